@@ -1,0 +1,48 @@
+// A publish encoded once, with the places that change from message to message.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "generator/ledger.hpp"
+#include "wire/buffer.hpp"
+
+namespace bench {
+
+struct PublishTemplate {
+  static constexpr size_t id_digits = 16;
+
+  static uint64_t sequence_of(Bytes id) { return Stamp{.id = number(id, 16)}.sequence(); }
+
+  void add_body(Bytes body) {
+    stamp_at = bytes.size();
+    bytes += body;
+  }
+
+  void add_id() {
+    ids_at.push_back(bytes.size());
+    bytes.append(id_digits, '0');
+  }
+
+  void write(Buffer& out, Stamp stamp) const {
+    char* to = out.append(bytes);
+    std::memcpy(to + stamp_at, &stamp, sizeof stamp);
+    if (packet_id_at != 0) {
+      store_be<2>(to + packet_id_at, stamp.sequence() % 65535 + 1);
+    }
+    for (size_t at : ids_at) {
+      uint64_t id = stamp.id;
+      for (size_t digit = id_digits; digit > 0; --digit) {
+        to[at + digit - 1] = "0123456789abcdef"[id & 15];
+        id >>= 4;
+      }
+    }
+  }
+
+  std::string bytes;
+  size_t stamp_at = 0;
+  size_t packet_id_at = 0;  // MQTT only
+  std::vector<size_t> ids_at;
+};
+
+}  // namespace bench

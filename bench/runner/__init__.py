@@ -1,0 +1,1 @@
+"""Starts brokers, drives the load generator against them, and reports what it measured."""

@@ -1,0 +1,144 @@
+"""Measures Waybill beside other brokers in one run, and checks every message while it does."""
+
+import argparse
+import json
+import signal
+import sys
+import time
+from pathlib import Path
+
+from pika.exceptions import AMQPError
+
+from . import lineup, table, workloads
+from .broker import Broker
+from .comparison import Comparison
+from .errors import BenchError, require
+from .generator import Generator
+from .scenarios import big_backlog, crash, idle_queues, soak, sparse
+from .scenarios.scenario import positive
+
+ROOT = Path(__file__).resolve().parents[2]
+BROKER_SYNTAX = "NAME=PROTOCOL:PORT:COMMAND"
+SCENARIOS = {
+    "soak": soak,
+    "big-backlog": big_backlog,
+    "idle-queues": idle_queues,
+    "sparse": sparse,
+    "crash": crash,
+}
+
+
+def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=name, description=description)
+    parser.add_argument(
+        "--build",
+        type=Path,
+        default=ROOT / "build/release",
+        help="the folder that holds waybill, bench/load and bench/relay",
+    )
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        default=ROOT / "build/bench",
+        help="for results, logs and the brokers' data, so on the disk to be measured",
+    )
+    parser.add_argument("--extra", default="", help="generator options that override all others")
+    return parser
+
+
+def comparison_parser() -> argparse.ArgumentParser:
+    parser = new_parser("./dev bench", __doc__)
+    parser.epilog = f"Long scenarios, each with its own --help: {', '.join(SCENARIOS)}."
+    parser.add_argument("workloads", nargs="*", default=["*"], help="names or patterns (all)")
+    parser.add_argument(
+        "--peers",
+        type=lineup.parse_peers,
+        default=list(lineup.PEER_PROTOCOLS),
+        help=f"some of {','.join(lineup.PEER_PROTOCOLS)} (all), or none",
+    )
+    parser.add_argument(
+        "--broker",
+        type=lineup.parse_entrant,
+        action="append",
+        default=[],
+        metavar=BROKER_SYNTAX,
+        help="another broker, or a replacement for the one of that name; {data} is its folder",
+    )
+    parser.add_argument("--duration", type=float, default=5, help="measured seconds a run (5)")
+    parser.add_argument("--warmup", type=float, default=1, help="unmeasured seconds first (1)")
+    parser.add_argument("--repeat", type=positive, default=1, help="runs of each workload (1)")
+    parser.add_argument("--list", action="store_true", help="only list the workloads")
+    parser.add_argument("--table", type=Path, metavar="FILE", help="only print saved results")
+    return parser
+
+
+def compare(args: argparse.Namespace) -> None:
+    offset = lineup.free_offset()
+    peers = [lineup.peer(name, args.build, offset) for name in args.peers]
+    entrants = {each.name: each for each in [lineup.waybill(args.build, offset), *peers]}
+    entrants |= {each.name: each for each in args.broker}
+    spoken = entrants[lineup.WAYBILL].ports
+    chosen = [each for each in workloads.select(args.workloads) if each.protocol_among(spoken)]
+    require(bool(chosen), f"those workloads do not run on {', '.join(spoken)}")
+
+    args.folder.mkdir(parents=True, exist_ok=True)
+    output = args.folder / time.strftime("%Y%m%d-%H%M%S.jsonl")
+    comparison = Comparison(
+        chosen, args.build, args.folder, args.duration, args.warmup, args.repeat, args.extra
+    )
+    results = comparison.run(list(entrants.values()), output)
+    print(f"Saved in {output}\n", file=sys.stderr)
+    print(table.render(results))
+    require(all(result["ok"] for result in results), "not every run verified")
+
+
+def run_scenario(name: str, arguments: list[str]) -> None:
+    scenario = SCENARIOS[name]
+    parser = new_parser(f"./dev bench {name}", scenario.__doc__)
+    parser.add_argument(
+        "--broker",
+        type=lineup.parse_entrant,
+        metavar=BROKER_SYNTAX,
+        help="an AMQP broker to run in place of Waybill; {data} is its folder",
+    )
+    scenario.add_arguments(parser)
+    args = parser.parse_args(arguments)
+    entrant = args.broker or lineup.waybill(args.build, lineup.free_offset())
+    require("amqp" in entrant.ports, "the scenarios need a broker that speaks amqp")
+    with Broker(entrant, args.folder) as broker:
+        broker.start()
+        try:
+            scenario.run(Generator(args.build, broker, "amqp", args.extra), args)
+        except AMQPError as error:
+            raise BenchError(f"the broker failed a client: {error!r}") from error
+    print("verified")
+
+
+def dispatch(arguments: list[str]) -> None:
+    if arguments and arguments[0] in SCENARIOS:
+        run_scenario(arguments[0], arguments[1:])
+        return
+    args = comparison_parser().parse_intermixed_args(arguments)
+    if args.list:
+        for workload in workloads.select(args.workloads):
+            print(f"{workload.name:19} {'/'.join(workload.protocols):21} {workload.options}")
+    elif args.table:
+        print(table.render([json.loads(line) for line in args.table.read_text().splitlines()]))
+    else:
+        compare(args)
+
+
+def main() -> int:
+    # Brokers are stopped on the way out, so a signal must unwind the stack.
+    for how in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(how, lambda number, _: sys.exit(128 + number))
+    try:
+        dispatch(sys.argv[1:])
+    except (BenchError, FileNotFoundError) as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

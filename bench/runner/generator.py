@@ -1,0 +1,73 @@
+"""Runs the load generator against a broker, and reads its report."""
+
+import contextlib
+import json
+import shlex
+import subprocess
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .broker import Broker
+from .errors import require
+
+Result = dict[str, Any]
+
+FAULTS = (
+    "lost",
+    "duplicate",
+    "out_of_order",
+    "corrupt",
+    "misrouted",
+    "refused",
+    "unconfirmed",
+    "stray_confirms",
+    "unsent",
+    "left_in_queues",
+    "error",
+)
+
+
+def describe_faults(result: Result) -> str:
+    found = [f"{fault} {result[fault]}" for fault in FAULTS if result.get(fault)]
+    return ", ".join(found) or "nothing was sent"
+
+
+def verified(result: Result, activity: str) -> Result:
+    require(result["ok"], f"{activity}: {describe_faults(result)}")
+    return result
+
+
+def next_line(process: subprocess.Popen[str]) -> Result:
+    """Waits for the generator's next line of output."""
+    assert process.stdout is not None
+    line = process.stdout.readline()
+    if not line:
+        return {"ok": False, "error": f"the generator ended with status {process.wait()}"}
+    result: Result = json.loads(line)
+    return result
+
+
+@dataclass(frozen=True)
+class Generator:
+    build: Path
+    broker: Broker
+    protocol: str
+    extra: str = ""  # options that override those of every run
+
+    @contextlib.contextmanager
+    def running(self, options: str) -> Iterator[subprocess.Popen[str]]:
+        entrant = self.broker.entrant
+        command = [str(self.build / "bench/load"), "--protocol", self.protocol]
+        command += ["--port", str(entrant.ports[self.protocol]), "--pid", str(self.broker.pid)]
+        command += shlex.split(f"{entrant.options.get(self.protocol, '')} {options} {self.extra}")
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def run(self, options: str) -> Result:
+        with self.running(options) as process:
+            return next_line(process)

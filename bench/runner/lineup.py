@@ -1,0 +1,91 @@
+"""The brokers that can be measured: how each is started, and where it listens."""
+
+import argparse
+import random
+import shlex
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .errors import BenchError
+
+WAYBILL = "waybill"
+PROTOCOLS = ("amqp", "mqtt", "stomp", "nats", "relay")
+WAYBILL_PROTOCOLS = ("amqp",)
+PEER_PROTOCOLS = {
+    "rabbitmq": ("amqp", "mqtt", "stomp"),
+    "nats": ("nats",),
+    "mosquitto": ("mqtt",),
+    "activemq": ("stomp",),
+    "relay": ("relay",),
+}
+USUAL_PORTS = {"amqp": 5672, "mqtt": 1883, "stomp": 61613, "nats": 4222, "relay": 5790}
+UNMEASURED_PORTS = (4369, 15672, 15674, 15675, 25672, 61616)
+# These move every port away from all the usual ones and from Linux's ephemeral range.
+OFFSETS = range(2500, 3500)
+PEER_SCRIPTS = Path(__file__).resolve().parent.parent / "peers"
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    ports: dict[str, int]  # by protocol
+    command: list[str]  # becomes the broker, in the foreground; {data} stands for its folder
+    install: list[str] = field(default_factory=list)
+    options: dict[str, str] = field(default_factory=dict)  # for the generator, by protocol
+
+
+def is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", port))
+        except OSError:
+            return False
+    return True
+
+
+def free_offset() -> int:
+    for offset in random.sample(OFFSETS, len(OFFSETS)):
+        if all(is_free(port + offset) for port in (*USUAL_PORTS.values(), *UNMEASURED_PORTS)):
+            return offset
+    raise BenchError("found no free ports")
+
+
+def ports_of(protocols: tuple[str, ...], offset: int) -> dict[str, int]:
+    return {protocol: USUAL_PORTS[protocol] + offset for protocol in protocols}
+
+
+def waybill(build: Path, offset: int) -> Entrant:
+    flags = ["--dev", "--data", "{data}", "--port-offset", str(offset)]
+    command = [str(build / "waybill"), "serve", *flags]
+    return Entrant(WAYBILL, ports_of(WAYBILL_PROTOCOLS, offset), command)
+
+
+def peer(name: str, build: Path, offset: int) -> Entrant:
+    ports = ports_of(PEER_PROTOCOLS[name], offset)
+    if name == "relay":
+        return Entrant(name, ports, [str(build / "bench/relay"), str(ports[name]), "{data}/log"])
+    script = str(PEER_SCRIPTS / name)
+    options = {"amqp": "--queue-type classic"} if name == "rabbitmq" else {}
+    return Entrant(name, ports, [script, "{data}", str(offset)], [script, "--install"], options)
+
+
+def parse_peers(text: str) -> list[str]:
+    names = [] if text == "none" else text.split(",")
+    for name in names:
+        if name not in PEER_PROTOCOLS:
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(PEER_PROTOCOLS)}")
+    return names
+
+
+def parse_entrant(text: str) -> Entrant:
+    """Reads NAME=PROTOCOL:PORT:COMMAND."""
+    name, _, rest = text.partition("=")
+    protocol, _, rest = rest.partition(":")
+    port, _, command = rest.partition(":")
+    if not (name and port.isdecimal() and 0 < int(port) < 65536 and command.strip()):
+        raise argparse.ArgumentTypeError("expected NAME=PROTOCOL:PORT:'start command'")
+    if protocol not in PROTOCOLS:
+        raise argparse.ArgumentTypeError(f"{protocol!r} is not one of {', '.join(PROTOCOLS)}")
+    return Entrant(name, {protocol: int(port)}, shlex.split(command))

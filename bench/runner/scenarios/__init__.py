@@ -1,0 +1,4 @@
+"""Long runs on one AMQP broker. Each module has `add_arguments(parser)` and `run(generator, args)`.
+
+A scenario prints what it measures, and raises BenchError if the broker breaks a promise.
+"""

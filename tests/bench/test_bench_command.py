@@ -1,0 +1,92 @@
+"""The comparison and the long scenarios, at a tiny scale, on the real executable."""
+
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from bench_programs import RELAY, WAYBILL, run_bench
+
+from bench.runner import lineup
+
+BRIEFLY = ("--duration", "0.5", "--warmup", "0")
+
+
+def saved_results(folder: Path) -> list[dict]:
+    (path,) = folder.glob("*.jsonl")
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def forgetful_waybill() -> str:
+    """A --broker that gets a new, empty folder at every start."""
+    offset = lineup.free_offset()
+    script = f'exec "$0" serve --dev --data "$(mktemp -d -p "$1")" --port-offset {offset}'
+    command = shlex.join(["sh", "-c", script, str(WAYBILL), "{data}"])
+    return f"forgetful=amqp:{5672 + offset}:{command}"
+
+
+def test_compares_waybill_with_the_relay(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "transient-16", "durable-1k", "--peers", "relay", *BRIEFLY)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("| workload | measure | waybill | relay |")
+    assert done.stdout.count("×") == 2
+    assert [result["delivered"] > 0 for result in saved_results(tmp_path)] == [True] * 4
+
+
+def test_a_backlog_is_filled_restarted_and_drained(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "backlog", "--peers", "none", "--extra", "--count 5000")
+    assert done.returncode == 0, done.stderr
+    fill, killed, stopped, drain = saved_results(tmp_path)
+    assert fill["confirmed"] == killed["queued"] == stopped["queued"] == drain["delivered"] == 5000
+
+
+def test_a_run_that_does_not_verify_fails_the_command(tmp_path: Path) -> None:
+    port = 5790 + lineup.free_offset()
+    relay = f"waybill=relay:{port}:" + shlex.join([str(RELAY), str(port), "{data}/log"])
+    # The relay stores nothing, so a drain finds nothing.
+    drain = "--mode consume --count 10 --patience 0.2"
+    done = run_bench(tmp_path, "sync-1", "--peers", "none", "--broker", relay, "--extra", drain)
+    assert done.returncode == 1
+    assert "did not verify**: lost 10" in done.stdout
+
+
+def test_a_broker_that_does_not_start_is_named(tmp_path: Path) -> None:
+    broken = f"broken=amqp:{5672 + lineup.free_offset()}:false"
+    done = run_bench(tmp_path, "soak", "--broker", broken)
+    assert done.returncode == 1
+    assert "broken did not start" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "figure"),
+    [
+        ("soak --count 4000 --rate 8000", "messages: 4,000"),
+        ("big-backlog --count 5000 --watch 0.1", "queued: 5,000 messages"),
+        ("idle-queues --count 100 --settle 0", "queues: 100"),
+        ("sparse --mib 6 --every 2 --settle 0", "kept: 3 messages"),
+        ("crash --rounds 5 --longest 0.2", "round 5:"),
+    ],
+    ids=lambda text: text.split()[0],
+)
+def test_waybill_passes_a_small_scenario(tmp_path: Path, arguments: str, figure: str) -> None:
+    done = run_bench(tmp_path, *arguments.split())
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert figure in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "fault"),
+    [
+        ("big-backlog --count 100", "NOT_FOUND"),
+        ("idle-queues --count 2 --settle 0", "NOT_FOUND"),
+        ("sparse --mib 1 --every 1 --settle 0", "NOT_FOUND"),
+        ("crash --rounds 1 --extra=--patience=3", "after crash 1: lost"),
+    ],
+    ids=lambda text: text.split()[0],
+)
+def test_a_scenario_catches_a_broker_that_forgets(
+    tmp_path: Path, arguments: str, fault: str
+) -> None:
+    done = run_bench(tmp_path, *arguments.split(), "--broker", forgetful_waybill())
+    assert done.returncode == 1
+    assert fault in done.stderr
