@@ -25,6 +25,10 @@ apt_install() {
   # The query fails when it has never heard of a package, which only means that one is missing.
   states=$(dpkg-query --show --showformat '<${Package} ${db:Status-Status}>' "$@" 2>/dev/null) || :
   for package; do
+    # Node.js often comes from elsewhere, and Debian's packages would conflict with it.
+    if [[ $package == nodejs || $package == npm ]] && command -v "${package%js}" >/dev/null; then
+      continue
+    fi
     [[ $states == *"<$package installed>"* ]] || missing+=("$package")
   done
   ((${#missing[@]} > 0)) || return 0
@@ -33,7 +37,7 @@ apt_install() {
   local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=600)
   # One unreachable source must not stop an install that the others can serve.
   as_root "${apt[@]}" update >&2 || echo "Could not refresh every package list" >&2
-  as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >&2 </dev/null
+  as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null </dev/null
 }
 
 # conda_install PREFIX SPEC: for the few programs that Debian 12 does not package.
@@ -49,7 +53,7 @@ conda_install() {
 npm_install() {
   local lock=$1/package-lock.json stamp=$1/node_modules/.installed-lock.json
   [[ -f $lock ]] || return 0
-  command -v npm >/dev/null || apt_install npm
+  apt_install npm
   if ! cmp --silent "$lock" "$stamp"; then
     (cd "$1" && npm ci --no-audit --no-fund >&2)
     install -D --mode 644 "$lock" "$stamp"
