@@ -1,0 +1,98 @@
+"""Fixtures of the end-to-end tests.
+
+WAYBILL names the executable (build/release/waybill by default). WAYBILL_TEST_AMQP_PORT points the
+tests at a broker that already runs on 127.0.0.1 with guest/guest. That is how the expectations are
+checked against RabbitMQ 4.2, where everything selected by `-m "not waybill_only"` must pass.
+"""
+
+import itertools
+import os
+from contextlib import ExitStack
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness.amqp import Connection, new_queue  # noqa: E402
+from harness.broker import Broker  # noqa: E402
+from harness.raw_amqp import RawClient  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def amqp_port(tmp_path_factory):
+    """The port of the broker that most tests share. They keep apart by using unique names."""
+    if port := os.environ.get("WAYBILL_TEST_AMQP_PORT"):
+        yield int(port)
+        return
+    broker = Broker(tmp_path_factory.mktemp("shared-broker"))
+    try:
+        yield broker.start().amqp_port
+    finally:
+        broker.close()
+
+
+@pytest.fixture
+def cleanup():
+    """Closes a test's clients and brokers, newest first."""
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def new_broker(tmp_path, cleanup):
+    """Makes brokers of the test's own, not yet started. Takes the options of `Broker`."""
+    numbers = itertools.count(1)
+
+    def make(**options):
+        broker = Broker(tmp_path / f"broker-{next(numbers)}", **options)
+        cleanup.callback(broker.close)
+        return broker
+
+    return make
+
+
+@pytest.fixture
+def connect(request, cleanup):
+    """Opens pika connections to `broker`, or to the shared one."""
+
+    def make(broker=None, **options):
+        port = broker.amqp_port if broker else request.getfixturevalue("amqp_port")
+        connection = Connection(port, **options)
+        cleanup.callback(connection.discard)
+        return connection
+
+    return make
+
+
+@pytest.fixture
+def dial(request, cleanup):
+    """Opens raw clients, with nothing sent yet, to `broker` or to the shared one."""
+
+    def make(broker=None):
+        client = RawClient(broker.amqp_port if broker else request.getfixturevalue("amqp_port"))
+        cleanup.callback(client.close)
+        return client
+
+    return make
+
+
+@pytest.fixture
+def connection(connect):
+    return connect()
+
+
+@pytest.fixture
+def channel(connection):
+    """In confirm mode, so a message is in its queues when the publish returns."""
+    return connection.confirming_channel()
+
+
+@pytest.fixture
+def queue(channel):
+    return new_queue(channel)
+
+
+@pytest.fixture
+def raw(dial):
+    """A raw client that is logged in, with channel 1 open."""
+    return dial().handshake()

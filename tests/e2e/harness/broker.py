@@ -1,0 +1,173 @@
+"""The broker under test, as a process."""
+
+import os
+import random
+import re
+import signal
+import socket
+import subprocess
+from pathlib import Path
+
+from harness.waiting import PATIENCE_S, wait_until
+
+HOST = "127.0.0.1"
+AMQP_PORT = 5672
+DEFAULT_PORTS = (AMQP_PORT, 5671, 15672, 1883, 61613, 61616)
+SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
+
+
+def executable() -> Path:
+    default = Path(__file__).resolve().parents[3] / "build/release/waybill"
+    path = Path(os.environ.get("WAYBILL", default)).resolve()
+    assert path.is_file(), f"{path} is missing: run ./dev build, or set WAYBILL"
+    return path
+
+
+def accepts(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def is_free(port: int) -> bool:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind((HOST, port))
+        except OSError:
+            return False
+    return True
+
+
+def free_port_offset() -> int:
+    """An offset at which all of the broker's ports are free; random, so that runs can overlap."""
+    offsets = range(100, 65536 - max(DEFAULT_PORTS))
+    for offset in random.sample(offsets, len(offsets)):
+        if all(is_free(port + offset) for port in DEFAULT_PORTS):
+            return offset
+    raise AssertionError("no port offset is free")
+
+
+class Broker:
+    """One `waybill serve`, with its data, configuration and output under `folder`.
+
+    The public attributes are read at each start, so a test may change them between runs.
+    """
+
+    def __init__(
+        self,
+        folder: Path,
+        *,
+        config: str | bytes | None = None,
+        dev: bool = True,
+        port_offset: int | None = None,
+        data: Path | None = None,
+        environment: dict[str, str] | None = None,
+    ) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self.config = config
+        self.config_file = folder / "waybill.toml"
+        self.data = data or folder / "data"
+        self.dev = dev
+        self.environment = environment or {}
+        self.port_offset = free_port_offset() if port_offset is None else port_offset
+        self.amqp_port = AMQP_PORT + self.port_offset
+        self._stdout_file = folder / "stdout.log"
+        self._stderr_file = folder / "stderr.log"
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def stdout(self) -> str:
+        """What the latest run has printed so far."""
+        return self._stdout_file.read_text(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        """What the latest run has logged so far."""
+        return self._stderr_file.read_text(errors="replace")
+
+    def start(self) -> "Broker":
+        process = self._launch()
+
+        def is_ready() -> bool:
+            assert process.poll() is None, self._describe(f"exited with {process.returncode}")
+            return accepts(self.amqp_port)
+
+        wait_until(is_ready, "the broker to listen")
+        return self
+
+    def fail_to_start(self) -> str:
+        """Runs a broker that must refuse to start, and returns its error message."""
+        self._launch()
+        code = self.wait()
+        assert code > 0, self._describe(f"should have refused to start, but exited with {code}")
+        return self.stderr
+
+    def send_signal(self, number: signal.Signals) -> None:
+        assert self._process, "the broker is not running"
+        self._process.send_signal(number)
+
+    def wait(self) -> int:
+        """Waits for the process to end and returns its exit code. Fails on a sanitizer report."""
+        assert self._process, "the broker is not running"
+        process, self._process = self._process, None
+        try:
+            code = process.wait(PATIENCE_S)
+        except subprocess.TimeoutExpired:
+            raise AssertionError(self._describe("did not exit")) from None
+        finally:
+            process.kill()
+            process.wait()
+        assert not SANITIZER_REPORT.search(self.stderr), self._describe("tripped a sanitizer")
+        return code
+
+    def stop(self) -> None:
+        self.send_signal(signal.SIGTERM)
+        code = self.wait()
+        assert code == 0, self._describe(f"exited with {code}")
+
+    def kill(self) -> None:
+        self.send_signal(signal.SIGKILL)
+        code = self.wait()
+        assert code == -signal.SIGKILL, self._describe(f"had already exited with {code}")
+
+    def restart(self, *, kill: bool = False) -> None:
+        if kill:
+            self.kill()
+        else:
+            self.stop()
+        self.start()
+
+    def close(self) -> None:
+        """Stops the broker unless the test did. Fails if it crashed."""
+        if self._process:
+            self.stop()
+
+    def anonymous_memory_bytes(self) -> int:
+        assert self._process, "the broker is not running"
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        match = re.search(r"RssAnon:\s+(\d+) kB", status)
+        assert match, self._describe("has exited")
+        return int(match[1]) * 1024
+
+    def _launch(self) -> "subprocess.Popen[bytes]":
+        assert not self._process, "the broker is already running"
+        command = [str(executable()), "serve", "--data", str(self.data)]
+        command += ["--port-offset", str(self.port_offset)]
+        if self.dev:
+            command.append("--dev")
+        if self.config is not None:
+            text = self.config.encode() if isinstance(self.config, str) else self.config
+            self.config_file.write_bytes(text)
+            command += ["--config", str(self.config_file)]
+        with self._stdout_file.open("wb") as stdout, self._stderr_file.open("wb") as stderr:
+            self._process = subprocess.Popen(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                env=os.environ | self.environment,
+            )
+        return self._process
+
+    def _describe(self, problem: str) -> str:
+        return f"the broker {problem}; the end of {self._stderr_file}:\n{self.stderr[-8000:]}"
