@@ -9,7 +9,8 @@ REPLY_TO = "amq.rabbitmq.reply-to"
 # Subscribes, and returns a queue that fills with [delivery, properties, body].
 def subscribe(channel, queue, no_ack:)
   inbox = Thread::Queue.new
-  channel.basic_consume(queue, channel.generate_consumer_tag, no_ack) { |*message| inbox << message }
+  tag = channel.generate_consumer_tag
+  channel.basic_consume(queue, tag, no_ack) { |*message| inbox << message }
   inbox
 end
 
