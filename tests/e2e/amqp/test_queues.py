@@ -17,7 +17,7 @@ from harness.amqp import (
     wait_for_depth,
 )
 from harness.waiting import let_pass, wait_until
-from pika.exceptions import UnroutableError
+from pika.exceptions import NackError, UnroutableError
 from pika.spec import Basic, Queue
 
 OPERATIONS = {
@@ -223,6 +223,8 @@ def wait_for_expiry(channel, queue):
             channel.basic_publish("", queue, "anyone there?", mandatory=True)
         except UnroutableError:
             return True
+        except NackError:
+            pass  # RabbitMQ's answer when the queue goes while the message is on its way.
         return False
 
     wait_until(is_unroutable, f"{queue} to expire")
