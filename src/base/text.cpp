@@ -1,0 +1,56 @@
+#include "base/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include <fmt/core.h>
+
+namespace waybill {
+namespace {
+
+size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    size_t diagonal = row[0]++;
+    for (size_t i = 1; i < row.size(); ++i) {
+      const size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string_view cut_between_characters(std::string_view text, size_t size) {
+  if (text.size() <= size) {
+    return text;
+  }
+  while (size > 0 && (text[size] & 0xc0) == 0x80) {
+    --size;
+  }
+  return text.substr(0, size);
+}
+
+std::string escape_controls(std::string_view text) {
+  std::string escaped;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7f) {
+      escaped += fmt::format("\\x{:02x}", code);
+    } else {
+      escaped += letter;
+    }
+  }
+  return escaped;
+}
+
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates) {
+  return *std::ranges::min_element(
+      candidates, {}, [&](std::string_view candidate) { return edit_distance(word, candidate); });
+}
+
+}  // namespace waybill

@@ -1,0 +1,30 @@
+// Operations on text that users supply. Any thread.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace waybill {
+
+// The longest prefix of at most `size` bytes that does not end inside a UTF-8 character.
+std::string_view cut_between_characters(std::string_view text, size_t size);
+
+// Writes control characters as \xNN, so that a name cannot forge a log line or drive a terminal.
+std::string escape_controls(std::string_view text);
+
+// The candidate that takes the fewest edits to reach from `word`. There must be one.
+std::string_view nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+// Nothing unless the whole text is a decimal number that fits.
+template <typename T>
+std::optional<T> parse_number(std::string_view text) {
+  T value{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  return parsed.ec == std::errc{} && parsed.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace waybill

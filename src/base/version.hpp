@@ -1,0 +1,10 @@
+// The release that this executable is.
+#pragma once
+
+#include <string_view>
+
+namespace waybill {
+
+std::string_view version();
+
+}  // namespace waybill

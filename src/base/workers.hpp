@@ -1,0 +1,42 @@
+// Where the engine's thread sends whatever is slow. Call it from that thread only.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+namespace waybill {
+
+// Each worker takes its jobs one at a time, in order, so a slow kind never delays another.
+enum class Worker : uint8_t { commit, read, upkeep, compute };
+inline constexpr size_t worker_count = 4;
+
+class Workers {
+ public:
+  struct Job {
+    virtual ~Job() = default;
+    virtual void work() = 0;    // on the worker
+    virtual void finish() = 0;  // afterwards, on the engine's thread
+  };
+
+  virtual ~Workers() = default;
+  virtual void submit(Worker worker, std::unique_ptr<Job> job) = 0;
+
+  // Runs `work` on the worker, and then gives what it returned to `done` on this thread.
+  template <typename Work, typename Done>
+  void run(Worker worker, Work work, Done done) {
+    struct Bound : Job {
+      Bound(Work&& first, Done&& second) : produce(std::move(first)), consume(std::move(second)) {}
+      void work() override { result.emplace(produce()); }
+      void finish() override { consume(std::move(result.value())); }
+
+      Work produce;
+      Done consume;
+      std::optional<std::invoke_result_t<Work>> result;
+    };
+    submit(worker, std::make_unique<Bound>(std::move(work), std::move(done)));
+  }
+};
+
+}  // namespace waybill

@@ -1,0 +1,74 @@
+#include "cli/node.hpp"
+
+#include <csignal>
+
+namespace waybill::cli {
+namespace {
+
+// How long clients get to answer the broker's goodbye.
+constexpr Duration goodbye_patience = 500ms;
+
+}  // namespace
+
+Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
+                                         storage::DataFolder::IfMissing if_missing,
+                                         const Configuration& configuration) {
+  auto folder = storage::DataFolder::open(data, if_missing);
+  WAYBILL_TRY(folder);
+  auto space = folder->journal().space();
+  WAYBILL_TRY(space);
+  auto limits = storage::Limits::for_disk(space->total, configuration.disk_reserve);
+  limits.memory_budget = configuration.memory_budget;
+
+  auto node = std::make_unique<Node>(std::move(*folder));
+  auto engine = engine::Engine::open({node->loop_.clock(), node->loop_.workers(),
+                                      node->folder_.journal(), node->folder_.catalog()},
+                                     limits, configuration.engine, node->events_);
+  WAYBILL_TRY(engine);
+  node->engine_ = std::move(*engine);
+  for (const int signal : {SIGTERM, SIGINT}) {
+    node->loop_.on_signal(signal, [&self = *node] { self.begin_stop(); });
+  }
+  return node;
+}
+
+Result<> Node::run() {
+  loop_.on_turn_end([this] { return end_turn(); });
+  loop_.run();
+  const storage::Journal& journal = engine_->context().store.journal();
+  if (journal.failure()) {
+    return fail(Errc::sync_failed,
+                "{}. After a failed sync nothing can be promised, so Waybill stops; what it has "
+                "confirmed is recovered at the next start",
+                journal.failure()->text);
+  }
+  if (journal.is_stalled()) {
+    return fail(Errc::io, "stopped without a last checkpoint, since the disk takes no writes");
+  }
+  log_info("stopped");
+  return {};
+}
+
+void Node::begin_stop() {
+  if (!engine_->context().stopping) {
+    log_info("stopping");
+    engine_->begin_stop();
+    loop_.stop_connections();
+    stop_timer_.start(goodbye_patience);
+  }
+}
+
+bool Node::end_turn() {
+  const bool more = engine_->end_turn();
+  const storage::Journal& journal = engine_->context().store.journal();
+  if (engine_->context().stopping && loop_.connection_count() == 0 && !last_ticket_) {
+    last_ticket_ = engine_->close();
+  }
+  if (journal.failure() ||
+      (last_ticket_ && (journal.is_synced(*last_ticket_) || journal.is_stalled()))) {
+    loop_.stop();
+  }
+  return more;
+}
+
+}  // namespace waybill::cli

@@ -1,0 +1,39 @@
+// An engine on a real data folder and event loop, made and taken apart in the right order.
+#pragma once
+
+#include "cli/configuration.hpp"
+#include "net/loop.hpp"
+#include "storage/data_folder.hpp"
+#include "trace/event_counts.hpp"
+
+namespace waybill::cli {
+
+class Node {
+ public:
+  // The engine has its definitions, and is not recovered yet.
+  static Result<std::unique_ptr<Node>> open(const std::filesystem::path& data,
+                                            storage::DataFolder::IfMissing if_missing,
+                                            const Configuration& configuration);
+  explicit Node(storage::DataFolder folder) : folder_(std::move(folder)) {}
+  ~Node() { loop_.shut_down(); }
+
+  const storage::DataFolder& folder() const { return folder_; }
+  net::Loop& loop() { return loop_; }
+  engine::Engine& engine() { return *engine_; }
+
+  // Serves until SIGTERM or SIGINT, and then stops cleanly. A failed sync ends it at once.
+  Result<> run();
+
+ private:
+  bool end_turn();
+  void begin_stop();
+
+  storage::DataFolder folder_;
+  net::Loop loop_;
+  EventCounts events_;
+  std::unique_ptr<engine::Engine> engine_;
+  Timer stop_timer_{loop_.clock(), [this] { loop_.abort_connections(); }};
+  std::optional<storage::Ticket> last_ticket_;
+};
+
+}  // namespace waybill::cli

@@ -1,0 +1,66 @@
+// Reads a TOML file against a list of the keys that it may have.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+
+namespace waybill::cli {
+
+// Each call fails with what the value should have been.
+class TomlValue {
+ public:
+  struct Node;
+
+  explicit TomlValue(const Node& node) : node_(node) {}
+
+  Result<std::string> text() const;
+  Result<std::vector<std::string>> texts() const;
+  Result<int64_t> integer(int64_t least, int64_t most) const;
+  Result<uint64_t> size(uint64_t least, uint64_t most) const;
+  Result<Duration> duration(Duration least, Duration most) const;
+
+  // The names are in the order of the enumeration.
+  template <typename Enumeration>
+  Result<Enumeration> choice(const std::vector<std::string_view>& names) const {
+    auto index = index_among(names);
+    WAYBILL_TRY(index);
+    return static_cast<Enumeration>(*index);
+  }
+
+ private:
+  Result<size_t> index_among(const std::vector<std::string_view>& names) const;
+
+  const Node& node_;
+};
+
+template <typename To, typename From>
+Result<> assign(To& to, Result<From> from) {
+  WAYBILL_TRY(from);
+  to = static_cast<To>(std::move(*from));
+  return {};
+}
+
+class TomlFile {
+ public:
+  using Setter = std::function<Result<>(const TomlValue&)>;
+
+  // `path` is dotted, as in "amqp.port".
+  void add(std::string path, Setter setter) { setters_[std::move(path)] = std::move(setter); }
+
+  // A mistake is reported as "FILE:LINE: …", and an unknown key with the nearest valid one.
+  Result<> read(const std::filesystem::path& file) const;
+
+ private:
+  Result<> read_table(const TomlValue::Node& table, const std::string& prefix) const;
+  bool is_section(const std::string& path) const;
+  std::string suggest(const std::string& prefix, std::string_view key, bool section) const;
+
+  std::map<std::string, Setter> setters_;
+};
+
+}  // namespace waybill::cli

@@ -1,0 +1,60 @@
+// A binding, and what it can lead to: a queue or another exchange. The engine's thread only.
+#pragma once
+
+#include <string>
+
+#include "base/containers.hpp"
+#include "message/field_table.hpp"
+
+namespace waybill::engine {
+
+class Destination;
+class Exchange;
+class VirtualHost;
+
+struct Incoming;
+struct Routed;
+
+struct Binding : Link<Incoming>, Link<Routed> {
+  Binding(Exchange& from, Destination& to, Bytes routing_key, Table table)
+      : source(from), destination(to), key(routing_key), arguments(sorted(table)) {}
+
+  Exchange& source;
+  Destination& destination;
+  const std::string key;
+  const std::string arguments;
+};
+
+class Destination {
+ public:
+  enum class Kind : uint8_t { queue, exchange };
+
+  Destination(const Destination&) = delete;
+
+  Kind kind() const { return kind_; }
+  VirtualHost& host() const { return host_; }
+  const std::string& name() const { return name_; }
+  // Whether it outlives the process.
+  bool is_stored() const { return stored_; }
+  // "queue 'orders' in vhost '/'"
+  std::string describe() const;
+
+  // True the first time it is asked with this stamp.
+  bool visit(uint64_t stamp) { return std::exchange(visited_, stamp) != stamp; }
+
+  List<Binding, Incoming> incoming;
+
+ protected:
+  Destination(Kind kind, VirtualHost& host, Bytes name, bool stored)
+      : host_(host), name_(name), kind_(kind), stored_(stored) {}
+  ~Destination() = default;
+
+ private:
+  VirtualHost& host_;
+  const std::string name_;
+  uint64_t visited_ = 0;
+  const Kind kind_;
+  const bool stored_;
+};
+
+}  // namespace waybill::engine

@@ -1,0 +1,121 @@
+#include "engine/client.hpp"
+
+#include "engine/session.hpp"
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+namespace {
+
+// Past the backlog limit, a publisher may add this many messages for each time that the queue has
+// shrunk by twice as many.
+constexpr uint32_t lag_step = 100;
+// A client that also consumes may have the acknowledgements that would shrink the queue waiting
+// behind its publish. It is slowed, and never stopped.
+constexpr Duration longest_lag_for_consumers = 100ms;
+
+}  // namespace
+
+Client::Client(Context& context, VirtualHost& host, std::shared_ptr<const User> user,
+               Connection& connection)
+    : context_(context),
+      host_(host),
+      user_(std::move(user)),
+      connection_(connection),
+      lag_timer_(context.clock, [this] { resume_at_size_ = UINT64_MAX; }) {}
+
+Client::~Client() {
+  remove_exclusive_queues();
+}
+
+void Client::remove_exclusive_queues() {
+  while (!owned_.empty()) {
+    host_.remove(owned_.front(), user_name());
+  }
+}
+
+void Client::adopt(Session& session) {
+  sessions_.push_back(session);
+}
+
+void Client::set_congested(bool congested) {
+  if (std::exchange(congested_, congested) && !congested) {
+    // Sessions take turns to be first, or one could keep the connection to itself.
+    sessions_.shift_forward();
+    for (Session& session : sessions_) {
+      session.offer_consumers();
+    }
+  }
+}
+
+void Client::await_sync(storage::Ticket ticket) {
+  if (!Link<Syncing>::is_linked()) {
+    awaited_ = ticket;
+    context_.syncing_clients.push_back(*this);
+  }
+  awaited_ = std::min(awaited_, ticket);
+}
+
+void Client::review_sync() {
+  if (is_synced(awaited_)) {
+    connection_.synced();
+  } else {
+    context_.syncing_clients.push_back(*this);
+  }
+}
+
+void Client::note_lag(const Queue& queue) {
+  if (lag_allowance_ > 0) {
+    --lag_allowance_;
+    return;
+  }
+  lagging_ = queue.index().weak_from_this();
+  resume_at_size_ = std::max(context_.settings.backlog_limit,
+                             queue.size() - std::min<uint64_t>(queue.size(), 2 * lag_step));
+  if (std::ranges::any_of(sessions_, &Session::is_consuming)) {
+    lag_timer_.start(longest_lag_for_consumers);
+  }
+}
+
+bool Client::is_lagging() {
+  const auto index = lagging_.lock();
+  if (index && index->ready().count > resume_at_size_ && Queue::of(*index).consumer_count() > 0) {
+    return true;
+  }
+  if (index) {
+    lag_allowance_ = lag_step - 1;
+  }
+  lagging_.reset();
+  lag_timer_.stop();
+  return false;
+}
+
+Hindrance Client::hindrance(size_t size) {
+  using Admission = storage::Store::Admission;
+  if (is_lagging()) {
+    return Hindrance::backlog;
+  }
+  const Admission admission = context_.store.admit(size);
+  if (admission == Admission::granted) {
+    return Hindrance::none;
+  }
+  return admission == Admission::busy ? Hindrance::busy : Hindrance::disk;
+}
+
+Hindrance Client::hold(size_t size) {
+  held_for_ = hindrance(size);
+  held_size_ = size;
+  if (held_for_ != Hindrance::none && !Link<Held>::is_linked()) {
+    context_.held_clients.push_back(*this);
+  }
+  return held_for_;
+}
+
+void Client::review_hold() {
+  if (hindrance(held_size_) == held_for_) {
+    context_.held_clients.push_back(*this);
+  } else {
+    connection_.resume();
+  }
+}
+
+}  // namespace waybill::engine

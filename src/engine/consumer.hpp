@@ -1,0 +1,32 @@
+// One subscription of a session to a queue. The engine's thread only.
+#pragma once
+
+#include <string>
+
+#include "base/containers.hpp"
+
+namespace waybill::engine {
+
+class Queue;
+class Session;
+
+struct Subscribed;
+struct Waiting;
+
+// It waits in its queue's line for a message, or in its session's for room, or in neither when its
+// own prefetch is used up or another is the queue's single active consumer.
+struct Consumer : Link<Subscribed>, Link<Waiting> {
+  bool is_waiting() const { return Link<Waiting>::is_linked(); }
+  bool has_credit() const { return prefetch == 0 || unacknowledged < prefetch; }
+
+  Session* session = nullptr;
+  Queue* queue = nullptr;
+  std::string tag;
+  int64_t priority = 0;
+  uint32_t prefetch = 0;  // zero: no limit
+  uint32_t unacknowledged = 0;
+  bool acknowledges = true;
+  bool exclusive = false;
+};
+
+}  // namespace waybill::engine

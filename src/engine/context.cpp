@@ -1,0 +1,29 @@
+#include "engine/context.hpp"
+
+#include "engine/client.hpp"
+
+namespace waybill::engine {
+
+Context::Context(const storage::Environment& environment, const storage::Limits& limits,
+                 storage::Salt salt, const Settings& chosen, EventSink& sink)
+    : settings(chosen), clock(environment.clock), events(sink), store(environment, limits, salt) {}
+
+Context::~Context() = default;
+
+void Context::run_queues() {
+  // Work that one round causes, such as a dead letter's delivery, gets the next. A cycle of
+  // queues could go on for ever, so what is left after a few waits for the next turn.
+  constexpr int rounds = 4;
+  for (int round = 0; round < rounds && !active_queues.empty() && !stopping; ++round) {
+    List<Queue, Active> running;
+    running.swap(active_queues);
+    while (!running.empty()) {
+      Queue& queue = running.front();
+      running.pop_front();
+      queue.run();
+    }
+  }
+  enqueued_since_run = 0;
+}
+
+}  // namespace waybill::engine

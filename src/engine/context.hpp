@@ -1,0 +1,57 @@
+// What every part of one engine shares. The engine's thread only.
+#pragma once
+
+#include "base/containers.hpp"
+#include "storage/store.hpp"
+#include "trace/event.hpp"
+
+namespace waybill::engine {
+
+class Client;
+class Queue;
+
+struct Settings {
+  size_t max_message_size = 16 * mib;
+  // A transaction waits in memory for its commit.
+  size_t max_transaction_size = 256 * mib;
+  // Publishers are held while a queue with consumers has more messages than this and keeps
+  // growing. Zero: never, since a backlog costs only disk.
+  uint64_t backlog_limit = 0;
+};
+
+struct Active;
+struct Held;
+struct Syncing;
+
+struct Context {
+  Context(const storage::Environment& environment, const storage::Limits& limits,
+          storage::Salt salt, const Settings& chosen, EventSink& sink);
+  ~Context();
+
+  // Lets every queue with work to do take a slice of it.
+  void run_queues();
+
+  // Changes a durable definition. It is on disk once `definitions_ticket` is synced.
+  void define(storage::Catalog::Change change) {
+    store.journal().define(std::move(change));
+    definitions_ticket = store.journal().demand_sync();
+  }
+
+  const Settings settings;
+  Clock& clock;
+  EventSink& events;
+  storage::Store store;
+
+  List<Queue, Active> active_queues;
+  List<Client, Held> held_clients;
+  List<Client, Syncing> syncing_clients;
+  storage::Ticket definitions_ticket{};
+  uint64_t next_queue_id = 1;
+  // Changes whenever the same publish might be routed differently.
+  uint64_t topology_version = 1;
+  uint64_t routing_stamp = 0;
+  size_t enqueued_since_run = 0;
+  bool stopping = false;
+};
+
+}  // namespace waybill::engine

@@ -1,0 +1,161 @@
+#include "engine/dead_letter.hpp"
+
+#include "engine/placement.hpp"
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+namespace {
+
+Bytes name_of(DeathReason reason) {
+  constexpr std::array<Bytes, 3> names{"rejected", "expired", "maxlen"};
+  return names.at(std::to_underlying(reason));
+}
+
+struct Death {
+  const Message& message;
+  const Properties& properties;
+  Bytes queue;
+  Bytes reason;
+  Time time;
+};
+
+TableWriter first_record(const Death& death) {
+  ArrayWriter keys;
+  keys.text(death.message.routing_key);
+  for (const Field& key : death.properties.headers()["CC"].array()) {
+    if (key.is_text()) {
+      keys.add(key);
+    }
+  }
+  TableWriter record;
+  if (death.properties.has(Property::expiration)) {
+    record.text("original-expiration", death.properties.get(Property::expiration));
+  }
+  record.integer("count", 1)
+      .text("reason", death.reason)
+      .text("queue", death.queue)
+      .timestamp("time", death.time.time_since_epoch() / 1s)
+      .text("exchange", death.message.exchange)
+      .array("routing-keys", keys.view());
+  return record;
+}
+
+// One record for each queue and reason, the latest first.
+ArrayWriter history_after(const Death& death, Array before) {
+  const auto is_same = [&](Table record) {
+    return record.text("queue") == death.queue && record.text("reason") == death.reason;
+  };
+  TableWriter latest = first_record(death);
+  for (const Field& field : before) {
+    if (is_same(field.table())) {
+      latest = TableWriter(field.table(), {"count"});
+      latest.integer("count", field.table().integer("count") + 1);
+    }
+  }
+  ArrayWriter history;
+  history.table(latest.view());
+  for (const Field& field : before) {
+    if (!is_same(field.table())) {
+      history.add(field);
+    }
+  }
+  return history;
+}
+
+// As in RabbitMQ 4, a history that a client sent along does not count.
+TableWriter headers_after(const Death& death, bool keeps_copies) {
+  const Table before = death.properties.headers();
+  const bool died_before = death.message.annotations.flag(annotation::dead_lettered);
+  TableWriter headers(before, {"x-death", "x-last-death-reason", "x-last-death-queue",
+                               "x-last-death-exchange", keeps_copies ? "x-death" : "CC"});
+  const auto summarize = [&](Bytes which) {
+    headers.text(fmt::format("x-{}-death-reason", which), death.reason)
+        .text(fmt::format("x-{}-death-queue", which), death.queue)
+        .text(fmt::format("x-{}-death-exchange", which), death.message.exchange);
+  };
+  if (!died_before) {
+    headers = TableWriter(
+        headers.view(), {"x-first-death-reason", "x-first-death-queue", "x-first-death-exchange"});
+    summarize("first");
+  }
+  summarize("last");
+  const Array earlier = died_before ? before["x-death"].array() : Array();
+  headers.array("x-death", history_after(death, earlier).view());
+  return headers;
+}
+
+// Whether the message has died in this queue with no consumer's say since.
+bool closes_cycle(Array history, Bytes queue) {
+  for (const Field& field : history) {
+    if (field.table().text("reason") == name_of(DeathReason::rejected)) {
+      return false;
+    }
+    if (field.table().text("queue") == queue) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+EventKind event_for(DeathReason reason) {
+  constexpr std::array kinds{EventKind::rejected, EventKind::expired, EventKind::overflowed};
+  return kinds.at(std::to_underlying(reason));
+}
+
+bool dead_letter(Context& context, Queue& queue, MessageId id, const Message& message,
+                 DeathReason reason) {
+  const QueueSettings& settings = queue.settings();
+  const auto& new_key = settings.dead_letter_routing_key;
+  Properties properties;
+  ensure(properties.decode(message.properties));
+  const TableWriter headers = headers_after(
+      {message, properties, queue.name(), name_of(reason), context.clock.now()}, !new_key);
+  properties.set(Property::headers, headers.bytes());
+  properties.remove(Property::expiration);
+  const std::string encoded = properties.encode();
+  TableWriter annotations(
+      message.annotations,
+      {annotation::dead_lettered, new_key ? annotation::blind_copies : annotation::dead_lettered});
+  annotations.flag(annotation::dead_lettered, true);
+
+  Message dead{.exchange = settings.dead_letter_exchange.value(),
+               .routing_key = new_key ? Bytes(*new_key) : message.routing_key,
+               .properties = encoded,
+               .body = message.body,
+               .annotations = annotations.view(),
+               .arrived = message.arrived};
+  Publication publication;
+  ensure(publication.take(dead).has_value());
+
+  Bytes obstacle = "the dead-letter exchange does not exist";
+  if (Exchange* exchange = queue.host().find_exchange(dead.exchange)) {
+    Targets targets;
+    queue.host().route(*exchange, publication, targets);
+    const bool unroutable = targets.empty();
+    const Array history = headers.view()["x-death"].array();
+    targets.erase(
+        std::remove_if(targets.begin(), targets.end(),
+                       [&](Queue* target) { return closes_cycle(history, target->name()); }),
+        targets.end());
+    const Placement placed =
+        unroutable || !targets.empty()
+            ? place(context, publication, targets,
+                    {.kind = EventKind::dead_lettered, .id = id, .queue = queue.name()})
+            : Placement();
+    if (unroutable || placed.accepted) {
+      return placed.journaled;
+    }
+    obstacle = targets.empty() ? "dead-lettering it would go round in a cycle"
+                               : "the dead-letter queue is full";
+  }
+
+  annotations.text(annotation::parked_because, obstacle);
+  dead.exchange = message.exchange;
+  dead.routing_key = message.routing_key;
+  dead.annotations = annotations.view();
+  return park(context, queue, id, dead, properties.persistent());
+}
+
+}  // namespace waybill::engine

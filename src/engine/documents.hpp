@@ -1,0 +1,28 @@
+// Topology as the catalog keeps it. A document is a field table, so that any name and any typed
+// argument comes back exactly. The engine's thread only.
+#pragma once
+
+#include <map>
+
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+
+using Document = storage::Catalog::Change;
+using VirtualHosts = std::map<std::string, std::unique_ptr<VirtualHost>, std::less<>>;
+
+Document document_of(const VirtualHost& host);
+Document document_of(const Exchange& exchange);
+Document document_of(const Queue& queue);
+Document document_of(const Binding& binding);
+Document queue_counter_document(uint64_t next_id);
+
+inline Document removal_of(Document document) {
+  document.body.reset();
+  return document;
+}
+
+// At start-up: it blocks.
+Result<> restore_topology(storage::Catalog& catalog, Context& context, VirtualHosts& hosts);
+
+}  // namespace waybill::engine

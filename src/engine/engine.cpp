@@ -1,0 +1,111 @@
+#include "engine/engine.hpp"
+
+#include "base/random.hpp"
+#include "engine/client.hpp"
+
+namespace waybill::engine {
+namespace {
+
+// Each leaves the list, and joins it again if it must go on waiting.
+template <typename Tag>
+void review_all(List<Client, Tag>& list, void (Client::*review)()) {
+  List<Client, Tag> reviewing;
+  reviewing.swap(list);
+  while (!reviewing.empty()) {
+    Client& client = reviewing.front();
+    reviewing.pop_front();
+    (client.*review)();
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const storage::Environment& environment, const storage::Limits& limits,
+               const Settings& settings, EventSink& events, std::string id)
+    : id_(std::move(id)),
+      context_(environment, limits, storage::Salt{storage::checksum(id_)}, settings, events),
+      users_(context_, environment.workers) {}
+
+Engine::~Engine() = default;
+
+Result<std::unique_ptr<Engine>> Engine::open(const storage::Environment& environment,
+                                             const storage::Limits& limits,
+                                             const Settings& settings, EventSink& events) {
+  std::string id;
+  WAYBILL_TRY(environment.catalog.for_each("broker", [&](Bytes /*key*/, Bytes body) {
+    id = body;
+    return Result<>();
+  }));
+  const bool is_new = id.empty();
+  std::unique_ptr<Engine> engine(
+      new Engine(environment, limits, settings, events, is_new ? random_uuid() : id));
+  WAYBILL_TRY(restore_topology(environment.catalog, engine->context_, engine->hosts_));
+  WAYBILL_TRY(engine->users_.restore(environment.catalog));
+  if (is_new) {
+    engine->context_.define({"broker", "id", engine->id_});
+    engine->add_host("/");
+  }
+  return engine;
+}
+
+storage::IndexFinder Engine::index_finder() const {
+  boost::unordered_flat_map<uint64_t, Queue*> queues;
+  for (const auto& [host_name, host] : hosts_) {
+    for (const auto& [name, queue] : host->queues()) {
+      queues[queue->id()] = queue.get();
+    }
+  }
+  return [queues = std::move(queues)](storage::IndexId id) -> storage::QueueIndex* {
+    Queue* queue = find_in(queues, std::to_underlying(id) / Queue::role_count);
+    if (queue == nullptr) {
+      return nullptr;
+    }
+    queue->activate();  // its messages may have expired meanwhile
+    return &queue->index(static_cast<Queue::Role>(std::to_underlying(id) % Queue::role_count));
+  };
+}
+
+bool Engine::has_stored_queues() const {
+  return std::ranges::any_of(hosts_,
+                             [](const auto& host) { return !host.second->queues().empty(); });
+}
+
+Result<> Engine::recover() {
+  return context_.store.recover(index_finder(), has_stored_queues());
+}
+
+Result<std::vector<std::string>> Engine::verify() {
+  return context_.store.verify(index_finder(), has_stored_queues());
+}
+
+VirtualHost& Engine::add_host(Bytes name) {
+  auto& host = hosts_[std::string(name)];
+  if (!host) {
+    host = std::make_unique<VirtualHost>(context_, name);
+    context_.define(document_of(*host));
+  }
+  return *host;
+}
+
+Result<VirtualHost*> Engine::open_host(Bytes name, const User& user) const {
+  VirtualHost* host = find_in(hosts_, name);
+  if (host == nullptr) {
+    return fail(Errc::not_allowed, "vhost {} not found", name);
+  }
+  if (!user.administrator) {
+    return fail(Errc::not_allowed, "access to vhost '{}' refused for user '{}'", name, user.name);
+  }
+  return host;
+}
+
+bool Engine::end_turn() {
+  // First, so that the disk works while deliveries are being written.
+  context_.store.journal().flush();
+  review_all(context_.syncing_clients, &Client::review_sync);
+  context_.run_queues();
+  context_.store.end_turn();
+  review_all(context_.held_clients, &Client::review_hold);
+  return !context_.active_queues.empty() && !context_.stopping;
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,53 @@
+// The broker without its protocols. It does no I/O of its own and has no locks: clock, disk and
+// workers are handed to it, and one thread owns it.
+#pragma once
+
+#include "engine/documents.hpp"
+#include "engine/users.hpp"
+
+namespace waybill::engine {
+
+class Engine {
+ public:
+  // Loads the definitions. Follow it with recover() or verify(). All three block.
+  static Result<std::unique_ptr<Engine>> open(const storage::Environment& environment,
+                                              const storage::Limits& limits,
+                                              const Settings& settings, EventSink& events);
+  // No worker may be running one of its jobs.
+  ~Engine();
+
+  Result<> recover();
+  // Changes nothing. Returns a sentence for each damaged place.
+  Result<std::vector<std::string>> verify();
+
+  // A UUID that lasts as long as the data folder.
+  const std::string& id() const { return id_; }
+  Context& context() { return context_; }
+  Users& users() { return users_; }
+  const VirtualHosts& hosts() const { return hosts_; }
+  VirtualHost& add_host(Bytes name);
+  Result<VirtualHost*> open_host(Bytes name, const User& user) const;
+
+  // Call it whenever the thread has handled what was ready. Returns whether there is more to do at
+  // once.
+  bool end_turn();
+
+  // From now on nothing is delivered, and departing consumers leave auto-delete queues be.
+  void begin_stop() { context_.stopping = true; }
+  // When the clients have gone. The process may end once the ticket is synced.
+  storage::Ticket close() { return context_.store.close(); }
+
+ private:
+  Engine(const storage::Environment& environment, const storage::Limits& limits,
+         const Settings& settings, EventSink& events, std::string id);
+
+  storage::IndexFinder index_finder() const;
+  bool has_stored_queues() const;
+
+  const std::string id_;
+  Context context_;
+  Users users_;
+  VirtualHosts hosts_;
+};
+
+}  // namespace waybill::engine

@@ -1,0 +1,58 @@
+#include "engine/exchange.hpp"
+
+#include "engine/equivalence.hpp"
+
+namespace waybill::engine {
+namespace {
+
+Exchange::BindingKey key_of(const Binding& binding) {
+  return {binding.destination.kind(), binding.destination.name(), binding.key, binding.arguments};
+}
+
+}  // namespace
+
+Exchange::Exchange(VirtualHost& host, const ExchangeDeclaration& declaration,
+                   std::unique_ptr<Matcher> matcher)
+    : Destination(Kind::exchange, host, declaration.name, declaration.durable),
+      type_(declaration.type),
+      arguments_(declaration.arguments.bytes()),
+      auto_delete_(declaration.auto_delete),
+      internal_(declaration.internal),
+      matcher_(std::move(matcher)) {
+  if (const auto alternate = declaration.arguments.find("alternate-exchange")) {
+    alternate_ = alternate->value;
+  }
+}
+
+ExchangeDeclaration Exchange::declaration() const {
+  return {name(), type_, is_stored(), auto_delete_, internal_, Table(arguments_)};
+}
+
+Result<> Exchange::check_equivalent(const ExchangeDeclaration& other) const {
+  WAYBILL_TRY(check_same(*this, "type", Bytes(type_), other.type));
+  WAYBILL_TRY(check_same(*this, "durable", is_stored(), other.durable));
+  WAYBILL_TRY(check_same(*this, "auto_delete", auto_delete_, other.auto_delete));
+  WAYBILL_TRY(check_same(*this, "internal", internal_, other.internal));
+  return check_same_argument(*this, "alternate-exchange", Table(arguments_), other.arguments);
+}
+
+Binding* Exchange::find_binding(const Destination& destination, Bytes key, Table arguments) const {
+  const std::string canonical = sorted(arguments);
+  return find_in(bindings_, BindingKey(destination.kind(), destination.name(), key, canonical));
+}
+
+Binding& Exchange::add_binding(Destination& destination, Bytes key, Table arguments) {
+  auto made = std::make_unique<Binding>(*this, destination, key, arguments);
+  Binding& binding = *made;
+  bindings_.emplace(key_of(binding), std::move(made));
+  destination.incoming.push_back(binding);
+  matcher_->add(binding);
+  return binding;
+}
+
+void Exchange::remove_binding(Binding& binding) {
+  matcher_->remove(binding);
+  bindings_.erase(bindings_.find(key_of(binding)));
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,52 @@
+// An exchange and the bindings that start at it. The engine's thread only.
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "engine/matcher.hpp"
+
+namespace waybill::engine {
+
+struct ExchangeDeclaration {
+  Bytes name;
+  Bytes type;
+  bool durable = false;
+  bool auto_delete = false;
+  bool internal = false;
+  Table arguments;
+};
+
+class Exchange : public Destination {
+ public:
+  // The key's views are into the binding that it leads to.
+  using BindingKey = std::tuple<Destination::Kind, Bytes, Bytes, Bytes>;
+  using Bindings = std::map<BindingKey, std::unique_ptr<Binding>>;
+
+  Exchange(VirtualHost& host, const ExchangeDeclaration& declaration,
+           std::unique_ptr<Matcher> matcher);
+
+  ExchangeDeclaration declaration() const;
+  Result<> check_equivalent(const ExchangeDeclaration& other) const;
+  bool is_default() const { return name().empty(); }
+  bool is_internal() const { return internal_; }
+  // Where messages go that match no binding.
+  const std::optional<std::string>& alternate() const { return alternate_; }
+
+  Matcher& matcher() const { return *matcher_; }
+  const Bindings& bindings() const { return bindings_; }
+  Binding* find_binding(const Destination& destination, Bytes key, Table arguments) const;
+  Binding& add_binding(Destination& destination, Bytes key, Table arguments);
+  void remove_binding(Binding& binding);
+
+ private:
+  const std::string type_;
+  const std::string arguments_;
+  std::optional<std::string> alternate_;
+  const bool auto_delete_;
+  const bool internal_;
+  std::unique_ptr<Matcher> matcher_;
+  Bindings bindings_;
+};
+
+}  // namespace waybill::engine

@@ -1,0 +1,59 @@
+#include "engine/matcher.hpp"
+
+#include "engine/headers_matcher.hpp"
+#include "engine/topic_matcher.hpp"
+
+namespace waybill::engine {
+namespace {
+
+class FanoutMatcher : public Matcher {
+ public:
+  void add(Binding& binding) override { bindings_.push_back(binding); }
+  void remove(Binding& binding) override { binding.Link<Routed>::unlink(); }
+  void match(const Publication& /*publication*/, Matches& matches) override {
+    add_destinations(bindings_, matches);
+  }
+
+ private:
+  List<Binding, Routed> bindings_;
+};
+
+class DirectMatcher : public Matcher {
+ public:
+  void add(Binding& binding) override { bindings_[binding.key].push_back(binding); }
+
+  void remove(Binding& binding) override {
+    binding.Link<Routed>::unlink();
+    if (bindings_.at(binding.key).empty()) {
+      bindings_.erase(binding.key);
+    }
+  }
+
+  void match(const Publication& publication, Matches& matches) override {
+    publication.for_each_key([&](Bytes key) {
+      if (const auto found = bindings_.find(key); found != bindings_.end()) {
+        add_destinations(found->second, matches);
+      }
+    });
+  }
+
+ private:
+  TextMap<List<Binding, Routed>> bindings_;
+};
+
+}  // namespace
+
+std::unique_ptr<Matcher> make_matcher(Bytes type) {
+  if (type == "direct") {
+    return std::make_unique<DirectMatcher>();
+  }
+  if (type == "fanout") {
+    return std::make_unique<FanoutMatcher>();
+  }
+  if (type == "topic") {
+    return std::make_unique<TopicMatcher>();
+  }
+  return type == "headers" ? std::make_unique<HeadersMatcher>() : nullptr;
+}
+
+}  // namespace waybill::engine

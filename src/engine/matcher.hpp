@@ -1,0 +1,35 @@
+// How each type of exchange picks bindings for a message. The engine's thread only.
+#pragma once
+
+#include <memory>
+
+#include "engine/binding.hpp"
+#include "engine/publication.hpp"
+
+namespace waybill::engine {
+
+// The same destination may stand in it more than once.
+using Matches = std::vector<Destination*>;
+
+class Matcher {
+ public:
+  virtual ~Matcher() = default;
+
+  virtual Result<> validate(Table /*arguments*/) const { return {}; }
+  virtual void add(Binding& binding) = 0;
+  virtual void remove(Binding& binding) = 0;
+  virtual void match(const Publication& publication, Matches& matches) = 0;
+  // False if the routing key alone does not decide.
+  virtual bool goes_by_key() const { return true; }
+};
+
+// Null for an unknown type.
+std::unique_ptr<Matcher> make_matcher(Bytes type);
+
+inline void add_destinations(const List<Binding, Routed>& bindings, Matches& matches) {
+  for (const Binding& binding : bindings) {
+    matches.push_back(&binding.destination);
+  }
+}
+
+}  // namespace waybill::engine

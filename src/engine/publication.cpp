@@ -1,0 +1,84 @@
+#include "engine/publication.hpp"
+
+#include <charconv>
+
+namespace waybill::engine {
+
+Result<> Publication::take(const Message& message) {
+  message_ = message;
+  ttl_.reset();
+  copies_ = blind_copies_ = Array();
+  if (!properties_.decode(message.properties)) [[unlikely]] {
+    return fail(Errc::malformed, "malformed message properties");
+  }
+  if (!message.annotations.empty()) [[unlikely]] {
+    blind_copies_ = message.annotations[annotation::blind_copies].array();
+  }
+  if (properties_.has(Property::headers)) {
+    WAYBILL_TRY(take_headers());
+  }
+  return properties_.has(Property::expiration) ? take_expiration() : Result<>();
+}
+
+void Publication::replace_properties(const Properties& changed) {
+  own_properties_ = changed.encode();
+  message_.properties = own_properties_;
+  ensure(properties_.decode(own_properties_));
+  copies_ = properties_.headers()["CC"].array();
+}
+
+Result<> Publication::take_headers() {
+  const Table headers = properties_.headers();
+  WAYBILL_TRY(check_table(headers));
+  std::optional<Array> blind;
+  for (const Field& header : headers) {
+    if (header.name != "CC" && header.name != "BCC") [[likely]] {
+      continue;
+    }
+    if (header.type != 'A') {
+      return fail(Errc::precondition_failed,
+                  R"(invalid message: {{unacceptable_type_in_header,"{}",{}}})", header.name,
+                  header.type_name());
+    }
+    if (header.name == "CC") {
+      copies_ = header.array();
+    } else {
+      blind = header.array();
+    }
+  }
+  if (blind) {
+    own_annotations_ =
+        TableWriter(message_.annotations).array(annotation::blind_copies, *blind).bytes();
+    message_.annotations = Table(own_annotations_);
+    blind_copies_ = message_.annotations[annotation::blind_copies].array();
+    const TableWriter visible(headers, {"BCC"});
+    Properties changed = properties_;
+    changed.set(Property::headers, visible.bytes());
+    replace_properties(changed);
+  }
+  return {};
+}
+
+Result<> Publication::take_expiration() {
+  const Bytes text = properties_.get(Property::expiration);
+  const Bytes digits = text.starts_with('+') ? text.substr(1) : text;
+  const char* end = digits.data() + digits.size();
+  int64_t value = 0;
+  const auto [stop, error] = std::from_chars(digits.data(), end, value);
+  std::string fault;
+  if (error == std::errc::invalid_argument) {
+    fault = "no_integer";
+  } else if (stop != end) {
+    fault = fmt::format(R"({{leftover_string,"{}"}})", Bytes(stop, end));
+  } else if (digits.starts_with('-') && (value != 0 || error != std::errc{})) {
+    fault = fmt::format("{{value_negative,{}}}", digits);
+  } else if (error != std::errc{} || value > max_ttl_ms) {
+    fault = fmt::format("{{value_too_large,{}}}", digits);
+  } else {
+    ttl_ = Duration(value);
+    return {};
+  }
+  return fail(Errc::precondition_failed, "invalid expiration '{}': {}", text, fault);
+}
+
+}  // namespace waybill::engine

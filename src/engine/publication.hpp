@@ -1,0 +1,69 @@
+// A message on its way into queues, with what routing needs of its properties. Any thread.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+
+#include "base/error.hpp"
+#include "message/message.hpp"
+#include "message/properties.hpp"
+
+namespace waybill::engine {
+
+class Queue;
+
+using Targets = boost::container::small_vector<Queue*, 4>;
+
+// Ten years, as in RabbitMQ.
+inline constexpr int64_t max_ttl_ms = 315'360'000'000;
+
+// The names of a message's annotations.
+namespace annotation {
+inline constexpr Bytes blind_copies = "bcc";    // the BCC header, which consumers must not see
+inline constexpr Bytes dead_lettered = "died";  // so its x-death header is the broker's own
+inline constexpr Bytes parked_because = "why";  // a sentence for the operator
+}  // namespace annotation
+
+class Publication {
+ public:
+  Publication() = default;
+  Publication(const Publication&) = delete;
+
+  // Checks the message's properties, and moves a BCC header to its annotations.
+  Result<> take(const Message& message);
+  // The message gets its own copy of these.
+  void replace_properties(const Properties& changed);
+
+  const Message& message() const { return message_; }
+  const Properties& properties() const { return properties_; }
+  const std::optional<Duration>& ttl() const { return ttl_; }
+  bool has_more_keys() const { return !copies_.empty() || !blind_copies_.empty(); }
+
+  // The routing key, and those of CC and BCC.
+  template <typename Visit>
+  void for_each_key(Visit visit) const {
+    visit(message_.routing_key);
+    if (has_more_keys()) [[unlikely]] {
+      for (const Array& keys : {copies_, blind_copies_}) {
+        for (const Field& key : keys) {
+          if (key.is_text()) {
+            visit(key.value);
+          }
+        }
+      }
+    }
+  }
+
+ private:
+  Result<> take_headers();
+  Result<> take_expiration();
+
+  Message message_;
+  Properties properties_;
+  std::optional<Duration> ttl_;
+  Array copies_;
+  Array blind_copies_;
+  std::string own_properties_;
+  std::string own_annotations_;
+};
+
+}  // namespace waybill::engine

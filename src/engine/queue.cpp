@@ -1,0 +1,137 @@
+// A queue's definition and its consumers. queue_flow.cpp moves its messages.
+#include "engine/queue.hpp"
+
+#include "engine/equivalence.hpp"
+#include "engine/session.hpp"
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+
+Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclaration& declaration,
+             Client* owner)
+    : Destination(Kind::queue, host, declaration.name, declaration.durable && owner == nullptr),
+      context_(context),
+      index_(context.store.open_index(storage::IndexId{id * role_count}, is_stored(), *this)),
+      settings_(QueueSettings::from(declaration.arguments)),
+      wake_timer_(context.clock, [this] { activate(); }),
+      lease_timer_(context.clock, [this] { this->host().remove(*this, {}); }),
+      owner_(owner),
+      arguments_(declaration.arguments.bytes()),
+      id_(id),
+      durable_(declaration.durable),
+      auto_delete_(declaration.auto_delete) {
+  renew_lease();
+}
+
+Queue::~Queue() {
+  while (!consumers_.empty()) {
+    consumers_.front().session->queue_gone(consumers_.front());
+  }
+  for (Session& getter : getters_) {
+    getter.client().resume();
+  }
+  for (const Departure& departure : departures_) {
+    index_->discard(index_->take(departure.hold));
+  }
+}
+
+QueueDeclaration Queue::declaration() const {
+  return {name(), durable_, owner_ != nullptr, auto_delete_, Table(arguments_)};
+}
+
+storage::QueueIndex& Queue::index(Role role) {
+  if (role == Role::ready) {
+    return *index_;
+  }
+  if (!parked_) {
+    const storage::IndexId id{id_ * role_count + std::to_underlying(role)};
+    parked_ = context_.store.open_index(id, is_stored(), *this);
+  }
+  return *parked_;
+}
+
+std::unexpected<Error> Queue::locked() const {
+  return fail(Errc::resource_locked,
+              "cannot obtain exclusive access to locked {}. It could be originally declared on "
+              "another connection or the exclusive property value does not match that of the "
+              "original declaration.",
+              describe());
+}
+
+Result<> Queue::check_access(const Client* client) const {
+  return owner_ == nullptr || client == nullptr || owner_ == client ? Result<>() : locked();
+}
+
+Result<> Queue::check_equivalent(const QueueDeclaration& other, const Client* client) const {
+  if (owner_ != (other.exclusive ? client : nullptr)) {
+    return locked();
+  }
+  WAYBILL_TRY(check_same(*this, "durable", durable_, other.durable));
+  WAYBILL_TRY(check_same(*this, "auto_delete", auto_delete_, other.auto_delete));
+  return check_same_queue_arguments(*this, Table(arguments_), other.arguments);
+}
+
+void Queue::renew_lease() {
+  if (settings_.expires && consumer_count_ == 0) {
+    lease_timer_.start(*settings_.expires);
+  } else {
+    lease_timer_.stop();
+  }
+}
+
+Result<> Queue::subscribe(Consumer& consumer) {
+  const bool taken = sole_consumer_ != nullptr && sole_consumer_->exclusive;
+  if (taken || (consumer.exclusive && (consumer_count_ > 0 || settings_.single_active_consumer))) {
+    return fail(Errc::access_refused, "{} in exclusive use", describe());
+  }
+  consumer.queue = this;
+  consumers_.push_back(consumer);
+  if (++consumer_count_ == 1 && (consumer.exclusive || settings_.single_active_consumer)) {
+    sole_consumer_ = &consumer;
+  }
+  renew_lease();
+  offer(consumer);
+  return {};
+}
+
+void Queue::unsubscribe(Consumer& consumer) {
+  consumer.Link<Subscribed>::unlink();
+  consumer.Link<Waiting>::unlink();
+  --consumer_count_;
+  if (sole_consumer_ == &consumer) {
+    const auto next = std::ranges::max_element(consumers_, {}, &Consumer::priority);
+    sole_consumer_ = next == consumers_.end() ? nullptr : &*next;
+    if (sole_consumer_ != nullptr) {
+      offer(*sole_consumer_);
+    }
+  }
+  renew_lease();
+  // Consumers that the broker itself sends away have not finished with the queue.
+  if (consumer_count_ == 0 && auto_delete_ && !context_.stopping) {
+    host().remove(*this, {});
+  }
+}
+
+void Queue::offer(Consumer& consumer) {
+  if (!consumer.is_waiting() && (sole_consumer_ == nullptr || sole_consumer_ == &consumer)) {
+    line_up(consumer);
+    activate();
+  }
+}
+
+void Queue::resume_when_ready(Session& session) {
+  session.Link<Getting>::unlink();
+  getters_.push_back(session);
+}
+
+uint64_t Queue::purge(Bytes user) {
+  const uint64_t count = index_->purge();
+  if (count > 0) {
+    context_.events.record(
+        {.kind = EventKind::purged, .queue = name(), .user = user, .count = count});
+  }
+  activate();
+  return count;
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,166 @@
+#include "engine/queue_settings.hpp"
+
+#include <algorithm>
+
+#include "engine/equivalence.hpp"
+#include "engine/publication.hpp"
+
+namespace waybill::engine {
+namespace {
+
+// What is wrong with a value, as the Erlang term that RabbitMQ prints. Empty if nothing is.
+using Fault = std::string;
+
+constexpr std::array<Bytes, 3> overflow_names{"drop-head", "reject-publish", "reject-publish-dlx"};
+
+Fault unacceptable(const Field& field) {
+  return fmt::format("{{unacceptable_type,{}}}", field.type_name());
+}
+
+Fault any_integer(const Field& field) {
+  return field.integer() ? Fault()
+                         : fmt::format(R"("expected integer, got {}")", field.type_name());
+}
+
+Fault within(const Field& field, int64_t least, int64_t most, Bytes too_large) {
+  const auto value = field.integer();
+  if (!value) {
+    return any_integer(field);
+  }
+  if (*value < least) {
+    return fmt::format("{{{},{}}}", *value < 0 ? "value_negative" : "value_zero", *value);
+  }
+  return *value > most ? fmt::format("{{{},{}}}", too_large, *value) : Fault();
+}
+
+Fault count(const Field& field) {
+  return within(field, 0, INT64_MAX, "");
+}
+
+Fault lifetime(const Field& field) {
+  return within(field, 0, max_ttl_ms, "value_too_large");
+}
+
+Fault lease(const Field& field) {
+  return within(field, 1, max_ttl_ms, "value_too_large");
+}
+
+Fault priority(const Field& field) {
+  return within(field, 0, UINT8_MAX, "max_value_exceeded");
+}
+
+Fault flag(const Field& field) {
+  return field.boolean() ? Fault() : unacceptable(field);
+}
+
+Fault name(const Field& field) {
+  if (!field.is_text()) {
+    return unacceptable(field);
+  }
+  return field.value.size() > UINT8_MAX ? R"("longer than 255 bytes")" : "";
+}
+
+Fault overflow(const Field& field) {
+  if (!field.is_text()) {
+    return unacceptable(field);
+  }
+  return std::ranges::count(overflow_names, field.value) == 0 ? "invalid_overflow" : "";
+}
+
+Fault queue_type(const Field& field) {
+  if (!field.is_text()) {
+    return unacceptable(field);
+  }
+  if (field.value == "classic" || field.value == "quorum") {
+    return {};
+  }
+  return fmt::format(R"("unsupported queue type '{}'")", field.value);
+}
+
+struct Rule {
+  Bytes argument;
+  Fault (*check)(const Field&);
+};
+
+constexpr std::array queue_rules{
+    Rule{"x-expires", lease},
+    Rule{"x-message-ttl", lifetime},
+    Rule{"x-dead-letter-exchange", name},
+    Rule{"x-dead-letter-routing-key", name},
+    Rule{"x-max-length", count},
+    Rule{"x-max-length-bytes", count},
+    Rule{"x-max-priority", priority},
+    Rule{"x-overflow", overflow},
+    Rule{"x-single-active-consumer", flag},
+};
+
+std::unexpected<Error> invalid(Bytes argument, Bytes subject, Bytes fault) {
+  return fail(Errc::precondition_failed, "invalid arg '{}' for {}: {}", argument, subject, fault);
+}
+
+Result<> check(const Rule& rule, Table arguments, Bytes subject) {
+  const auto field = arguments.find(rule.argument);
+  const Fault fault = field ? rule.check(*field) : Fault();
+  return fault.empty() ? Result<>() : invalid(rule.argument, subject, fault);
+}
+
+}  // namespace
+
+QueueSettings QueueSettings::from(Table arguments) {
+  const auto duration = [&](Bytes argument) {
+    const auto value = arguments[argument].integer();
+    return value ? std::optional(Duration(*value)) : std::nullopt;
+  };
+  const auto text = [&](Bytes argument) {
+    const auto field = arguments.find(argument);
+    return field ? std::optional(std::string(field->value)) : std::nullopt;
+  };
+  const auto limit = [&](Bytes argument) {
+    return static_cast<uint64_t>(arguments[argument].integer().value_or(INT64_MAX));
+  };
+  const auto* overflow =
+      std::ranges::find(overflow_names, text("x-overflow").value_or("drop-head"));
+  return {.max_length = limit("x-max-length"),
+          .max_bytes = limit("x-max-length-bytes"),
+          .message_ttl = duration("x-message-ttl"),
+          .overflow = static_cast<Overflow>(overflow - overflow_names.begin()),
+          .max_priority = static_cast<uint8_t>(arguments.integer("x-max-priority")),
+          .single_active_consumer = arguments.flag("x-single-active-consumer"),
+          .expires = duration("x-expires"),
+          .dead_letter_exchange = text("x-dead-letter-exchange"),
+          .dead_letter_routing_key = text("x-dead-letter-routing-key")};
+}
+
+Result<> check_queue_arguments(Table arguments, Bytes subject) {
+  WAYBILL_TRY(check({"x-queue-type", queue_type}, arguments, subject));
+  for (const Rule& rule : queue_rules) {
+    WAYBILL_TRY(check(rule, arguments, subject));
+  }
+  if (arguments.find("x-dead-letter-routing-key") && !arguments.find("x-dead-letter-exchange")) {
+    return invalid("x-dead-letter-routing-key", subject, "routing_key_but_no_dlx_defined");
+  }
+  return {};
+}
+
+Result<> check_consumer_arguments(Table arguments, Bytes subject) {
+  return check({"x-priority", any_integer}, arguments, subject);
+}
+
+Result<> check_exchange_arguments(Table arguments, Bytes subject) {
+  const auto alternate = arguments.find("alternate-exchange");
+  if (alternate && !alternate->is_text()) {
+    return fail(Errc::precondition_failed, "invalid type '{}' for arg 'alternate-exchange' in {}",
+                alternate->type_name(), subject);
+  }
+  return {};
+}
+
+// The queue type is not compared, since both that are accepted give the same queue.
+Result<> check_same_queue_arguments(const Destination& queue, Table current, Table received) {
+  for (const Rule& rule : queue_rules) {
+    WAYBILL_TRY(check_same_argument(queue, rule.argument, current, received));
+  }
+  return {};
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,34 @@
+// What a queue's arguments ask for. Any thread.
+#pragma once
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "engine/binding.hpp"
+
+namespace waybill::engine {
+
+enum class Overflow : uint8_t { drop_head, reject_publish, reject_publish_dlx };
+
+struct QueueSettings {
+  // The arguments must have passed check_queue_arguments().
+  static QueueSettings from(Table arguments);
+
+  uint64_t max_length = UINT64_MAX;
+  uint64_t max_bytes = UINT64_MAX;
+  std::optional<Duration> message_ttl;
+  Overflow overflow = Overflow::drop_head;
+  uint8_t max_priority = 0;
+  bool single_active_consumer = false;
+  std::optional<Duration> expires;
+  std::optional<std::string> dead_letter_exchange;
+  std::optional<std::string> dead_letter_routing_key;
+};
+
+// `subject` is the queue as errors name it. Unknown arguments are let be.
+Result<> check_queue_arguments(Table arguments, Bytes subject);
+Result<> check_consumer_arguments(Table arguments, Bytes subject);
+Result<> check_exchange_arguments(Table arguments, Bytes subject);
+
+Result<> check_same_queue_arguments(const Destination& queue, Table current, Table received);
+
+}  // namespace waybill::engine

@@ -1,0 +1,218 @@
+// A session's consumers and deliveries. session_publishing.cpp has its publishes and transactions.
+#include "engine/session.hpp"
+
+namespace waybill::engine {
+
+using State = Deliveries::State;
+
+Session::Session(Client& client, Outlet& outlet)
+    : client_(client), context_(client.context()), outlet_(outlet) {
+  client.adopt(*this);
+}
+
+Session::~Session() {
+  transaction_.reset();
+  requeue_all();
+  for (const auto& [tag, consumer] : consumers_) {
+    consumer->queue->unsubscribe(*consumer);
+  }
+}
+
+Result<> Session::consume(Queue& queue, const Subscription& subscription) {
+  if (consumers_.contains(subscription.tag)) {
+    return fail(Errc::not_allowed, "attempt to reuse consumer tag '{}'", subscription.tag);
+  }
+  WAYBILL_TRY(check_consumer_arguments(subscription.arguments, queue.describe()));
+  auto consumer = std::make_unique<Consumer>();
+  consumer->session = this;
+  consumer->tag = subscription.tag;
+  consumer->priority = subscription.arguments.integer("x-priority");
+  consumer->prefetch = subscription.prefetch;
+  consumer->acknowledges = subscription.acknowledges;
+  consumer->exclusive = subscription.exclusive;
+  WAYBILL_TRY(queue.subscribe(*consumer));
+  consumers_.emplace(subscription.tag, std::move(consumer));
+  return {};
+}
+
+std::unique_ptr<Consumer> Session::detach(Consumer& consumer) {
+  if (consumer.unacknowledged > 0) {
+    for (Deliveries::Delivery& delivery : deliveries_.all()) {
+      delivery.consumer = delivery.consumer == &consumer ? nullptr : delivery.consumer;
+    }
+  }
+  const auto place = consumers_.find(consumer.tag);
+  auto detached = std::move(place->second);
+  consumers_.erase(place);
+  return detached;
+}
+
+void Session::cancel(Bytes tag) {
+  if (Consumer* consumer = find_in(consumers_, tag)) {
+    const auto detached = detach(*consumer);
+    detached->queue->unsubscribe(*detached);
+  }
+}
+
+void Session::queue_gone(Consumer& consumer) {
+  outlet_.cancelled(*detach(consumer));
+}
+
+void Session::deliver(Consumer& consumer, const Queue::Front& front) {
+  const Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message)};
+  outlet_.deliver(consumer, delivery);
+  hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
+}
+
+Result<Session::Got> Session::get(Queue& queue, bool acknowledges) {
+  if (acknowledges && deliveries_.size() >= max_unacknowledged) {
+    return fail(Errc::precondition_failed, "{} deliveries on this channel are unacknowledged",
+                max_unacknowledged);
+  }
+  queue.renew_lease();
+  const auto front = queue.front();
+  if (!front && queue.size() == 0) {
+    return Got::nothing;
+  }
+  if (!front) {
+    queue.resume_when_ready(*this);
+    return Got::not_yet;
+  }
+  const Delivery delivery{++last_tag_, front->redelivered, Message::decode(front->message)};
+  outlet_.deliver_got(delivery, queue.size() - 1);
+  hand_over(queue, delivery, nullptr, acknowledges);
+  return Got::message;
+}
+
+void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consumer,
+                        bool acknowledges) {
+  storage::QueueIndex& index = queue.index();
+  storage::Entry entry = index.pop();
+  Event event{.kind = EventKind::left,
+              .id = entry.id,
+              .queue = queue.name(),
+              .user = client_.user_name(),
+              .message = &delivery.message};
+  context_.events.record(event);
+  if (!acknowledges) {
+    event.kind = EventKind::acknowledged;
+    context_.events.record(event);
+    settled_durably_ |= storage::in_journal(entry.position);
+    index.discard(entry);
+    return;
+  }
+  entry.count_delivery();
+  deliveries_.add({delivery.tag, consumer, index.hold(entry), consumer != nullptr});
+  if (consumer != nullptr) {
+    ++consumer->unacknowledged;
+    ++prefetched_;
+  }
+}
+
+void Session::set_aside(Consumer& consumer) {
+  if (consumer.has_credit()) {
+    set_aside_.push_back(consumer);
+  }
+}
+
+// Consumers take turns to be first, or one queue could keep a shared limit to itself.
+void Session::offer_consumers() {
+  if (set_aside_.empty() || !has_room()) {
+    return;
+  }
+  set_aside_.shift_backwards();
+  while (!set_aside_.empty()) {
+    Consumer& consumer = set_aside_.front();
+    set_aside_.pop_front();
+    consumer.queue->offer(consumer);
+  }
+}
+
+void Session::set_prefetch(uint32_t count) {
+  prefetch_ = count == 0 ? UINT32_MAX : count;
+  offer_consumers();
+}
+
+Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
+  const bool all = and_earlier && tag == 0;
+  Deliveries::Delivery* named = all ? nullptr : deliveries_.find(tag);
+  if (!all && (named == nullptr || named->state != State::open)) [[unlikely]] {
+    return fail(Errc::precondition_failed, "unknown delivery tag {}", tag);
+  }
+  if (and_earlier) {
+    const uint64_t last = all ? last_tag_ : tag;
+    const auto range = deliveries_.between(std::exchange(decided_up_to_, last), last);
+    // Newest first is the cheap order for putting messages back, and oldest first for the rest.
+    for (size_t number = 0; number < range.size(); ++number) {
+      decide(range[outcome == Outcome::requeue ? range.size() - 1 - number : number], outcome);
+    }
+  } else {
+    decide(*named, outcome);
+  }
+  deliveries_.tidy();
+  offer_consumers();
+  return {};
+}
+
+void Session::requeue_all() {
+  const auto all = deliveries_.all();
+  for (size_t number = all.size(); number-- > 0;) {
+    const State state = all[number].state;
+    if (state == State::open || (state == State::in_transaction && !transaction_)) {
+      finish(all[number], Outcome::requeue);
+    }
+  }
+  deliveries_.tidy();
+  offer_consumers();
+}
+
+void Session::decide(Deliveries::Delivery& delivery, Outcome outcome) {
+  if (delivery.state != State::open) {
+    return;
+  }
+  if (transaction_) [[unlikely]] {
+    delivery.state = State::in_transaction;
+    transaction_->settlements.push_back({delivery.tag, outcome});
+  } else {
+    settled_durably_ |= finish(delivery, outcome);
+  }
+}
+
+// Returns whether the journal has to hear of it.
+bool Session::finish(Deliveries::Delivery& delivery, Outcome outcome) {
+  deliveries_.mark_settled(delivery);
+  prefetched_ -= delivery.prefetched ? 1 : 0;
+  if (Consumer* consumer = delivery.consumer) {
+    --consumer->unacknowledged;
+    if (!consumer->is_waiting()) {
+      consumer->queue->offer(*consumer);
+    }
+  }
+  storage::Holds& holds = context_.store.holds();
+  storage::QueueIndex* index = holds[delivery.hold].index;
+  if (index == nullptr) [[unlikely]] {  // its queue has been deleted
+    holds.take(delivery.hold);
+    return false;
+  }
+  Queue& queue = Queue::of(*index);
+  const storage::Entry entry = index->take(delivery.hold);
+  Event event{.id = entry.id, .queue = queue.name(), .user = client_.user_name()};
+  switch (outcome) {
+    case Outcome::acknowledge:
+      event.kind = EventKind::acknowledged;
+      context_.events.record(event);
+      index->discard(entry);
+      break;
+    case Outcome::reject:
+      queue.shed(entry, DeathReason::rejected, event.user);
+      break;
+    case Outcome::requeue:
+      event.kind = EventKind::requeued;
+      context_.events.record(event);
+      queue.requeue(entry);
+      return false;
+  }
+  return storage::in_journal(entry.position);
+}
+
+}  // namespace waybill::engine

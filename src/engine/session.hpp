@@ -1,0 +1,124 @@
+// One ordered conversation of a client, such as an AMQP channel: what it publishes, its consumers,
+// and what it has yet to acknowledge. The engine's thread only.
+#pragma once
+
+#include "engine/client.hpp"
+#include "engine/deliveries.hpp"
+#include "engine/transaction.hpp"
+
+namespace waybill::engine {
+
+struct Delivery {
+  uint64_t tag;
+  bool redelivered;
+  Message message;  // valid during the call that gets it
+};
+
+class Session : public Link<Session>, public Link<Getting> {
+ public:
+  // Deliveries in flight take memory, so they have a limit even where the client sets none.
+  static constexpr size_t max_unacknowledged = 1'000'000;
+
+  // No call may come back into the engine.
+  class Outlet {
+   public:
+    virtual ~Outlet() = default;
+    virtual void deliver(const Consumer& consumer, const Delivery& delivery) = 0;
+    // `remaining` is what the queue still has.
+    virtual void deliver_got(const Delivery& delivery, uint64_t remaining) = 0;
+    virtual void return_unroutable(const Message& message) = 0;
+    // Its queue has been deleted.
+    virtual void cancelled(const Consumer& consumer) = 0;
+  };
+
+  struct Published {
+    bool refused = false;    // by a full queue
+    bool journaled = false;  // so it is safe only after a sync
+  };
+
+  struct Subscription {
+    Bytes tag;
+    bool acknowledges = true;
+    bool exclusive = false;
+    uint32_t prefetch = 0;
+    Table arguments;
+  };
+
+  enum class Got : uint8_t { message, nothing, not_yet };
+
+  Session(Client& client, Outlet& outlet);
+  // Requeues what is unacknowledged.
+  ~Session();
+
+  Client& client() const { return client_; }
+
+  // The client must have been admitted. The message is copied.
+  Result<Published> publish(const Publication& publication, bool mandatory);
+
+  Result<> consume(Queue& queue, const Subscription& subscription);
+  const Consumer* find_consumer(Bytes tag) const { return find_in(consumers_, tag); }
+  // What it was given stays unacknowledged. An unknown tag is no error.
+  void cancel(Bytes tag);
+  bool is_consuming() const { return !consumers_.empty() || deliveries_.size() > 0; }
+
+  // After `not_yet`, the client is resumed when it is worth asking again.
+  Result<Got> get(Queue& queue, bool acknowledges);
+
+  // With `and_earlier`, tag zero means all.
+  Result<> settle(uint64_t tag, bool and_earlier, Outcome outcome);
+  void requeue_all();
+  // Whether the journal has been told of a settlement.
+  bool has_settled_durably() const { return settled_durably_; }
+
+  // The limit for all its consumers together. Zero: none.
+  void set_prefetch(uint32_t count);
+
+  bool is_transactional() const { return transaction_ != nullptr; }
+  void start_transactions();
+  // Returns whether it must be synced.
+  Result<bool> commit();
+  Result<> rollback();
+
+  // For queues and the client.
+  bool has_room() const {
+    return !client_.is_congested() && prefetched_ < prefetch_ &&
+           deliveries_.size() < max_unacknowledged;
+  }
+  void deliver(Consumer& consumer, const Queue::Front& front);
+  void set_aside(Consumer& consumer);
+  void offer_consumers();
+  void queue_gone(Consumer& consumer);
+
+ private:
+  // Publishers tend to repeat themselves.
+  struct Route {
+    uint64_t topology_version = 0;
+    std::string exchange;
+    std::string key;
+    Targets targets;
+  };
+
+  Result<> route(const Publication& publication);
+  Published place_routed(const Publication& publication, const Targets& targets, bool mandatory);
+  Result<> keep_for_commit(const Publication& publication, bool mandatory);
+  void hand_over(Queue& queue, const Delivery& delivery, Consumer* consumer, bool acknowledges);
+  void decide(Deliveries::Delivery& delivery, Outcome outcome);
+  bool finish(Deliveries::Delivery& delivery, Outcome outcome);
+  std::unique_ptr<Consumer> detach(Consumer& consumer);
+
+  Client& client_;
+  Context& context_;
+  Outlet& outlet_;
+  Route route_;
+  TextMap<std::unique_ptr<Consumer>> consumers_;
+  List<Consumer, Waiting> set_aside_;  // until the session has room
+  Deliveries deliveries_;
+  uint64_t last_tag_ = 0;
+  uint64_t decided_up_to_ = 0;  // no delivery up to this tag is open
+  uint32_t prefetch_ = UINT32_MAX;
+  uint32_t prefetched_ = 0;
+  bool settled_durably_ = false;
+  std::unique_ptr<Transaction> transaction_;
+};
+
+}  // namespace waybill::engine

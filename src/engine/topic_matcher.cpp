@@ -1,0 +1,95 @@
+#include "engine/topic_matcher.hpp"
+
+namespace waybill::engine {
+namespace {
+
+// The empty key has no words, but `a..b` has an empty one. Stops when `visit` returns false.
+template <typename Visit>
+void for_each_word(Bytes key, Visit visit) {
+  if (key.empty()) {
+    return;
+  }
+  for (size_t start = 0; start <= key.size();) {
+    const size_t end = std::min(key.find('.', start), key.size());
+    if (!visit(key.substr(start, end - start))) {
+      return;
+    }
+    start = end + 1;
+  }
+}
+
+}  // namespace
+
+std::unique_ptr<TopicMatcher::Node>& TopicMatcher::Node::child(Bytes word) {
+  if (word == "*") {
+    return one;
+  }
+  return word == "#" ? any : words[std::string(word)];
+}
+
+void TopicMatcher::add(Binding& binding) {
+  Node* node = &root_;
+  for_each_word(binding.key, [&](Bytes word) {
+    auto& child = node->child(word);
+    if (!child) {
+      child = std::make_unique<Node>();
+      child->repeats = word == "#";
+    }
+    node = child.get();
+    return true;
+  });
+  node->bindings.push_back(binding);
+}
+
+void TopicMatcher::remove(Binding& binding) {
+  binding.Link<Routed>::unlink();
+  std::vector<std::pair<Node*, Bytes>> path;
+  Node* node = &root_;
+  for_each_word(binding.key, [&](Bytes word) {
+    path.emplace_back(node, word);
+    node = node->child(word).get();
+    return true;
+  });
+  for (; !path.empty(); path.pop_back()) {
+    const auto [parent, word] = path.back();
+    if (!parent->child(word)->is_unused()) {
+      break;
+    }
+    parent->child(word).reset();
+    parent->words.erase(word);
+  }
+}
+
+void TopicMatcher::match(const Publication& publication, Matches& matches) {
+  publication.for_each_key([&](Bytes key) { match_key(key, matches); });
+}
+
+// A `#` below a node may stand for no word at all, so it is reached along with it.
+void TopicMatcher::reach(Node* node) {
+  for (; node != nullptr && node->reached_at != step_; node = node->any.get()) {
+    node->reached_at = step_;
+    reached_.push_back(node);
+  }
+}
+
+void TopicMatcher::match_key(Bytes key, Matches& matches) {
+  ++step_;
+  reached_.clear();
+  reach(&root_);
+  for_each_word(key, [&](Bytes word) {
+    ++step_;
+    previous_.swap(reached_);
+    reached_.clear();
+    for (Node* node : previous_) {
+      reach(node->repeats ? node : nullptr);
+      reach(node->one.get());
+      reach(node->words.empty() ? nullptr : find_in(node->words, word));
+    }
+    return !reached_.empty();
+  });
+  for (const Node* node : reached_) {
+    add_destinations(node->bindings, matches);
+  }
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,38 @@
+// Patterns of dot-separated words, where `*` stands for one word and `#` for any number. They form
+// a tree, which a key walks one word at a time with the set of nodes it has reached, so no pattern
+// costs more than its length times the key's. The engine's thread only.
+#pragma once
+
+#include "engine/matcher.hpp"
+
+namespace waybill::engine {
+
+class TopicMatcher : public Matcher {
+ public:
+  void add(Binding& binding) override;
+  void remove(Binding& binding) override;
+  void match(const Publication& publication, Matches& matches) override;
+
+ private:
+  struct Node {
+    std::unique_ptr<Node>& child(Bytes word);
+    bool is_unused() const { return bindings.empty() && words.empty() && !one && !any; }
+
+    TextMap<std::unique_ptr<Node>> words;
+    std::unique_ptr<Node> one;
+    std::unique_ptr<Node> any;
+    List<Binding, Routed> bindings;
+    uint64_t reached_at = 0;
+    bool repeats = false;  // it stands for `#`
+  };
+
+  void match_key(Bytes key, Matches& matches);
+  void reach(Node* node);
+
+  Node root_;
+  uint64_t step_ = 0;
+  std::vector<Node*> reached_;
+  std::vector<Node*> previous_;
+};
+
+}  // namespace waybill::engine

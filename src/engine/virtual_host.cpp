@@ -1,0 +1,308 @@
+#include "engine/virtual_host.hpp"
+
+#include "engine/client.hpp"
+#include "engine/documents.hpp"
+
+namespace waybill::engine {
+namespace {
+
+using Kind = Destination::Kind;
+
+Bytes name_of(Kind kind) {
+  return kind == Kind::queue ? "queue" : "exchange";
+}
+
+std::unexpected<Error> default_exchange_refusal() {
+  return fail(Errc::access_refused, "operation not permitted on the default exchange");
+}
+
+bool is_stored(const Binding& binding) {
+  return binding.source.is_stored() && binding.destination.is_stored();
+}
+
+}  // namespace
+
+std::string Destination::describe() const {
+  return host_.describe(kind_, name_);
+}
+
+VirtualHost::VirtualHost(Context& context, Bytes name) : context_(context), name_(name) {
+  constexpr std::array<std::pair<Bytes, Bytes>, 6> built_in{{{"", "direct"},
+                                                             {"amq.direct", "direct"},
+                                                             {"amq.fanout", "fanout"},
+                                                             {"amq.topic", "topic"},
+                                                             {"amq.headers", "headers"},
+                                                             {"amq.match", "headers"}}};
+  for (const auto& [exchange, type] : built_in) {
+    add_exchange({.name = exchange, .type = type, .durable = true});
+  }
+  add_exchange({.name = "amq.rabbitmq.trace", .type = "topic", .durable = true, .internal = true});
+}
+
+VirtualHost::~VirtualHost() = default;
+
+std::string VirtualHost::describe(Kind kind, Bytes name) const {
+  return fmt::format("{} '{}' in vhost '{}'", name_of(kind), name, name_);
+}
+
+Destination* VirtualHost::find(Kind kind, Bytes name) const {
+  return kind == Kind::queue ? static_cast<Destination*>(find_queue(name)) : find_exchange(name);
+}
+
+Result<Exchange*> VirtualHost::exchange(Bytes name) const {
+  if (Exchange* found = find_exchange(name)) {
+    return found;
+  }
+  return fail(Errc::not_found, "no {}", describe(Kind::exchange, name));
+}
+
+Result<Queue*> VirtualHost::queue(Bytes name, const Client* client) const {
+  Queue* found = find_queue(name);
+  if (found == nullptr) {
+    return fail(Errc::not_found, "no {}", describe(Kind::queue, name));
+  }
+  WAYBILL_TRY(found->check_access(client));
+  return found;
+}
+
+Result<> VirtualHost::check_name(Kind kind, Bytes name, bool reserved) const {
+  if (name.size() > UINT8_MAX) {
+    return fail(Errc::precondition_failed, "the name of {} is longer than 255 bytes",
+                describe(kind, name));
+  }
+  if (!reserved && name.starts_with("amq.")) {
+    return fail(Errc::access_refused, "{} name '{}' contains reserved prefix 'amq.*'",
+                name_of(kind), name);
+  }
+  return {};
+}
+
+Exchange& VirtualHost::add_exchange(const ExchangeDeclaration& declaration) {
+  ++context_.topology_version;
+  auto& exchange = exchanges_[std::string(declaration.name)];
+  exchange = std::make_unique<Exchange>(*this, declaration, make_matcher(declaration.type));
+  return *exchange;
+}
+
+Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration) {
+  if (!make_matcher(declaration.type)) {
+    return fail(Errc::precondition_failed, "unknown exchange type '{}'", declaration.type);
+  }
+  if (declaration.name.empty()) {
+    return default_exchange_refusal();
+  }
+  if (Exchange* existing = find_exchange(declaration.name)) {
+    WAYBILL_TRY(existing->check_equivalent(declaration));
+    return existing;
+  }
+  WAYBILL_TRY(check_name(Kind::exchange, declaration.name, false));
+  WAYBILL_TRY(
+      check_exchange_arguments(declaration.arguments, describe(Kind::exchange, declaration.name)));
+  Exchange& exchange = add_exchange(declaration);
+  if (exchange.is_stored()) {
+    context_.define(document_of(exchange));
+  }
+  return &exchange;
+}
+
+Result<> VirtualHost::delete_exchange(Bytes name, bool if_unused) {
+  if (name.empty()) {
+    return default_exchange_refusal();
+  }
+  if (name.starts_with("amq.")) {
+    return fail(Errc::access_refused, "deletion of system {} not allowed",
+                describe(Kind::exchange, name));
+  }
+  const Exchange* exchange = find_exchange(name);
+  if (exchange != nullptr && if_unused && !exchange->bindings().empty()) {
+    return fail(Errc::precondition_failed, "{} in use", exchange->describe());
+  }
+  remove_exchanges({std::string(name)});
+  return {};
+}
+
+// Each removal may empty further auto-delete exchanges, in a chain or a cycle.
+void VirtualHost::remove_exchanges(std::vector<std::string> names) {
+  while (!names.empty()) {
+    const std::string name = std::move(names.back());
+    names.pop_back();
+    Exchange* exchange = find_exchange(name);
+    if (exchange == nullptr) {
+      continue;
+    }
+    while (!exchange->bindings().empty()) {
+      remove_binding(*exchange->bindings().begin()->second, names);
+    }
+    remove_bindings_to(*exchange, names);
+    if (exchange->is_stored()) {
+      context_.define(removal_of(document_of(*exchange)));
+    }
+    ++context_.topology_version;
+    exchanges_.erase(name);
+  }
+}
+
+Queue& VirtualHost::add_queue(uint64_t id, const QueueDeclaration& declaration, Client* owner) {
+  ++context_.topology_version;
+  auto& queue = queues_[std::string(declaration.name)];
+  queue = std::make_unique<Queue>(context_, *this, id, declaration, owner);
+  if (owner != nullptr) {
+    owner->own(*queue);
+  }
+  return *queue;
+}
+
+Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, Client* client,
+                                          bool reserved) {
+  Queue* existing = find_queue(declaration.name);
+  WAYBILL_TRY(check_name(Kind::queue, declaration.name, reserved));
+  WAYBILL_TRY(
+      check_queue_arguments(declaration.arguments, describe(Kind::queue, declaration.name)));
+  if (existing != nullptr) {
+    WAYBILL_TRY(existing->check_equivalent(declaration, client));
+    existing->renew_lease();
+    return existing;
+  }
+  Queue& queue =
+      add_queue(context_.next_queue_id++, declaration, declaration.exclusive ? client : nullptr);
+  if (queue.is_stored()) {
+    context_.define(document_of(queue));
+    context_.define(queue_counter_document(context_.next_queue_id));
+  }
+  return &queue;
+}
+
+Result<uint64_t> VirtualHost::delete_queue(Bytes name, const Client* client, bool if_unused,
+                                           bool if_empty) {
+  Queue* queue = find_queue(name);
+  if (queue == nullptr) {
+    return 0;
+  }
+  WAYBILL_TRY(queue->check_access(client));
+  const uint64_t size = queue->size();
+  if (if_empty && size > 0) {
+    return fail(Errc::precondition_failed, "{} not empty", queue->describe());
+  }
+  if (if_unused && queue->consumer_count() > 0) {
+    return fail(Errc::precondition_failed, "{} in use", queue->describe());
+  }
+  remove(*queue, client != nullptr ? client->user_name() : Bytes());
+  return size;
+}
+
+void VirtualHost::remove(Queue& queue, Bytes user) {
+  if (const uint64_t count = queue.size() + queue.index().held()) {
+    context_.events.record(
+        {.kind = EventKind::purged, .queue = queue.name(), .user = user, .count = count});
+  }
+  std::vector<std::string> emptied;
+  remove_bindings_to(queue, emptied);
+  remove_exchanges(std::move(emptied));
+  if (queue.is_stored()) {
+    context_.define(removal_of(document_of(queue)));
+  }
+  ++context_.topology_version;
+  queues_.erase(queues_.find(queue.name()));
+}
+
+Result<> VirtualHost::check_bindable(const BindingDeclaration& declaration,
+                                     const Client* client) const {
+  if (declaration.source.empty() ||
+      (declaration.kind == Kind::exchange && declaration.destination.empty())) {
+    return default_exchange_refusal();
+  }
+  const Queue* queue =
+      declaration.kind == Kind::queue ? find_queue(declaration.destination) : nullptr;
+  return queue != nullptr ? queue->check_access(client) : Result<>();
+}
+
+Result<bool> VirtualHost::bind(const BindingDeclaration& declaration, const Client* client) {
+  WAYBILL_TRY(check_bindable(declaration, client));
+  auto source = exchange(declaration.source);
+  WAYBILL_TRY(source);
+  Destination* destination = find(declaration.kind, declaration.destination);
+  if (destination == nullptr) {
+    return fail(Errc::not_found, "no {}", describe(declaration.kind, declaration.destination));
+  }
+  WAYBILL_TRY((*source)->matcher().validate(declaration.arguments));
+  if (const Binding* existing =
+          (*source)->find_binding(*destination, declaration.key, declaration.arguments)) {
+    return is_stored(*existing);
+  }
+  const Binding& binding =
+      (*source)->add_binding(*destination, declaration.key, declaration.arguments);
+  ++context_.topology_version;
+  if (is_stored(binding)) {
+    context_.define(document_of(binding));
+  }
+  return is_stored(binding);
+}
+
+Result<bool> VirtualHost::unbind(const BindingDeclaration& declaration, const Client* client) {
+  WAYBILL_TRY(check_bindable(declaration, client));
+  const Exchange* source = find_exchange(declaration.source);
+  const Destination* destination = find(declaration.kind, declaration.destination);
+  if (source == nullptr || destination == nullptr) {
+    return false;
+  }
+  const bool stored = source->is_stored();
+  if (Binding* binding =
+          source->find_binding(*destination, declaration.key, declaration.arguments)) {
+    std::vector<std::string> emptied;
+    remove_binding(*binding, emptied);
+    remove_exchanges(std::move(emptied));
+  }
+  return stored;
+}
+
+void VirtualHost::remove_bindings_to(Destination& destination, std::vector<std::string>& emptied) {
+  while (!destination.incoming.empty()) {
+    remove_binding(destination.incoming.front(), emptied);
+  }
+}
+
+void VirtualHost::remove_binding(Binding& binding, std::vector<std::string>& emptied) {
+  Exchange& source = binding.source;
+  if (is_stored(binding)) {
+    context_.define(removal_of(document_of(binding)));
+  }
+  ++context_.topology_version;
+  source.remove_binding(binding);
+  if (source.bindings().empty() && source.declaration().auto_delete && !context_.stopping) {
+    emptied.push_back(source.name());
+  }
+}
+
+bool VirtualHost::route(Exchange& exchange, const Publication& publication, Targets& targets) {
+  const uint64_t stamp = ++context_.routing_stamp;
+  bool by_key = !publication.has_more_keys();
+  exchange.visit(stamp);
+  to_visit_.assign(1, &exchange);
+  while (!to_visit_.empty()) {
+    const Exchange& current = *to_visit_.back();
+    to_visit_.pop_back();
+    matches_.clear();
+    if (current.is_default()) {
+      publication.for_each_key([&](Bytes key) { matches_.push_back(find_queue(key)); });
+    } else {
+      current.matcher().match(publication, matches_);
+      by_key = by_key && current.matcher().goes_by_key();
+    }
+    if (matches_.empty() && current.alternate()) {
+      matches_.push_back(find_exchange(*current.alternate()));
+    }
+    for (Destination* match : matches_) {
+      if (match == nullptr || !match->visit(stamp)) {
+        continue;
+      }
+      if (match->kind() == Kind::queue) {
+        targets.push_back(static_cast<Queue*>(match));
+      } else {
+        to_visit_.push_back(static_cast<Exchange*>(match));
+      }
+    }
+  }
+  return by_key;
+}
+
+}  // namespace waybill::engine

@@ -1,0 +1,53 @@
+// The one message model, as views into a network buffer or a stored record. Any thread.
+#pragma once
+
+#include <utility>
+
+#include "base/clock.hpp"
+#include "message/field_table.hpp"
+
+namespace waybill {
+
+struct Message {
+  Bytes exchange;     // at most 255 bytes
+  Bytes routing_key;  // likewise
+  Bytes properties;   // encoded: see Properties
+  Bytes body;
+  Table annotations;  // the broker's own notes, which no client sets or sees
+  Time arrived;
+
+  size_t encoded_size() const {
+    return fixed_size + exchange.size() + routing_key.size() + annotations.bytes().size() +
+           properties.size() + body.size();
+  }
+
+  void encode(char* to) const {
+    to = put(to, arrived.time_since_epoch().count());
+    to = put(to, static_cast<uint32_t>(annotations.bytes().size()));
+    to = put(to, static_cast<uint32_t>(properties.size()));
+    to = put_short_string(to, exchange);
+    to = put_short_string(to, routing_key);
+    to = put_bytes(to, annotations.bytes());
+    to = put_bytes(to, properties);
+    put_bytes(to, body);
+  }
+
+  // The bytes must come from encode().
+  static Message decode(Bytes encoded) {
+    const char* at = encoded.data() + 16;
+    const auto take = [&](size_t size) { return Bytes(std::exchange(at, at + size), size); };
+    Message message;
+    message.arrived = Time(Duration(load<int64_t>(encoded.data())));
+    message.exchange = take(static_cast<uint8_t>(*at++));
+    message.routing_key = take(static_cast<uint8_t>(*at++));
+    message.annotations = Table(take(load<uint32_t>(encoded.data() + 8)));
+    message.properties = take(load<uint32_t>(encoded.data() + 12));
+    message.body = Bytes(at, encoded.data() + encoded.size());
+    return message;
+  }
+
+ private:
+  static constexpr size_t fixed_size = 8 + 4 + 4 + 1 + 1;
+};
+
+}  // namespace waybill

@@ -1,0 +1,75 @@
+#include "net/loop.hpp"
+
+#include <boost/asio/executor_work_guard.hpp>
+
+#include "net/socket.hpp"
+
+namespace waybill::net {
+
+Result<bool> is_loopback(const std::string& host) {
+  boost::system::error_code error;
+  const auto address = boost::asio::ip::make_address(host, error);
+  if (error) {
+    return fail(Errc::malformed,
+                "'{}' is not an IP address such as 127.0.0.1, 0.0.0.0 or ::", host);
+  }
+  return address.is_loopback();
+}
+
+Loop::Loop() : reactor_(std::make_unique<Reactor>()) {}
+
+Loop::~Loop() = default;
+
+Clock& Loop::clock() {
+  return reactor_->clock;
+}
+
+Workers& Loop::workers() {
+  return *reactor_;
+}
+
+void Loop::on_turn_end(std::function<bool()> hook) {
+  reactor_->turn_hook = std::move(hook);
+}
+
+void Loop::on_signal(int signal, std::function<void()> handler) {
+  reactor_->on_signal(signal, std::move(handler));
+}
+
+Result<> Loop::listen(const Address& address, ProtocolFactory factory) {
+  return reactor_->listen(address, std::move(factory));
+}
+
+void Loop::run() {
+  const auto busy = boost::asio::make_work_guard(reactor_->io);
+  reactor_->io.restart();
+  reactor_->request_turn();
+  reactor_->io.run();
+}
+
+void Loop::stop() {
+  reactor_->io.stop();
+}
+
+void Loop::stop_connections() {
+  reactor_->close_listeners();
+  for (Socket& socket : reactor_->sockets) {
+    socket.stop();
+  }
+}
+
+void Loop::abort_connections() {
+  for (Socket& socket : reactor_->sockets) {
+    socket.abort();
+  }
+}
+
+size_t Loop::connection_count() const {
+  return reactor_->socket_count;
+}
+
+void Loop::shut_down() {
+  reactor_->shut_down();
+}
+
+}  // namespace waybill::net

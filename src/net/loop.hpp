@@ -1,0 +1,46 @@
+// The event loop, its listeners and its worker threads. A turn handles all that is ready, lets the
+// engine catch up, and then sends one buffer a connection. One thread makes it and calls it.
+#pragma once
+
+#include "base/error.hpp"
+#include "base/workers.hpp"
+#include "net/stream.hpp"
+
+namespace waybill::net {
+
+class Reactor;
+
+// Fails unless the text is a numeric IPv4 or IPv6 address.
+Result<bool> is_loopback(const std::string& host);
+
+class Loop {
+ public:
+  Loop();
+  ~Loop();
+
+  Clock& clock();
+  Workers& workers();
+
+  // The hook returns whether it has more to do at once.
+  void on_turn_end(std::function<bool()> hook);
+  void on_signal(int signal, std::function<void()> handler);
+
+  Result<> listen(const Address& address, ProtocolFactory factory);
+
+  // Until stop().
+  void run();
+  void stop();
+
+  // Closes the listeners, and has every protocol say goodbye.
+  void stop_connections();
+  void abort_connections();
+  size_t connection_count() const;
+
+  // Ends the connections, and waits for the jobs that workers have begun. No other job is run.
+  void shut_down();
+
+ private:
+  std::unique_ptr<Reactor> reactor_;
+};
+
+}  // namespace waybill::net

@@ -1,0 +1,175 @@
+#include "net/reactor.hpp"
+
+#include <boost/asio/post.hpp>
+
+#include "base/log.hpp"
+#include "net/socket.hpp"
+
+namespace waybill::net {
+namespace {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+constexpr size_t most_buffered_bytes = 2 * mib;
+constexpr std::array<const char*, worker_count> worker_names{"commit", "read", "upkeep", "compute"};
+
+}  // namespace
+
+Reactor::Reactor() {
+  set_clock();
+}
+
+Reactor::~Reactor() {
+  shut_down();
+}
+
+void Reactor::shut_down() {
+  shut_down_ = true;
+  close_listeners();
+  while (!sockets.empty()) {
+    sockets.front().finish();
+  }
+  workers_ = {};
+}
+
+void Reactor::submit(Worker worker, std::unique_ptr<Job> job) {
+  if (shut_down_) {
+    return;
+  }
+  auto& thread = workers_.at(std::to_underlying(worker));
+  if (!thread) {
+    thread = std::make_unique<WorkerThread>(worker_names.at(std::to_underlying(worker)),
+                                            [this](std::unique_ptr<Job> done) {
+                                              asio::post(io, [this, done = std::move(done)] {
+                                                wake();
+                                                done->finish();
+                                              });
+                                            });
+  }
+  thread->submit(std::move(job));
+}
+
+void Reactor::set_clock() {
+  using std::chrono::floor;
+  clock.set(floor<Duration>(std::chrono::system_clock::now()),
+            floor<Duration>(std::chrono::steady_clock::now().time_since_epoch()));
+}
+
+void Reactor::wake() {
+  set_clock();
+  request_turn();
+}
+
+// Asio runs what is posted after the handlers that are ready already.
+void Reactor::request_turn() {
+  if (!std::exchange(turn_requested_, true)) {
+    asio::post(io, [this] { end_turn(); });
+  }
+}
+
+void Reactor::end_turn() {
+  set_clock();
+  clock.run_due_timers();
+  const bool more = turn_hook && turn_hook();
+  turn_requested_ = false;
+  while (!unflushed.empty()) {
+    unflushed.front().flush();
+  }
+  if (more) {
+    request_turn();
+  }
+  arm_alarm();
+}
+
+// Setting it is a system call, so it is left to ring early rather than moved later.
+void Reactor::arm_alarm() {
+  const auto due = clock.next_due();
+  if (!due || (alarm_due_ && *alarm_due_ <= *due)) {
+    return;
+  }
+  alarm_due_ = due;
+  alarm_.expires_at(std::chrono::steady_clock::time_point(*due));
+  alarm_.async_wait([this](const error_code& cancelled) {
+    if (!cancelled) {
+      alarm_due_.reset();
+      request_turn();
+    }
+  });
+}
+
+Result<> Reactor::listen(const Address& address, ProtocolFactory factory) {
+  TcpAcceptor acceptor(io.get_executor());
+  try {
+    const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.host), address.port);
+    acceptor.open(endpoint.protocol());
+    acceptor.set_option(TcpAcceptor::reuse_address(true));
+    acceptor.bind(endpoint);
+    acceptor.listen();
+  } catch (const boost::system::system_error& error) {
+    return fail(Errc::io, "cannot listen on {}: {}", address.text(), error.code().message());
+  }
+  Listener& listener = listeners_.emplace_back(std::move(acceptor), std::move(factory));
+  listener.pause = std::make_unique<Timer>(clock, [this, &listener] { accept(listener); });
+  accept(listener);
+  return {};
+}
+
+void Reactor::accept(Listener& listener) {
+  listener.acceptor.async_accept([this, &listener](const error_code& error, TcpSocket socket) {
+    if (!listener.acceptor.is_open()) {
+      return;
+    }
+    wake();
+    if (error) {
+      // Out of descriptors, most likely. Those who wait stay in the backlog meanwhile.
+      log_error("cannot accept a connection: {}", error.message());
+      listener.pause->start(1s);
+      return;
+    }
+    Socket::start(*this, std::move(socket), listener.factory);
+    accept(listener);
+  });
+}
+
+void Reactor::close_listeners() {
+  for (Listener& listener : listeners_) {
+    error_code ignored;
+    std::ignore = listener.acceptor.close(ignored);
+    listener.pause->stop();
+  }
+}
+
+void Reactor::on_signal(int signal, std::function<void()> handler) {
+  await_signal(signals_.emplace_back(io, signal), handler);
+}
+
+void Reactor::await_signal(asio::signal_set& set, const std::function<void()>& handler) {
+  set.async_wait([this, &set, handler](const error_code& cancelled, int /*signal*/) {
+    if (!cancelled) {
+      wake();
+      handler();
+      await_signal(set, handler);
+    }
+  });
+}
+
+Buffer Reactor::take_buffer() {
+  if (buffers_.empty()) {
+    return {};
+  }
+  Buffer buffer = std::move(buffers_.back());
+  buffers_.pop_back();
+  buffered_bytes_ -= buffer.capacity();
+  return buffer;
+}
+
+void Reactor::give_back(Buffer buffer) {
+  if (buffer.capacity() > 0 && buffered_bytes_ + buffer.capacity() <= most_buffered_bytes) {
+    buffered_bytes_ += buffer.capacity();
+    buffer.clear();
+    buffers_.push_back(std::move(buffer));
+  }
+}
+
+}  // namespace waybill::net

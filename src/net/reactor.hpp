@@ -1,0 +1,78 @@
+// The inside of the Loop. It brings in Asio, which is slow to compile, so only this folder
+// includes it.
+#pragma once
+
+#include <list>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "base/containers.hpp"
+#include "net/loop.hpp"
+#include "net/worker_thread.hpp"
+
+namespace waybill::net {
+
+class Socket;
+struct Unflushed;
+
+// Naming the executor spares each operation a type-erased copy of it.
+using Executor = boost::asio::io_context::executor_type;
+using TcpSocket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, Executor>;
+using TcpAcceptor = boost::asio::basic_socket_acceptor<boost::asio::ip::tcp, Executor>;
+
+class Reactor : public Workers {
+ public:
+  Reactor();
+  ~Reactor() override;
+
+  void submit(Worker worker, std::unique_ptr<Job> job) override;
+
+  // Every handler starts with this: it sets the clock, and sees that the turn gets its end.
+  void wake();
+  void request_turn();
+
+  Result<> listen(const Address& address, ProtocolFactory factory);
+  void on_signal(int signal, std::function<void()> handler);
+  void close_listeners();
+  void shut_down();
+
+  // An idle connection holds no buffer.
+  Buffer take_buffer();
+  void give_back(Buffer buffer);
+
+  boost::asio::io_context io{1};
+  Clock clock;
+  std::function<bool()> turn_hook;
+  Buffer input;  // shared by all connections
+  List<Socket> sockets;
+  size_t socket_count = 0;
+  List<Socket, Unflushed> unflushed;
+
+ private:
+  struct Listener {
+    TcpAcceptor acceptor;
+    ProtocolFactory factory;
+    std::unique_ptr<Timer> pause;
+  };
+
+  void set_clock();
+  void end_turn();
+  void arm_alarm();
+  void accept(Listener& listener);
+  void await_signal(boost::asio::signal_set& set, const std::function<void()>& handler);
+
+  boost::asio::steady_timer alarm_{io};
+  std::optional<Duration> alarm_due_;
+  std::list<Listener> listeners_;
+  std::list<boost::asio::signal_set> signals_;
+  std::vector<Buffer> buffers_;
+  size_t buffered_bytes_ = 0;
+  std::array<std::unique_ptr<WorkerThread>, worker_count> workers_;
+  bool turn_requested_ = false;
+  bool shut_down_ = false;
+};
+
+}  // namespace waybill::net

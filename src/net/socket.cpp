@@ -1,0 +1,238 @@
+#include "net/socket.hpp"
+
+#include <netinet/tcp.h>
+
+#include <boost/asio/post.hpp>
+
+namespace waybill::net {
+namespace {
+
+using boost::system::error_code;
+
+// Closing with unread input resets the connection, and that can destroy our last words before the
+// peer has read them. So the peer gets this long to close first.
+constexpr Duration linger_time = 2s;
+
+Address address_of(const boost::asio::ip::tcp::endpoint& endpoint) {
+  return {endpoint.address().to_string(), endpoint.port()};
+}
+
+bool would_block() {
+  return errno == EAGAIN || errno == EINTR;
+}
+
+}  // namespace
+
+Socket::Socket(Reactor& reactor, TcpSocket socket)
+    : reactor_(reactor), socket_(std::move(socket)), linger_(reactor.clock, [this] { finish(); }) {
+  error_code gone;  // a peer that has left already is noticed by the first read
+  peer_ = address_of(socket_.remote_endpoint(gone));
+  std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), gone);
+  std::ignore = socket_.set_option(TcpSocket::keep_alive(true), gone);
+}
+
+void Socket::start(Reactor& reactor, TcpSocket socket, const ProtocolFactory& factory) {
+  const auto made = std::make_shared<Socket>(reactor, std::move(socket));
+  made->self_ = made;
+  reactor.sockets.push_back(*made);
+  ++reactor.socket_count;
+  made->protocol_ = factory(*made);
+  made->await_input();
+}
+
+Address Socket::local() const {
+  error_code gone;
+  return address_of(socket_.local_endpoint(gone));
+}
+
+void Socket::later(void (Socket::*action)()) {
+  boost::asio::post(reactor_.io, [self = shared_from_this(), action] {
+    if (self->self_) {
+      self->reactor_.wake();
+      (*self.*action)();
+    }
+  });
+}
+
+void Socket::await(TcpSocket::wait_type what, bool Socket::* awaiting, void (Socket::*action)()) {
+  if (state_ == State::ended || std::exchange(this->*awaiting, true)) {
+    return;
+  }
+  socket_.async_wait(what,
+                     [self = shared_from_this(), awaiting, action](const error_code& /*why*/) {
+                       *self.*awaiting = false;
+                       if (self->state_ != State::ended) {
+                         self->reactor_.wake();
+                         (*self.*action)();
+                       }
+                     });
+}
+
+void Socket::await_input() {
+  if (peer_closed_) {
+    return;
+  }
+  if (paused_ && state_ == State::open) {
+    await(TcpSocket::wait_error, &Socket::awaiting_error_, &Socket::read_to_end);
+  } else {
+    await(TcpSocket::wait_read, &Socket::awaiting_read_, &Socket::read_and_await);
+  }
+}
+
+void Socket::read_and_await() {
+  if (!paused_ || state_ == State::closing) {
+    read();
+  }
+  await_input();
+}
+
+// Returns whether there were bytes.
+bool Socket::read() {
+  Buffer& input = reactor_.input;
+  const size_t wanted = state_ == State::open ? protocol_->appetite() : Protocol::max_read;
+  // A long tail stays where it is, or a slow sender would have it copied for every packet.
+  const bool in_place = kept_.size() > 16 * kib;
+  input.clear();
+  input.append(in_place ? Bytes() : kept_.view());
+  Buffer& into = in_place ? kept_ : input;
+  char* to = into.reserve(wanted);
+  const ssize_t count = ::recv(socket_.native_handle(), to, wanted, MSG_DONTWAIT);
+  if (count <= 0) {
+    if (count == 0 || !would_block()) {
+      peer_closed_ = true;
+      close();
+    }
+    return false;
+  }
+  bytes_received_ += count;
+  if (state_ == State::open) {
+    into.commit(to + count);
+    offer(into.view());
+  }
+  return true;
+}
+
+void Socket::offer(Bytes bytes) {
+  const size_t used = protocol_->receive(bytes);
+  if (bytes.data() == kept_.view().data()) {
+    kept_.consume(used);
+  } else {
+    kept_.clear();
+    kept_.append(bytes.substr(used));
+  }
+  if (kept_.empty() || state_ != State::open) {
+    kept_ = {};
+  }
+}
+
+// What a peer sent before it went still counts.
+void Socket::read_to_end() {
+  broken_ = true;
+  while (state_ == State::open && !paused_ && read()) {
+  }
+  abort();
+}
+
+void Socket::resume() {
+  if (paused_ && !std::exchange(resuming_, true)) {
+    later(&Socket::offer_kept);
+  }
+}
+
+void Socket::offer_kept() {
+  resuming_ = paused_ = false;
+  if (state_ == State::open) {
+    offer(kept_.view());
+  }
+  await_input();
+}
+
+void Socket::drop_if_unreachable(Duration patience) {
+  const auto milliseconds = static_cast<unsigned>(patience.count());
+  ::setsockopt(socket_.native_handle(), IPPROTO_TCP, TCP_USER_TIMEOUT, &milliseconds,
+               sizeof milliseconds);
+}
+
+void Socket::schedule_flush() {
+  if (output_.capacity() == 0) {
+    output_ = reactor_.take_buffer();
+  }
+  if (self_) {
+    reactor_.unflushed.push_back(*this);
+    reactor_.request_turn();
+  }
+}
+
+void Socket::flush() {
+  Link<Unflushed>::unlink();
+  flush_due_ = false;
+  const size_t sendable = std::min<uint64_t>(output_.size(), output_limit_ - bytes_sent_);
+  if (state_ == State::ended || broken_ || awaiting_write_) {
+    return;
+  }
+  ssize_t count = 0;
+  if (sendable > 0) {
+    count = ::send(socket_.native_handle(), output_.data(), sendable, MSG_DONTWAIT | MSG_NOSIGNAL);
+  }
+  if (count < 0 && !would_block()) {
+    broken_ = true;
+    later(&Socket::read_to_end);
+    return;
+  }
+  count = std::max<ssize_t>(count, 0);
+  output_.consume(count);
+  bytes_sent_ += count;
+  if (static_cast<size_t>(count) < sendable) {
+    await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
+  } else if (output_.empty()) {
+    reactor_.give_back(std::move(output_));
+    if (state_ == State::closing) {
+      ::shutdown(socket_.native_handle(), SHUT_WR);
+    }
+  }
+  if (state_ == State::closing && peer_closed_ && (output_.empty() || sendable == 0)) {
+    abort();
+  } else if (state_ == State::open && count > 0 && protocol_->sent()) {
+    reactor_.request_turn();
+  }
+}
+
+void Socket::stop() {
+  if (state_ == State::open) {
+    protocol_->stop();
+  }
+}
+
+void Socket::close() {
+  if (state_ == State::open) {
+    state_ = State::closing;
+    linger_.start(linger_time);
+    later(&Socket::let_protocol_go);
+  }
+  output();
+}
+
+void Socket::let_protocol_go() {
+  protocol_.reset();
+  await_input();
+}
+
+void Socket::abort() {
+  if (std::exchange(state_, State::ended) != State::ended) {
+    later(&Socket::finish);
+  }
+}
+
+void Socket::finish() {
+  const auto last = std::move(self_);
+  state_ = State::ended;
+  protocol_.reset();
+  linger_.stop();
+  Link<Socket>::unlink();
+  Link<Unflushed>::unlink();
+  --reactor_.socket_count;
+  error_code ignored;
+  std::ignore = socket_.close(ignored);
+}
+
+}  // namespace waybill::net

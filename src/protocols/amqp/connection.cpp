@@ -1,0 +1,381 @@
+#include "protocols/amqp/connection.hpp"
+
+#include "base/log.hpp"
+
+namespace waybill::amqp {
+namespace {
+
+// How long a client has to answer our connection.close.
+constexpr Duration close_patience = 3s;
+// A blocked client is not read, so heartbeats go to it even if it asked for none: sending is the
+// only way to notice that it has gone.
+constexpr Duration tick_without_heartbeats = 10s;
+constexpr size_t least_method_size = 4;
+constexpr size_t least_header_size = 12;
+
+bool is_well_shaped(const Frame& frame) {
+  switch (frame.type) {
+    case FrameType::method:
+      return frame.payload.size() >= least_method_size;
+    case FrameType::header:
+      return frame.payload.size() >= least_header_size;
+    case FrameType::body:
+      return true;
+    case FrameType::heartbeat:
+      return frame.payload.empty();
+  }
+  return false;
+}
+
+bool is_method(const Frame& frame, Method method) {
+  return frame.type == FrameType::method && frame.payload.size() >= least_method_size &&
+         method_of(frame) == method;
+}
+
+}  // namespace
+
+std::unique_ptr<net::Protocol> Server::accept(net::Stream& stream) {
+  return std::make_unique<Connection>(*this, stream);
+}
+
+Connection::Connection(Server& server, net::Stream& stream)
+    : server_(server), stream_(stream), timer_(server.engine.context().clock, [this] { tick(); }) {
+  timer_.start(server.settings.handshake_timeout);
+}
+
+Connection::~Connection() {
+  if (client_ && !channels_.empty()) {
+    // Its last rejections must be dead-lettered before its queues go, with no delivery to it.
+    client_->set_congested(true);
+    state_ = State::closed;
+    client_->context().run_queues();
+  }
+}
+
+size_t Connection::appetite() const {
+  // What is read and cannot be used has to be kept, by each of perhaps thousands of publishers.
+  return client_ && !client_->context().store.is_pressed() ? max_read : 16 * kib;
+}
+
+size_t Connection::receive(Bytes bytes) {
+  size_t used = state_ == State::greeting ? take_greeting(bytes) : 0;
+  if (state_ != State::greeting) {
+    used += take_frames(bytes.substr(used));
+  }
+  catch_up();
+  return state_ >= State::leaving ? bytes.size() : used;
+}
+
+size_t Connection::take_greeting(Bytes bytes) {
+  if (!protocol_header.starts_with(bytes.substr(0, protocol_header.size()))) {
+    stream_.output().append(protocol_header);
+    leave();
+  } else if (bytes.size() >= protocol_header.size()) {
+    handshake_ = std::make_unique<Handshake>(stream_, server_.engine, server_.settings);
+    frame_max_ = handshake_->frame_max();
+    state_ = State::handshake;
+    return protocol_header.size();
+  }
+  return 0;
+}
+
+size_t Connection::take_frames(Bytes bytes) {
+  Bytes rest = bytes;
+  while (state_ < State::leaving) {
+    const auto frame = next_frame(rest, frame_max_);
+    if (!frame) [[unlikely]] {
+      if (const auto whole = explain_missing_frame(rest, frame_max_); !whole) {
+        close_with(whole.error(), Method::none);
+        leave();  // no further frame can be found
+      }
+      break;
+    }
+    flooded_ = is_flooded();
+    const Result<Step> step = flooded_ ? Step::wait : take(*frame);
+    if (!step) [[unlikely]] {
+      refuse(*frame, step.error());
+    } else if (*step == Step::wait) [[unlikely]] {
+      stream_.pause();
+      break;
+    }
+    rest.remove_prefix(frame->payload.size() + frame_overhead);
+  }
+  return bytes.size() - rest.size();
+}
+
+// Deliveries stop long before this. Only a client that asks and never reads the answers gets here.
+bool Connection::is_flooded() const {
+  constexpr size_t margin = 4 * mib;
+  return stream_.unsent() > margin &&
+         stream_.unsent() > margin + server_.engine.context().settings.max_message_size;
+}
+
+Result<Step> Connection::take(const Frame& frame) {
+  // The channel class opens and closes channels, which is the connection's business.
+  constexpr uint16_t channel_class = 20;
+  const bool is_usual =
+      current_ != nullptr && frame.channel == current_number_ &&
+      (frame.type == FrameType::body ||
+       (frame.type == FrameType::header && frame.payload.size() >= least_header_size) ||
+       (frame.type == FrameType::method && frame.payload.size() >= least_method_size &&
+        load_big<uint16_t>(frame.payload.data()) != channel_class));
+  return is_usual ? current_->take(frame) : take_rarely(frame);
+}
+
+Result<Step> Connection::take_rarely(const Frame& frame) {
+  if (state_ == State::closing) {
+    if (frame.channel == 0 && is_method(frame, Method::connection_close)) {
+      MethodWriter(stream_.output(), 0, Method::connection_close_ok);
+      leave();
+    } else if (frame.channel == 0 && is_method(frame, Method::connection_close_ok)) {
+      leave();
+    }
+    return Step::done;
+  }
+  if (!is_well_shaped(frame)) {
+    return bad_frame(frame, "unknown_frame");
+  }
+  if (frame.type == FrameType::heartbeat) {
+    return frame.channel == 0 ? Result<Step>(Step::done) : unexpected_frame(frame);
+  }
+  if (frame.channel != 0) {
+    return state_ == State::open ? take_channel_frame(frame) : unexpected_frame(frame);
+  }
+  if (frame.type != FrameType::method) {
+    return unexpected_frame(frame);
+  }
+  if (state_ == State::handshake && !is_method(frame, Method::connection_close)) {
+    return take_handshake(frame);
+  }
+  WAYBILL_TRY(take_connection_method(frame));
+  return Step::done;
+}
+
+Result<Step> Connection::take_handshake(const Frame& frame) {
+  auto step = handshake_->take(frame);
+  frame_max_ = handshake_->frame_max();
+  if (engine::VirtualHost* host = handshake_->host()) {
+    client_.emplace(server_.engine.context(), *host, handshake_->user(), *this);
+    wire_.emplace(stream_, *client_, handshake_->negotiated());
+    handshake_.reset();
+    state_ = State::open;
+    check_heartbeats();
+    log_debug("AMQP connection from {}: user '{}', vhost '{}'", stream_.peer().text(),
+              client_->user_name(), host->name());
+  }
+  return step;
+}
+
+Result<> Connection::take_connection_method(const Frame& frame) {
+  const Method method = method_of(frame);
+  MethodFields fields(frame);
+  if (method == Method::connection_close) {
+    drop_channels();
+    MethodWriter(stream_.output(), 0, Method::connection_close_ok);
+    leave();
+    return {};
+  }
+  if (method != Method::connection_update_secret) {
+    return fail(Errc::bad_channel, "unexpected method in connection state running");
+  }
+  // A password does not expire, so there is nothing to renew.
+  fields.long_string();
+  fields.short_string();
+  WAYBILL_TRY(fields.finish());
+  MethodWriter(stream_.output(), 0, ok(method));
+  return {};
+}
+
+Result<Step> Connection::take_channel_frame(const Frame& frame) {
+  const auto found = channels_.find(frame.channel);
+  if (found == channels_.end()) {
+    WAYBILL_TRY(open_channel(frame));
+    return Step::done;
+  }
+  Channel* channel = found->second.get();
+  const bool takes_methods = channel == nullptr || !channel->awaits_content();
+  if (takes_methods && is_method(frame, Method::channel_close)) {
+    // When both sides close at once, the client's answer to ours is still to come.
+    drop_channel(frame.channel);
+    if (channel != nullptr) {
+      channels_.erase(frame.channel);
+    }
+    MethodWriter(stream_.output(), frame.channel, Method::channel_close_ok);
+    return Step::done;
+  }
+  if (channel == nullptr) {
+    if (is_method(frame, Method::channel_close_ok)) {
+      channels_.erase(found);
+    }
+    return Step::done;
+  }
+  if (takes_methods && is_method(frame, Method::channel_open)) {
+    return fail(Errc::bad_channel, "second 'channel.open' seen");
+  }
+  if (!channel->is_linked()) {
+    busy_channels_.push_back(*channel);
+  }
+  current_ = channel;
+  current_number_ = frame.channel;
+  return channel->take(frame);
+}
+
+Result<> Connection::open_channel(const Frame& frame) {
+  if (frame.type != FrameType::method) {
+    return fail(Errc::unexpected_frame, "expected method frame, got non method frame instead");
+  }
+  if (is_method(frame, Method::channel_close_ok)) {
+    return {};
+  }
+  const uint16_t most = wire_.value().negotiated().channel_max;
+  if (channels_.size() >= most) {
+    return fail(Errc::not_allowed,
+                "number of channels opened ({}) has reached the negotiated channel_max ({})",
+                channels_.size(), most);
+  }
+  if (!is_method(frame, Method::channel_open)) {
+    return fail(Errc::bad_channel, "expected 'channel.open'");
+  }
+  channels_[frame.channel] = std::make_unique<Channel>(*wire_, frame.channel, server_.publication);
+  wire_->method(frame.channel, ok(Method::channel_open)).long_string("");
+  return {};
+}
+
+void Connection::drop_channel(uint16_t number) {
+  current_ = nullptr;
+  if (auto& channel = channels_.at(number)) {
+    channel->wind_up();
+    channel.reset();
+  }
+}
+
+// Its exclusive queues go too, before the client is told that the connection is closed.
+void Connection::drop_channels() {
+  current_ = nullptr;
+  for (const auto& [number, channel] : channels_) {
+    if (channel) {
+      channel->wind_up();
+    }
+  }
+  channels_.clear();
+  if (client_) {
+    client_->remove_exclusive_queues();
+  }
+}
+
+void Connection::refuse(const Frame& frame, const Error& error) {
+  const Channel* channel = find_in(channels_, frame.channel);
+  const bool is_about_method = frame.type == FrameType::method && is_well_shaped(frame) &&
+                               error.code != Errc::unexpected_frame;
+  Method cause = is_about_method ? method_of(frame) : Method::none;
+  if (channel != nullptr && channel->awaits_content() && is_well_shaped(frame)) {
+    cause = Method::basic_publish;
+  }
+  if (channel == nullptr || !is_soft(error)) {
+    const bool is_login = error.code == Errc::access_refused;
+    const bool is_channel_limit = error.code == Errc::not_allowed && cause == Method::channel_open;
+    close_with(error, is_login || is_channel_limit ? Method::none : cause);
+    return;
+  }
+  log_warning("closing channel {} of {} (user '{}'): {}", frame.channel, stream_.peer().text(),
+              client_.value().user_name(), reply_text(error));
+  drop_channel(frame.channel);
+  write_close(stream_.output(), frame.channel, error, cause);
+}
+
+void Connection::close_with(const Error& error, Method cause) {
+  if (state_ >= State::closing) {
+    return;
+  }
+  if (error.code != Errc::forced) {
+    log_warning("closing the AMQP connection from {}: {}", stream_.peer().text(),
+                reply_text(error));
+  }
+  if (state_ != State::open && !(handshake_ && handshake_->hears_of_errors())) {
+    leave();
+    return;
+  }
+  drop_channels();
+  write_close(stream_.output(), 0, error, cause);
+  state_ = State::closing;
+  timer_.start(close_patience);
+  stream_.resume();
+}
+
+void Connection::leave() {
+  if (wire_ && wire_->is_holding()) {
+    state_ = State::leaving;
+    timer_.start(server_.settings.handshake_timeout);
+  } else {
+    state_ = State::closed;
+    stream_.close();
+  }
+}
+
+void Connection::stop() {
+  close_with({Errc::forced, "broker forced connection closure with reason 'shutdown'"},
+             Method::none);
+}
+
+void Connection::catch_up() {
+  current_ = nullptr;
+  for (auto channel = busy_channels_.begin(); channel != busy_channels_.end();) {
+    channel = channel->catch_up() ? std::next(channel) : busy_channels_.erase(channel);
+  }
+}
+
+void Connection::synced() {
+  wire_.value().release_synced();
+  catch_up();
+  if (state_ == State::leaving) {
+    leave();
+  }
+}
+
+// A large burst is worth a send of its own: the client can start on it, and the buffer is used
+// again while it is still in the processor's cache.
+void Connection::burst_ended() {
+  if (stream_.unsent() >= 16 * kib && state_ == State::open) {
+    stream_.flush();
+  }
+}
+
+bool Connection::sent() {
+  if (flooded_ && !is_flooded()) {
+    stream_.resume();
+  }
+  return wire_ && wire_->review_congestion();
+}
+
+void Connection::tick() {
+  if (state_ == State::open) {
+    check_heartbeats();
+  } else if (state_ == State::handshake && handshake_->is_logging_in()) {
+    timer_.start(server_.settings.handshake_timeout);  // the wait is ours
+  } else {
+    log_debug("the AMQP connection from {} timed out", stream_.peer().text());
+    stream_.abort();
+  }
+}
+
+// It runs twice an interval, and a client is dead after two whole intervals of silence.
+void Connection::check_heartbeats() {
+  const Duration interval = wire_.value().negotiated().heartbeat;
+  const bool heard =
+      std::exchange(received_at_tick_, stream_.bytes_received()) != stream_.bytes_received();
+  silent_ticks_ = heard || (stream_.is_paused() && !flooded_) ? 0 : silent_ticks_ + 1;
+  if (interval > 0s && silent_ticks_ > 4) {
+    log_warning("closing the AMQP connection from {}: missed heartbeats from client, timeout: {}s",
+                stream_.peer().text(), interval / 1s);
+    stream_.abort();
+    return;
+  }
+  const bool quiet = stream_.bytes_sent() == sent_at_tick_ && stream_.unsent() == 0;
+  if (quiet && (interval > 0s || wire_->is_blocked())) {
+    write_heartbeat(stream_.output());
+  }
+  sent_at_tick_ = stream_.bytes_sent() + stream_.unsent();
+  timer_.start(interval > 0s ? interval / 2 : tick_without_heartbeats);
+}
+
+}  // namespace waybill::amqp

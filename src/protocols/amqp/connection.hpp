@@ -1,0 +1,72 @@
+// One client's connection: its frames, its channels, its heartbeats and its end. The engine's
+// thread only.
+#pragma once
+
+#include "protocols/amqp/channel.hpp"
+#include "protocols/amqp/server.hpp"
+
+namespace waybill::amqp {
+
+class Connection final : public net::Protocol, public engine::Client::Connection {
+ public:
+  Connection(Server& server, net::Stream& stream);
+  ~Connection() override;
+
+  size_t receive(Bytes bytes) override;
+  size_t appetite() const override;
+  bool sent() override;
+  void stop() override;
+
+ private:
+  enum class State : uint8_t {
+    greeting,
+    handshake,
+    open,
+    closing,  // we have sent connection.close
+    leaving,  // our last words wait for a sync
+    closed,
+  };
+
+  void resume() override { stream_.resume(); }
+  void synced() override;
+  void burst_ended() override;
+
+  size_t take_greeting(Bytes bytes);
+  size_t take_frames(Bytes bytes);
+  Result<Step> take(const Frame& frame);
+  Result<Step> take_rarely(const Frame& frame);
+  Result<Step> take_handshake(const Frame& frame);
+  Result<> take_connection_method(const Frame& frame);
+  Result<Step> take_channel_frame(const Frame& frame);
+  Result<> open_channel(const Frame& frame);
+  void drop_channel(uint16_t number);
+  void drop_channels();
+  void refuse(const Frame& frame, const Error& error);
+  void close_with(const Error& error, Method cause);
+  void leave();
+  void catch_up();
+  bool is_flooded() const;
+  void tick();
+  void check_heartbeats();
+
+  Server& server_;
+  net::Stream& stream_;
+  State state_ = State::greeting;
+  size_t frame_max_ = 0;
+  Timer timer_;
+  std::unique_ptr<Handshake> handshake_;
+  std::optional<engine::Client> client_;
+  std::optional<Wire> wire_;
+  // A channel that we have closed is null until the client answers.
+  boost::unordered_flat_map<uint16_t, std::unique_ptr<Channel>> channels_;
+  List<Channel> busy_channels_;
+  Channel* current_ = nullptr;  // the last that got a frame in this read
+  uint16_t current_number_ = 0;
+
+  uint64_t sent_at_tick_ = 0;
+  uint64_t received_at_tick_ = 0;
+  uint8_t silent_ticks_ = 0;
+  bool flooded_ = false;
+};
+
+}  // namespace waybill::amqp

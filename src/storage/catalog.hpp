@@ -1,0 +1,39 @@
+// Definitions, as versioned documents whose content the storage does not look into. Calls block,
+// and come from one thread at a time.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "base/bytes.hpp"
+#include "base/error.hpp"
+
+namespace waybill::storage {
+
+class Catalog {
+ public:
+  struct Change {
+    std::string kind;
+    std::string key;
+    std::optional<std::string> body;  // nothing removes the document
+  };
+
+  using Visitor = std::function<Result<>(Bytes key, Bytes body)>;
+
+  virtual ~Catalog() = default;
+
+  // In order of key.
+  virtual Result<> for_each(std::string_view kind, const Visitor& visit) = 0;
+  // All or nothing, and on disk when it returns.
+  virtual Result<> commit(std::span<const Change> changes) = 0;
+  // Looks for damage.
+  virtual Result<> verify() = 0;
+};
+
+// An SQLite database, created if it is missing.
+Result<std::unique_ptr<Catalog>> open_catalog(const std::filesystem::path& file);
+
+}  // namespace waybill::storage

@@ -1,0 +1,31 @@
+// The data folder, locked against a second process for as long as this object lives. It blocks.
+#pragma once
+
+#include "storage/catalog.hpp"
+#include "storage/descriptor.hpp"
+#include "storage/disk.hpp"
+
+namespace waybill::storage {
+
+class DataFolder {
+ public:
+  enum class IfMissing : uint8_t { create, fail };
+
+  static Result<DataFolder> open(const std::filesystem::path& path, IfMissing if_missing);
+
+  const std::filesystem::path& path() const { return lock_.path(); }
+  Disk& journal() const { return *journal_; }
+  Catalog& catalog() const { return *catalog_; }
+
+  // Durably, and so that only the owner can read it.
+  Result<> write_file(const std::string& name, Bytes content) const;
+
+ private:
+  explicit DataFolder(Descriptor lock) : lock_(std::move(lock)) {}
+
+  Descriptor lock_;
+  std::unique_ptr<Disk> journal_;
+  std::unique_ptr<Catalog> catalog_;
+};
+
+}  // namespace waybill::storage

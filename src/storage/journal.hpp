@@ -1,0 +1,127 @@
+// Group commit: a worker writes and syncs one batch while the next one fills. The engine's thread
+// only.
+#pragma once
+
+#include <deque>
+
+#include "storage/changes.hpp"
+#include "storage/environment.hpp"
+#include "storage/segment_writer.hpp"
+
+namespace waybill::storage {
+
+// The number of a batch. What was done before a ticket was given is on disk once it is synced.
+enum class Ticket : uint64_t {};
+
+class Journal {
+ public:
+  // What is done during its life survives a crash together or not at all. Groups nest.
+  class Group {
+   public:
+    explicit Group(Journal& journal) : journal_(journal) { journal_.begin_group(); }
+    Group(const Group&) = delete;
+    ~Group() { journal_.end_group(); }
+
+   private:
+    Journal& journal_;
+  };
+
+  Journal(const Environment& environment, const Limits& limits, Salt salt, Log& log);
+
+  // Goes on in a new segment, so that nothing beyond a torn tail can ever be read as ours.
+  void resume(Position end, Position checkpoint, SegmentId fresh);
+
+  Log::Slot append(RecordType type, size_t payload_size) {
+    note_record();
+    return log_.append(type, payload_size);
+  }
+  Extent append(RecordType type, Bytes payload);
+
+  void remove(const Removals::Removal& removal) {
+    note_record();
+    removals_.add(removal);
+    ++changes_;
+    if (removals_.bytes().size() >= max_removals_size) [[unlikely]] {
+      append_removals();
+    }
+  }
+
+  void define(Catalog::Change change) { definitions_.push_back(std::move(change)); }
+
+  // Appends the state of all queues. Once that is published, older unused segments go.
+  void append_checkpoint(Bytes state);
+
+  // Has everything so far synced without delay.
+  Ticket demand_sync() {
+    if (!has_records_ && definitions_.empty()) {
+      return Ticket{open_batch_ - 1};
+    }
+    urgent_ = true;
+    return Ticket{open_batch_};
+  }
+  bool is_synced(Ticket ticket) const { return std::to_underlying(ticket) <= synced_batch_; }
+
+  // Hands the open batch to the worker, if it is due and the worker is free.
+  void flush();
+  // At start-up, when this thread may block.
+  void flush_here();
+
+  void drop_spares();
+
+  void count_changes(size_t count) { changes_ += count; }
+  // Additions to queues and removals from them, since the last checkpoint.
+  size_t changes() const { return changes_; }
+  // The disk does not take the batch in hand. It is offered again and again.
+  bool is_stalled() const { return stalled_; }
+  // A sync failed. Nothing is synced from then on, and the process must end.
+  const std::optional<Error>& failure() const { return failure_; }
+
+ private:
+  // Bounds what one damaged record can bring back.
+  static constexpr size_t max_removals_size = 16 * kib;
+
+  // A group that stays empty, as one of transient messages does, leaves no trace.
+  void note_record() {
+    has_records_ = true;
+    if (group_depth_ > 0 && !group_begun_) [[unlikely]] {
+      append_begin();
+    }
+  }
+
+  void begin_group() { ++group_depth_; }
+  void append_begin();
+  void end_group();
+  void append_removals();
+  void seal();
+  void submit();
+  void finish(const Result<>& committed);
+  void retire(SegmentId id);
+
+  const Environment& environment_;
+  const Limits& limits_;
+  Log& log_;
+  SegmentWriter writer_;
+  Timer lazy_timer_;
+  Timer retry_timer_;
+
+  // The open batch.
+  uint64_t open_batch_ = 1;
+  Removals removals_;
+  std::vector<Catalog::Change> definitions_;
+  std::optional<Position> checkpoint_;
+  std::vector<SegmentId> retired_;
+  bool has_records_ = false;
+  bool mark_due_ = false;
+  bool urgent_ = false;
+  bool group_begun_ = false;
+  int group_depth_ = 0;
+
+  std::optional<Batch> in_hand_;  // the worker's, until finish()
+  uint64_t synced_batch_ = 0;
+  std::deque<SegmentId> spares_;
+  size_t changes_ = 0;
+  bool stalled_ = false;
+  std::optional<Error> failure_;
+};
+
+}  // namespace waybill::storage

@@ -1,0 +1,68 @@
+#include "storage/lane.hpp"
+
+namespace waybill::storage {
+
+Lane::Iterator Lane::first_reaching(MessageId id) const {
+  if (empty()) {
+    return pages_.end();
+  }
+  return std::ranges::lower_bound(pages_, id, {}, [](const auto& page) { return page->last(); });
+}
+
+Lane::Iterator Lane::place_of(const Page* page) const {
+  return page == nullptr ? pages_.end()
+                         : std::ranges::find(pages_, page, &std::shared_ptr<Page>::get);
+}
+
+Page* Lane::page_of(MessageId id) const {
+  const auto page = first_reaching(id);
+  return page != pages_.end() && (*page)->first() <= id ? page->get() : nullptr;
+}
+
+Page* Lane::page_after(const Page& page) const {
+  const auto after = place_of(&page) + 1;
+  return after != pages_.end() ? after->get() : nullptr;
+}
+
+Page& Lane::add_page(const Page* next) {
+  return **pages_.insert(place_of(next), std::make_shared<Page>(*this, memory_));
+}
+
+void Lane::remove(const Page& page) {
+  pages_.erase(place_of(&page));
+}
+
+void Lane::add_tail() {
+  if (pages_.size() > 2 && pages_.back()->stored() == nullptr) {
+    pages_.back()->make_due();
+  }
+  add_page(nullptr);
+}
+
+bool Lane::insert(const Entry& entry) {
+  const auto place = first_reaching(entry.id);
+  if (place == pages_.end()) {
+    push(entry);
+    return true;
+  }
+  Page& page = **place;
+  if (entry.id < page.first() && !has_room(page)) {
+    const bool fits_before = place != pages_.begin() && has_room(*place[-1]);
+    (fits_before ? *place[-1] : add_page(&page)).push(entry);
+    return true;
+  }
+  if (page.find(entry.id) != nullptr) {
+    return false;
+  }
+  page.insert(entry);
+  if (page.stored() == nullptr && page.resident() > 2 * size_t{page_entries_}) {
+    const std::span<Entry> entries = page.entries();
+    Page& lower = add_page(&page);
+    lower.assign({entries.begin(), entries.begin() + page_entries_});
+    lower.earliest_expiry = page.earliest_expiry;
+    page.assign({entries.begin() + page_entries_, entries.end()});
+  }
+  return true;
+}
+
+}  // namespace waybill::storage

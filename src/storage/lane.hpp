@@ -1,0 +1,68 @@
+// The pages of one queue at one priority, in order of id. It reads and writes nothing. The engine's
+// thread only.
+#pragma once
+
+#include "storage/page.hpp"
+
+namespace waybill::storage {
+
+class QueueIndex;
+
+class Lane {
+ public:
+  Lane(QueueIndex& index, uint8_t priority, PageMemory& memory, size_t page_entries)
+      : index_(index), memory_(memory), page_entries_(page_entries), priority_(priority) {}
+  Lane(const Lane&) = delete;
+
+  QueueIndex& index() const { return index_; }
+  uint8_t priority() const { return priority_; }
+
+  // Only a lane's sole page can be empty: it is kept for the next entry.
+  const std::vector<std::shared_ptr<Page>>& pages() const { return pages_; }
+  bool empty() const { return pages_.empty() || pages_.front()->empty(); }
+  Page& front() const { return *pages_.front(); }
+
+  // Its id must be the highest.
+  void push(const Entry& entry) {
+    if (pages_.empty() || !has_room(*pages_.back())) [[unlikely]] {
+      add_tail();
+    }
+    pages_.back()->push(entry);
+  }
+
+  // The front page must be in memory.
+  void pop() {
+    front().pop();
+    if (pages_.size() > 1 && front().empty()) [[unlikely]] {
+      remove(front());
+    }
+  }
+
+  // False if the id is there already, as far as memory shows.
+  bool insert(const Entry& entry);
+
+  // The page whose ids enclose this one, or null.
+  Page* page_of(MessageId id) const;
+  Page* page_after(const Page& page) const;
+  // An empty page in front of `next`, or at the end. The caller fills it.
+  Page& add_page(const Page* next);
+  void remove(const Page& page);
+
+ private:
+  using Iterator = std::vector<std::shared_ptr<Page>>::const_iterator;
+
+  bool has_room(const Page& page) const {
+    return page.stored() == nullptr && page.resident() < page_entries_;
+  }
+  Iterator first_reaching(MessageId id) const;
+  Iterator place_of(const Page* page) const;
+  void add_tail();
+
+  QueueIndex& index_;
+  PageMemory& memory_;
+  std::vector<std::shared_ptr<Page>> pages_;
+  const uint32_t page_entries_;
+  const uint8_t priority_;
+};
+
+}  // namespace waybill::storage

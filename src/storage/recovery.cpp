@@ -1,0 +1,176 @@
+#include "storage/recovery.hpp"
+
+#include "base/log.hpp"
+#include "storage/queue_index.hpp"
+
+namespace waybill::storage {
+
+Result<> Recovery::load_checkpoint() {
+  for (const auto& [segment, size] : survey_.sizes()) {
+    if (in_journal(segment)) {
+      core_.logs.journal.segments()[segment].on_disk = size;
+    }
+  }
+  if (!survey_.checkpoint()) {
+    return {};
+  }
+  // The first intact record is one of the two copies, unless both are damaged.
+  const auto restore = [&](const Record& record) -> Result<> {
+    if (record.type == RecordType::checkpoint) {
+      stopped_cleanly_ = Checkpoint::restore(core_, record.payload, find_index_);
+      start_ = record.extent.position;
+    }
+    return fail(Errc::forced, "no more records are needed");
+  };
+  if (auto read = survey_.replay(survey_.checkpoint(), restore);
+      !read && read.error().code != Errc::forced) {
+    return read;
+  }
+  if (!start_) {
+    log_error(
+        "the checkpoint is damaged, so the queues are rebuilt from the whole journal; "
+        "messages that were acknowledged may be delivered again");
+  }
+  for (const auto& [id, segment] : core_.logs.journal.segments()) {
+    if (!survey_.sizes().contains(id)) {
+      return survey_.missing(id);
+    }
+  }
+  return {};
+}
+
+Result<> Recovery::replay() {
+  SegmentId newest{};
+  SegmentId newest_spill{spill_bit};
+  for (const auto& [segment, size] : survey_.sizes()) {
+    (in_journal(segment) ? newest : newest_spill) = segment;
+  }
+  core_.journal.resume(survey_.end(), start_.value_or(Position{}), next(newest));
+  core_.logs.spill.start_segment(next(newest_spill));
+
+  WAYBILL_TRY(survey_.replay(start_, [&](const Record& record) { return take(record); }));
+  if (!stopped_cleanly_ && !survey_.is_new()) {
+    core_.next_id = core_.next_id + 4 * ids_between_checkpoints;
+    core_.uncertain_below = core_.next_id;
+  }
+  core_.pager.set_first_of_run(core_.next_id);
+
+  for (const auto& [segment, size] : survey_.sizes()) {
+    if (!in_journal(segment)) {
+      remove_later(core_.environment, segment_name(segment));
+    }
+  }
+  return {};
+}
+
+Result<> Recovery::take(const Record& record) {
+  if (record.type != RecordType::mark && record.type != RecordType::checkpoint) {
+    stopped_cleanly_ = false;
+  }
+  switch (record.type) {
+    case RecordType::restart:
+      group_.reset();
+      return {};
+    case RecordType::begin:
+      WAYBILL_TRY(apply_group());
+      group_.emplace();
+      return {};
+    // A batch never ends inside a group, so a mark there means that its end was damaged.
+    case RecordType::mark:
+    case RecordType::commit:
+      return apply_group();
+    case RecordType::checkpoint:
+      core_.next_id = std::max(core_.next_id, load<MessageId>(record.payload.data()));
+      return apply_group();
+    default:
+      if (!group_) {
+        return apply(record);
+      }
+      const bool has_message = record.type == RecordType::publish;
+      const size_t unneeded = has_message ? PublishRecord::message_of(record.payload).size() : 0;
+      group_->push_back(
+          {record, std::string(record.payload.substr(0, record.payload.size() - unneeded))});
+      return {};
+  }
+}
+
+Result<> Recovery::apply_group() {
+  for (Kept& kept : std::exchange(group_, std::nullopt).value_or(std::vector<Kept>())) {
+    kept.record.payload = kept.payload;
+    WAYBILL_TRY(apply(kept.record));
+  }
+  return {};
+}
+
+Result<> Recovery::apply(const Record& record) {
+  Result<> result;
+  // After a checkpoint, the original of a moved record is still there and still counts.
+  if (record.type == RecordType::publish || (record.type == RecordType::moved && !start_)) {
+    PublishRecord::for_each_destination(
+        record, [&](IndexId id, const Entry& entry) { result = result ? add(id, entry) : result; });
+  } else if (record.type == RecordType::removals) {
+    for (const auto& removal : Removals::decode(record.payload)) {
+      WAYBILL_TRY(remove(removal));
+    }
+  } else if (record.type == RecordType::purge) {
+    result = purge(record.payload);
+  }
+  core_.pager.relieve();
+  if (core_.logs.journal.unwritten() > core_.limits.memory_budget / 8) {
+    core_.journal.flush_here();
+    while (core_.logs.journal.evict()) {
+    }
+  }
+  return result;
+}
+
+Result<Page*> Recovery::loaded_page_of(Lane& lane, MessageId id) {
+  Page* page = lane.page_of(id);
+  if (page == nullptr || page->stored() == nullptr) {
+    return page;
+  }
+  WAYBILL_TRY(core_.pager.load_here(*page));
+  return lane.page_of(id);
+}
+
+Result<> Recovery::add(IndexId id, const Entry& entry) {
+  core_.next_id = std::max(core_.next_id, entry.id + 1);
+  QueueIndex* index = find_index_(id);
+  if (index != nullptr && survey_.sizes().contains(segment_of(entry.position))) {
+    WAYBILL_TRY(loaded_page_of(index->lane(entry.priority), entry.id));  // to see a repeat
+    core_.retain(entry);
+    index->put_back(entry);
+  }
+  return {};
+}
+
+Result<> Recovery::remove(const Removals::Removal& removal) {
+  QueueIndex* index = find_index_(removal.index);
+  if (index == nullptr) {
+    return {};
+  }
+  Lane& lane = index->lane(removal.priority);
+  auto page = loaded_page_of(lane, removal.id);
+  WAYBILL_TRY(page);
+  if (const Entry* entry = *page != nullptr ? (*page)->find(removal.id) : nullptr) {
+    index->count_out(*entry);
+    (*page)->erase(entry);
+    if ((*page)->empty() && lane.pages().size() > 1) {
+      lane.remove(**page);
+    }
+  }
+  return {};
+}
+
+Result<> Recovery::purge(Bytes payload) {
+  const auto id = load<IndexId>(payload.data());
+  if (QueueIndex* index = find_index_(id)) {
+    index->clear();
+    for (const Entry& held : as_entries(payload.substr(sizeof id))) {
+      WAYBILL_TRY(add(id, held));
+    }
+  }
+  return {};
+}
+
+}  // namespace waybill::storage
