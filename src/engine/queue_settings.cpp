@@ -104,6 +104,15 @@ Result<> check(const Rule& rule, Table arguments, Bytes subject) {
   return fault.empty() ? Result<>() : invalid(rule.argument, subject, fault);
 }
 
+Result<> check_names_exchange(Bytes argument, Table arguments, Bytes subject) {
+  const auto field = arguments.find(argument);
+  if (field && !field->is_text()) {
+    return fail(Errc::precondition_failed, "invalid type '{}' for arg '{}' in {}",
+                field->type_name(), argument, subject);
+  }
+  return {};
+}
+
 }  // namespace
 
 QueueSettings QueueSettings::from(Table arguments) {
@@ -132,6 +141,7 @@ QueueSettings QueueSettings::from(Table arguments) {
 }
 
 Result<> check_queue_arguments(Table arguments, Bytes subject) {
+  WAYBILL_TRY(check_names_exchange("x-dead-letter-exchange", arguments, subject));
   WAYBILL_TRY(check({"x-queue-type", queue_type}, arguments, subject));
   for (const Rule& rule : queue_rules) {
     WAYBILL_TRY(check(rule, arguments, subject));
@@ -147,12 +157,7 @@ Result<> check_consumer_arguments(Table arguments, Bytes subject) {
 }
 
 Result<> check_exchange_arguments(Table arguments, Bytes subject) {
-  const auto alternate = arguments.find("alternate-exchange");
-  if (alternate && !alternate->is_text()) {
-    return fail(Errc::precondition_failed, "invalid type '{}' for arg 'alternate-exchange' in {}",
-                alternate->type_name(), subject);
-  }
-  return {};
+  return check_names_exchange("alternate-exchange", arguments, subject);
 }
 
 // The queue type is not compared, since both that are accepted give the same queue.

@@ -1,0 +1,45 @@
+// The real engine on a fake clock, disk and workers.
+#pragma once
+
+#include "engine/engine.hpp"
+#include "fakes/fake_disk.hpp"
+#include "fakes/fake_workers.hpp"
+
+namespace waybill::fakes {
+
+class FakeMachine {
+ public:
+  FakeMachine(uint64_t seed, EventSink& events);
+
+  // Starts an engine on whatever the disk holds. It may throw a Crash.
+  Result<> start();
+  // Ends the engine without a word to the disk. Its clients must have gone.
+  void kill();
+  // A clean stop. Its clients must have gone.
+  void stop();
+
+  bool is_running() const { return engine_ != nullptr; }
+  engine::Engine& engine() { return *engine_; }
+  engine::VirtualHost& host() { return *engine_->hosts().at("/"); }
+  storage::Store& store() { return engine_->context().store; }
+  FakeWorkers& workers() { return *workers_; }
+
+  // Lets time pass and ends a turn, but runs no worker.
+  void turn(Duration passed = {});
+  // Runs workers and turns until nothing is left to do at this moment.
+  void settle();
+
+  Chance chance;
+  Clock clock;
+  FakeDisk disk{chance};
+  FakeCatalog catalog{disk};
+  storage::Limits limits;
+  engine::Settings settings;
+
+ private:
+  EventSink& events_;
+  std::unique_ptr<FakeWorkers> workers_;
+  std::unique_ptr<engine::Engine> engine_;
+};
+
+}  // namespace waybill::fakes
