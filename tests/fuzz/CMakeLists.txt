@@ -1,0 +1,15 @@
+# The unit tests run the harness too.
+add_library(amqp_harness STATIC amqp_harness.cpp)
+target_link_libraries(amqp_harness PUBLIC fakes waybill_protocols_amqp)
+
+file(GLOB fuzz_sources CONFIGURE_DEPENDS *_fuzz.cpp)
+foreach(source IN LISTS fuzz_sources)
+  cmake_path(GET source STEM name)
+  if(WAYBILL_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    add_library(${name} OBJECT ${source}) # so that it is still compiled and linted
+  endif()
+  target_link_libraries(${name} PRIVATE amqp_harness)
+endforeach()

@@ -1,0 +1,177 @@
+#include "fuzz/amqp_harness.hpp"
+
+#include "fakes/fake_machine.hpp"
+#include "protocols/amqp/decoder.hpp"
+#include "protocols/amqp/encoder.hpp"
+#include "protocols/amqp/server.hpp"
+
+namespace waybill::fuzz {
+namespace {
+
+using amqp::Method;
+
+class NoEvents : public EventSink {
+  void record(const Event& /*event*/) override {}
+};
+
+// Keeps a socket's promises, to a peer that reads everything at once.
+class FakeStream : public net::Stream {
+ public:
+  explicit FakeStream(amqp::Server& server) : protocol_(server.accept(*this)) {}
+
+  void arrive(Bytes bytes) {
+    bytes_received_ += bytes.size();
+    kept_.append(bytes);
+    offer();
+  }
+
+  // Returns whether there was anything to do.
+  bool end_turn() {
+    const bool resumes = std::exchange(resuming_, false);
+    if (resumes) {
+      paused_ = false;
+      offer();
+    }
+    const bool flushes = flush_due_;
+    flush();
+    if (!open_) {
+      protocol_.reset();
+    }
+    return resumes || flushes;
+  }
+
+  std::string hang_up() {
+    abort();
+    protocol_.reset();
+    return sent_ + std::string(output_.view());
+  }
+
+  void flush() override {
+    flush_due_ = false;
+    const Bytes sendable = output_.view().substr(0, output_limit_ - bytes_sent_);
+    sent_ += sendable;
+    bytes_sent_ += sendable.size();
+    output_.consume(sendable.size());
+    if (open_ && !sendable.empty()) {
+      protocol_->sent();
+    }
+  }
+
+  void resume() override { resuming_ |= paused_; }
+  void drop_if_unreachable(Duration /*patience*/) override {}
+  void close() override { open_ = false; }
+  void abort() override { open_ = false; }
+  net::Address local() const override { return {"127.0.0.1", 5672}; }
+  net::Address peer() const override { return {"127.0.0.1", 50000}; }
+
+ private:
+  void schedule_flush() override {}
+
+  void offer() {
+    if (open_ && !paused_) {
+      const size_t used = protocol_->receive(kept_.view());
+      ensure(used <= kept_.size());
+      kept_.consume(used);
+    }
+  }
+
+  Buffer kept_;
+  std::string sent_;
+  bool open_ = true;
+  bool resuming_ = false;
+  std::unique_ptr<net::Protocol> protocol_;
+};
+
+// The compute worker never runs, so a wrong password costs no Argon2 and is never answered.
+void settle(fakes::FakeMachine& machine, FakeStream& stream) {
+  constexpr int most_turns = 1000;  // queues that feed each other may never rest
+  bool busy = true;
+  for (int turn = 0; busy && turn < most_turns; ++turn) {
+    busy = machine.engine().end_turn();
+    busy |= stream.end_turn();
+    for (const Worker worker : {Worker::commit, Worker::read, Worker::upkeep}) {
+      busy |= machine.workers().work(std::to_underlying(worker));
+    }
+    while (machine.workers().finish()) {
+      busy = true;
+    }
+  }
+}
+
+std::string play(fakes::FakeMachine& machine, Bytes bytes, const Staging& staging) {
+  machine.engine().users().add_temporary("guest", "guest");
+  amqp::Server server{machine.engine(), {}};
+  FakeStream stream(server);
+  if (staging.logs_in) {
+    stream.arrive(login());
+    settle(machine, stream);
+  }
+  const size_t longest_piece = size_t{1} << staging.splitting % 16;
+  while (!bytes.empty()) {
+    const Bytes piece = bytes.substr(0, machine.chance.between(1, longest_piece));
+    bytes.remove_prefix(piece.size());
+    stream.arrive(piece);
+    settle(machine, stream);
+  }
+  // Expiries, heartbeats and timeouts.
+  for (const Duration silence : {20ms, 1000ms, 15'000ms, 60'000ms}) {
+    machine.turn(silence);
+    settle(machine, stream);
+  }
+  return stream.hang_up();
+}
+
+Result<std::vector<Method>> methods_in(Bytes output) {
+  std::vector<Method> methods;
+  if (output == amqp::protocol_header) {  // the answer to another protocol
+    return methods;
+  }
+  while (!output.empty()) {
+    const auto frame = amqp::next_frame(output, UINT32_MAX);
+    if (!frame) {
+      return fail(Errc::bad_frame, "the last {} bytes of output are no frame", output.size());
+    }
+    if (frame->type == amqp::FrameType::method && frame->payload.size() >= sizeof(Method)) {
+      methods.push_back(amqp::method_of(*frame));
+    } else if (frame->type != amqp::FrameType::header && frame->type != amqp::FrameType::body &&
+               frame->type != amqp::FrameType::heartbeat) {
+      return amqp::bad_frame(*frame, "the broker sent it");
+    }
+    output.remove_prefix(frame->payload.size() + amqp::frame_overhead);
+  }
+  return methods;
+}
+
+}  // namespace
+
+std::string login() {
+  using amqp::MethodWriter;
+  Buffer out;
+  out.append(amqp::protocol_header);
+  MethodWriter(out, 0, Method::connection_start_ok)
+      .long_string("")
+      .short_string("PLAIN")
+      .long_string(Bytes("\0guest\0guest", 12))
+      .short_string("en_US");
+  MethodWriter(out, 0, Method::connection_tune_ok).u16(16).u32(amqp::least_frame_max).u16(10);
+  MethodWriter(out, 0, Method::connection_open).short_string("/").short_string("").flag(false);
+  MethodWriter(out, 1, Method::channel_open).short_string("");
+  return std::string(out.view());
+}
+
+Result<std::vector<Method>> converse(Bytes bytes, const Staging& staging) {
+  NoEvents events;
+  fakes::FakeMachine machine(staging.splitting, events);
+  machine.limits.segment_size = 16 * kib;
+  machine.limits.block_size = kib;
+  if (staging.is_cramped) {
+    machine.limits.memory_budget = 4 * kib;
+    machine.limits.page_entries = 2;
+  }
+  WAYBILL_TRY(machine.start());
+  const std::string output = play(machine, bytes, staging);
+  WAYBILL_TRY(machine.start());
+  return methods_in(output);
+}
+
+}  // namespace waybill::fuzz

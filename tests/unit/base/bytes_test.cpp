@@ -1,0 +1,89 @@
+#include "base/bytes.hpp"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+#include "base/buffer.hpp"
+
+namespace waybill {
+namespace {
+
+TEST(Varint, TakesOneByteForEachSevenBitsAndComesBack) {
+  for (size_t bits = 1; bits <= 64; ++bits) {
+    for (const uint64_t value : {uint64_t{1} << (bits - 1), UINT64_MAX >> (64 - bits)}) {
+      Buffer out;
+      out.append_varint(value);
+      EXPECT_EQ(out.size(), (bits + 6) / 7);
+      ByteReader reader(out.view());
+      EXPECT_EQ(reader.varint(), value);
+      EXPECT_TRUE(reader.finished());
+    }
+  }
+}
+
+RC_GTEST_PROP(Varint, ASeriesComesBack, (const std::vector<uint64_t>& values)) {
+  Buffer out;
+  for (const uint64_t value : values) {
+    out.append_varint(value);
+  }
+  ByteReader reader(out.view());
+  for (const uint64_t value : values) {
+    RC_ASSERT(reader.varint() == value);
+  }
+  RC_ASSERT(reader.finished());
+}
+
+TEST(Varint, OneThatIsCutShortOrEndlessFails) {
+  for (const std::string& bytes : {std::string("\x80"), std::string(10, '\x80') + "\x01"}) {
+    ByteReader reader(bytes);
+    reader.varint();
+    EXPECT_FALSE(reader.ok());
+  }
+}
+
+TEST(ByteReader, AClaimedLengthPastTheEndFailsAllLaterReads) {
+  ByteReader reader("\xff\xff\xff\xff rest");
+  EXPECT_EQ(reader.long_string(), "");
+  EXPECT_EQ(reader.read<uint8_t>(), 0);
+  EXPECT_FALSE(reader.ok());
+}
+
+RC_GTEST_PROP(Buffer, BehavesLikeAString, (const std::vector<std::string>& pieces)) {
+  Buffer buffer;
+  std::string model;
+  for (const std::string& piece : pieces) {
+    const auto action = *rc::gen::resize(100, rc::gen::inRange<size_t>(0, 16));
+    if (action == 0) {
+      buffer.clear();
+      model.clear();
+    } else if (action == 1) {
+      Buffer moved(std::move(buffer));
+      buffer = std::move(moved);
+    } else if (action < 6) {
+      const auto size = *rc::gen::inRange<size_t>(0, model.size() + 1);
+      buffer.consume(size);
+      model.erase(0, size);
+    } else if (action < 9) {
+      buffer.commit(put_bytes(buffer.reserve(piece.size() + 100), piece));
+      model += piece;
+    } else {
+      buffer.append(piece);
+      model += piece;
+    }
+    RC_ASSERT(std::string(buffer.view()) == model);
+  }
+}
+
+TEST(Buffer, DoesNotGrowWhileItIsDrainedAsFastAsItIsFilled) {
+  Buffer buffer;
+  buffer.append("a tail that stays");
+  for (int round = 0; round < 10'000; ++round) {
+    buffer.append("0123456789");
+    buffer.consume(10);
+  }
+  EXPECT_EQ(buffer.view(), "34567890123456789");
+  EXPECT_LE(buffer.capacity(), kib);
+}
+
+}  // namespace
+}  // namespace waybill
