@@ -6,6 +6,8 @@ import re
 import signal
 import socket
 import subprocess
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness.waiting import PATIENCE_S, wait_until
@@ -50,7 +52,8 @@ def free_port_offset() -> int:
 class Broker:
     """One `waybill serve`, with its data, configuration and output under `folder`.
 
-    The public attributes are read at each start, so a test may change them between runs.
+    The public attributes are read at each start, so a test may change them between runs. `wrapper`
+    goes in front of the command, and must become the broker rather than start it as a child.
     """
 
     def __init__(
@@ -62,6 +65,7 @@ class Broker:
         port_offset: int | None = None,
         data: Path | None = None,
         environment: dict[str, str] | None = None,
+        wrapper: Sequence[str] = (),
     ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.config = config
@@ -69,6 +73,7 @@ class Broker:
         self.data = data or folder / "data"
         self.dev = dev
         self.environment = environment or {}
+        self.wrapper = wrapper
         self.port_offset = free_port_offset() if port_offset is None else port_offset
         self.amqp_port = AMQP_PORT + self.port_offset
         self._stdout_file = folder / "stdout.log"
@@ -106,6 +111,16 @@ class Broker:
         assert self._process, "the broker is not running"
         self._process.send_signal(number)
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        assert self._process, "the broker is not running"
+        self.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, self._process.pid, os.WSTOPPED)
+        try:
+            yield
+        finally:
+            self.send_signal(signal.SIGCONT)
+
     def wait(self) -> int:
         """Waits for the process to end and returns its exit code. Fails on a sanitizer report."""
         assert self._process, "the broker is not running"
@@ -142,6 +157,13 @@ class Broker:
         if self._process:
             self.stop()
 
+    def check(self) -> "subprocess.CompletedProcess[str]":
+        """Runs `waybill check` on the broker's data folder."""
+        command = [*self.wrapper, str(executable()), "check", "--data", str(self.data)]
+        result = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+        assert not SANITIZER_REPORT.search(result.stderr), result.stderr
+        return result
+
     def anonymous_memory_bytes(self) -> int:
         assert self._process, "the broker is not running"
         status = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -151,7 +173,7 @@ class Broker:
 
     def _launch(self) -> "subprocess.Popen[bytes]":
         assert not self._process, "the broker is already running"
-        command = [str(executable()), "serve", "--data", str(self.data)]
+        command = [*self.wrapper, str(executable()), "serve", "--data", str(self.data)]
         command += ["--port-offset", str(self.port_offset)]
         if self.dev:
             command.append("--dev")

@@ -56,6 +56,12 @@ class Frame:
     channel: int
     payload: bytes
 
+    def method(self) -> Any:
+        assert self.kind == METHOD, self
+        method = spec.methods[int.from_bytes(self.payload[:4], "big")]()
+        method.decode(self.payload, 4)
+        return method
+
 
 @dataclass
 class Content:
@@ -150,9 +156,7 @@ class RawClient:
 
     def read_method(self, channel: int = 1) -> Any:
         received = self._read_past_heartbeats()
-        assert received.kind == METHOD, received
-        method = spec.methods[int.from_bytes(received.payload[:4], "big")]()
-        method.decode(received.payload, 4)
+        method = received.method()
         assert received.channel == channel, f"{method} came on channel {received.channel}"
         return method
 
