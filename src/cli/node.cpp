@@ -60,12 +60,9 @@ void Node::begin_stop() {
 
 bool Node::end_turn() {
   const bool more = engine_->end_turn();
-  const storage::Journal& journal = engine_->context().store.journal();
-  if (engine_->context().stopping && loop_.connection_count() == 0 && !last_ticket_) {
-    last_ticket_ = engine_->close();
-  }
-  if (journal.failure() ||
-      (last_ticket_ && (journal.is_synced(*last_ticket_) || journal.is_stalled()))) {
+  engine::Context& context = engine_->context();
+  if (context.store.journal().failure() ||
+      (context.stopping && loop_.connection_count() == 0 && engine_->close())) {
     loop_.stop();
   }
   return more;

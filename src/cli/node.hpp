@@ -33,7 +33,6 @@ class Node {
   EventCounts events_;
   std::unique_ptr<engine::Engine> engine_;
   Timer stop_timer_{loop_.clock(), [this] { loop_.abort_connections(); }};
-  std::optional<storage::Ticket> last_ticket_;
 };
 
 }  // namespace waybill::cli

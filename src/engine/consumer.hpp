@@ -23,6 +23,7 @@ struct Consumer : Link<Subscribed>, Link<Waiting> {
   Queue* queue = nullptr;
   std::string tag;
   int64_t priority = 0;
+  uint64_t last_tag = 0;  // of its latest delivery
   uint32_t prefetch = 0;  // zero: no limit
   uint32_t unacknowledged = 0;
   bool acknowledges = true;

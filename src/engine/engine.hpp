@@ -34,8 +34,8 @@ class Engine {
 
   // From now on nothing is delivered, and departing consumers leave auto-delete queues be.
   void begin_stop() { context_.stopping = true; }
-  // When the clients have gone. The process may end once the ticket is synced.
-  storage::Ticket close() { return context_.store.close(); }
+  // Call it each turn once the clients have gone, until it says that the process may end.
+  bool close() { return context_.store.close(); }
 
  private:
   Engine(const storage::Environment& environment, const storage::Limits& limits,

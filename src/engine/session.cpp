@@ -60,6 +60,7 @@ void Session::queue_gone(Consumer& consumer) {
 
 void Session::deliver(Consumer& consumer, const Queue::Front& front) {
   const Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message)};
+  consumer.last_tag = delivery.tag;
   outlet_.deliver(consumer, delivery);
   hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
 }
@@ -115,12 +116,12 @@ void Session::set_aside(Consumer& consumer) {
   }
 }
 
-// Consumers take turns to be first, or one queue could keep a shared limit to itself.
+// Whoever has waited longest goes first, or one queue could keep a shared limit to itself.
 void Session::offer_consumers() {
   if (set_aside_.empty() || !has_room()) {
     return;
   }
-  set_aside_.shift_backwards();
+  set_aside_.sort([](const Consumer& one, const Consumer& other) { return one.last_tag < other.last_tag; });
   while (!set_aside_.empty()) {
     Consumer& consumer = set_aside_.front();
     set_aside_.pop_front();

@@ -75,6 +75,8 @@ class Session : public Link<Session>, public Link<Getting> {
 
   bool is_transactional() const { return transaction_ != nullptr; }
   void start_transactions();
+  // What a commit would add. If that is anything, the client must be admitted for it first.
+  size_t uncommitted_bytes() const { return transaction_ ? transaction_->bytes : 0; }
   // Returns whether it must be synced.
   Result<bool> commit();
   Result<> rollback();

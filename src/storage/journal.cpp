@@ -76,11 +76,17 @@ void Journal::flush() {
   }
 }
 
-void Journal::flush_here() {
-  if (!in_hand_) {
-    seal();
-    finish(writer_.commit(in_hand_.value()));
+Result<> Journal::flush_here() {
+  if (in_hand_) {
+    return {};
   }
+  seal();
+  Result<> committed = writer_.commit(in_hand_.value());
+  if (!committed && committed.error().code != Errc::no_space) {
+    return committed;
+  }
+  finish(committed);
+  return {};
 }
 
 void Journal::seal() {

@@ -63,8 +63,11 @@ class Journal {
 
   // Hands the open batch to the worker, if it is due and the worker is free.
   void flush();
-  // At start-up, when this thread may block.
-  void flush_here();
+  // At start-up, when this thread may block. A full disk is no failure: consumers can free it.
+  Result<> flush_here();
+
+  // Everything is synced, and a later mark says so.
+  bool is_at_rest() const { return !in_hand_ && !has_records_ && !urgent_ && !lazy_timer_.running(); }
 
   void drop_spares();
 

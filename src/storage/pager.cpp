@@ -28,6 +28,17 @@ void Pager::store(Page& page) {
     load_front(page);  // its two parts must be merged first
     return;
   }
+  // Entries that came back to a stored page may have made it too large ever to stay in memory.
+  if (const size_t most = limits_.page_entries; page.resident() > 2 * most) {
+    std::span<const Entry> rest = page.entries();
+    for (; rest.size() > most; rest = rest.subspan(most)) {
+      Page& lower = page.lane().add_page(&page);
+      lower.assign({rest.begin(), rest.begin() + most});
+      lower.earliest_expiry = page.earliest_expiry;
+      store(lower);
+    }
+    page.assign({rest.begin(), rest.end()});
+  }
   if (page.resident() > 0) {
     StoredPage stored = StoredPage::summarize({}, page.entries());
     const bool durable = page.lane().index().is_durable() && stored.journaled.count > 0;

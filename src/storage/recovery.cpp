@@ -49,7 +49,9 @@ Result<> Recovery::replay() {
   core_.logs.spill.start_segment(next(newest_spill));
 
   WAYBILL_TRY(survey_.replay(start_, [&](const Record& record) { return take(record); }));
-  if (!stopped_cleanly_ && !survey_.is_new()) {
+  // A run on a full disk may have left nothing but an empty segment.
+  const bool ran_again = newest != last_segment_;
+  if (ran_again || (!stopped_cleanly_ && !survey_.is_new())) {
     core_.next_id = core_.next_id + 4 * ids_between_checkpoints;
     core_.uncertain_below = core_.next_id;
   }
@@ -64,11 +66,10 @@ Result<> Recovery::replay() {
 }
 
 Result<> Recovery::take(const Record& record) {
-  if (record.type != RecordType::mark && record.type != RecordType::checkpoint) {
-    stopped_cleanly_ = false;
-  }
+  last_segment_ = segment_of(record.extent.position);
   switch (record.type) {
     case RecordType::restart:
+      stopped_cleanly_ = false;
       group_.reset();
       return {};
     case RecordType::begin:
@@ -117,7 +118,7 @@ Result<> Recovery::apply(const Record& record) {
   }
   core_.pager.relieve();
   if (core_.logs.journal.unwritten() > core_.limits.memory_budget / 8) {
-    core_.journal.flush_here();
+    WAYBILL_TRY(core_.journal.flush_here());
     while (core_.logs.journal.evict()) {
     }
   }

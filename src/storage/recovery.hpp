@@ -39,6 +39,7 @@ class Recovery {
   IndexFinder find_index_;
   std::optional<Position> start_;  // nothing: the whole journal
   std::optional<std::vector<Kept>> group_;
+  SegmentId last_segment_{};  // that had a record
   bool stopped_cleanly_ = false;
 };
 

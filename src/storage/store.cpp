@@ -36,10 +36,7 @@ Result<> Store::recover(const IndexFinder& find_index, bool must_exist) {
   WAYBILL_TRY(recovery.load_checkpoint());
   WAYBILL_TRY(recovery.replay());
   take_checkpoint(false);
-  core_.journal.flush_here();
-  if (const auto& failure = core_.journal.failure()) {
-    return std::unexpected(*failure);
-  }
+  WAYBILL_TRY(core_.journal.flush_here());
   look_timer_.start(1s);
   return space_.measure_here();
 }
@@ -195,12 +192,14 @@ void Store::take_checkpoint(bool final) {
   checkpoint_ticket_ = core_.journal.demand_sync();
 }
 
-Ticket Store::close() {
-  closed_ = true;
-  look_timer_.stop();
-  take_checkpoint(true);
-  core_.journal.flush();
-  return checkpoint_ticket_;
+bool Store::close() {
+  Journal& journal = core_.journal;
+  if (!std::exchange(closed_, true)) {
+    look_timer_.stop();
+    take_checkpoint(true);
+    journal.flush();
+  }
+  return journal.is_at_rest() || journal.is_stalled() || journal.failure();
 }
 
 }  // namespace waybill::storage

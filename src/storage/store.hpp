@@ -64,8 +64,9 @@ class Store {
 
   // Starts whatever is due. No view of a stored message may be in use.
   void end_turn();
-  // The last checkpoint of a clean stop.
-  Ticket close();
+  // Takes the last checkpoint of a clean stop, once. Returns whether the journal has come to rest,
+  // or never will.
+  bool close();
 
  private:
   Admission reconsider(size_t size);

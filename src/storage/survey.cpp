@@ -16,10 +16,11 @@ Result<Survey> Survey::take(const SegmentReader& reader, DamageVisitor on_damage
       manifest = *header;
     }
   }
-  WAYBILL_TRY(survey.find_newest(manifest ? std::optional(manifest->segment) : std::nullopt));
   if (manifest && manifest->position != Position{}) {
     survey.checkpoint_ = manifest->position;
-  } else if (!manifest && !survey.is_new()) {
+  }
+  WAYBILL_TRY(survey.find_newest(manifest ? std::optional(manifest->segment) : std::nullopt));
+  if (!manifest && !survey.is_new()) {
     survey.on_damage_(fmt::format("{} is missing or damaged; the journal stands in for it",
                                   reader.disk().path(manifest_name)));
     WAYBILL_TRY(survey.find_checkpoint());
@@ -72,12 +73,13 @@ Result<> Survey::find_newest(std::optional<SegmentId> promised) {
   return {};
 }
 
-// A gap with a mark behind it had been synced, so it is damage. Only a later one is a torn tail.
+// A gap with a mark or the published checkpoint behind it had been synced, so it is damage. Only a
+// later one is a torn tail.
 Result<uint32_t> Survey::find_end(SegmentId segment) const {
   uint32_t end = FileHeader::size;
   const auto extend = [&](const Record& record) -> Result<> {
     const uint32_t offset = offset_of(record.extent.position);
-    if (offset == end || record.type == RecordType::mark) {
+    if (offset == end || record.type == RecordType::mark || record.extent.position <= checkpoint_) {
       end = offset + record.extent.size;
     }
     return {};

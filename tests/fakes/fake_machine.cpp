@@ -21,15 +21,15 @@ void FakeMachine::kill() {
   workers_.reset();
 }
 
-void FakeMachine::stop() {
+bool FakeMachine::stop() {
   engine_->begin_stop();
-  const storage::Ticket last = engine_->close();
-  const storage::Journal& journal = store().journal();
-  while (!journal.is_synced(last) && !journal.is_stalled() && !journal.failure()) {
+  while (!engine_->close()) {
     workers_->step_all();
     turn(1ms);
   }
+  const bool clean = store().journal().is_at_rest();
   kill();
+  return clean;
 }
 
 void FakeMachine::turn(Duration passed) {

@@ -15,8 +15,8 @@ class FakeMachine {
   Result<> start();
   // Ends the engine without a word to the disk. Its clients must have gone.
   void kill();
-  // A clean stop. Its clients must have gone.
-  void stop();
+  // A clean stop, unless it returns false. Its clients must have gone.
+  bool stop();
 
   bool is_running() const { return engine_ != nullptr; }
   engine::Engine& engine() { return *engine_; }

@@ -8,6 +8,10 @@ Result<Step> Channel::take_method(Method method, MethodFields& fields) {
   if (method == Method::basic_get) {
     return get(fields);
   }
+  const size_t committing = method == Method::tx_commit ? session_.uncommitted_bytes() : 0;
+  if (committing > 0 && !wire_.admit(committing)) {
+    return Step::wait;
+  }
   WAYBILL_TRY(take_simple_method(method, fields));
   return Step::done;
 }
