@@ -94,6 +94,7 @@ Result<> serve(const ServeOptions& options) {
   WAYBILL_TRY(opened);
   Node& node = **opened;
   engine::Engine& engine = node.engine();
+  WAYBILL_TRY(engine.recover());
   if (engine.users().empty()) {
     WAYBILL_TRY(add_first_user(node));
   }
@@ -103,7 +104,6 @@ Result<> serve(const ServeOptions& options) {
   for (const std::string& name : configuration->virtual_hosts) {
     engine.add_host(name);
   }
-  WAYBILL_TRY(engine.recover());
 
   amqp::Server amqp{engine, configuration->amqp};
   WAYBILL_TRY(node.loop().listen(configuration->amqp_address,

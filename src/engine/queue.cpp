@@ -24,15 +24,26 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
 }
 
 Queue::~Queue() {
+  for (const Departure& departure : departures_) {
+    index_->discard(index_->take(departure.hold));
+  }
+}
+
+bool Queue::close() {
+  closed_ = true;
+  Link<Owned>::unlink();
+  lease_timer_.stop();
   while (!consumers_.empty()) {
     consumers_.front().session->queue_gone(consumers_.front());
   }
   for (Session& getter : getters_) {
     getter.client().resume();
   }
-  for (const Departure& departure : departures_) {
-    index_->discard(index_->take(departure.hold));
+  if (departures_.empty()) {
+    return false;
   }
+  index_->purge();
+  return true;
 }
 
 QueueDeclaration Queue::declaration() const {

@@ -43,7 +43,6 @@ class Queue final : public Destination,
 
   Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclaration& declaration,
         Client* owner);
-  // Its consumers are told.
   ~Queue() override;
 
   static Queue& of(const storage::QueueIndex& index) {
@@ -94,6 +93,9 @@ class Queue final : public Destination,
   void shed(const storage::Entry& entry, DeathReason reason, Bytes user = {});
 
   uint64_t purge(Bytes user);
+  // For a queue that is deleted: its consumers are told, and its messages go. Returns whether it
+  // must live on to send dead letters, and then it tells its host when it is done.
+  bool close();
 
   void activate() {
     if (!Link<Active>::is_linked()) {
@@ -140,6 +142,7 @@ class Queue final : public Destination,
   const uint64_t id_;
   const bool durable_;
   const bool auto_delete_;
+  bool closed_ = false;
 };
 
 }  // namespace waybill::engine

@@ -1,6 +1,7 @@
 // How messages enter and leave a queue.
 #include "engine/queue.hpp"
 #include "engine/session.hpp"
+#include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -63,6 +64,9 @@ void Queue::run() {
   if (index_->next_expiry() != storage::never && size() > 0) {
     const Duration delay = index_->next_expiry() - context_.clock.now();
     wake_timer_.start_within(std::clamp(delay, least_sweep_delay, most_sweep_delay));
+  }
+  if (closed_ && departures_.empty()) {
+    host().forget(*this);
   }
 }
 

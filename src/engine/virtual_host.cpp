@@ -202,7 +202,11 @@ void VirtualHost::remove(Queue& queue, Bytes user) {
     context_.define(removal_of(document_of(queue)));
   }
   ++context_.topology_version;
-  queues_.erase(queues_.find(queue.name()));
+  const auto place = queues_.find(queue.name());
+  if (queue.close()) {
+    closed_queues_[queue.id()] = std::move(place->second);
+  }
+  queues_.erase(place);
 }
 
 Result<> VirtualHost::check_bindable(const BindingDeclaration& declaration,

@@ -38,6 +38,8 @@ class VirtualHost {
   // Returns how many messages it had.
   Result<uint64_t> delete_queue(Bytes name, const Client* client, bool if_unused, bool if_empty);
   void remove(Queue& queue, Bytes user);
+  // A deleted queue has sent its last dead letter.
+  void forget(Queue& queue) { closed_queues_.erase(queue.id()); }
 
   // These return whether the binding is a stored one.
   Result<bool> bind(const BindingDeclaration& declaration, const Client* client);
@@ -62,6 +64,7 @@ class VirtualHost {
   const std::string name_;
   TextMap<std::unique_ptr<Queue>> queues_;
   TextMap<std::unique_ptr<Exchange>> exchanges_;
+  std::map<uint64_t, std::unique_ptr<Queue>> closed_queues_;
   Matches matches_;
   std::vector<Exchange*> to_visit_;
 };

@@ -30,6 +30,11 @@ class SystemFile : public File {
   }
 
   Result<> write(uint64_t offset, Bytes bytes) override { return file_.write(offset, bytes); }
+  Result<> allocate(uint64_t size) override {
+    errno = ::posix_fallocate(file_.number(), 0, static_cast<off_t>(size));
+    return errno == 0 ? Result<>() : system_failure("allocate", file_.path());
+  }
+
   Result<> sync() override { return file_.sync_data(); }
   void forget_cached() override { ::posix_fadvise(file_.number(), 0, 0, POSIX_FADV_DONTNEED); }
 

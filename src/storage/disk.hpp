@@ -19,6 +19,8 @@ class File {
   // Fills `into`, or as much of it as the file has.
   virtual Result<size_t> read(uint64_t offset, std::span<char> into) = 0;
   virtual Result<> write(uint64_t offset, Bytes bytes) = 0;
+  // Takes space for the file to be this large, without writing it.
+  virtual Result<> allocate(uint64_t size) = 0;
   virtual Result<> sync() = 0;
   // After a sync that failed, the system may cache bytes that the device never got.
   virtual void forget_cached() = 0;

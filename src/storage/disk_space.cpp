@@ -10,7 +10,7 @@ constexpr const char* ballast_name = "ballast";
 // Freeing segments takes a checkpoint, and that takes space. When another program has filled the
 // disk past the reserve, deleting this file gives it.
 bool adjust_ballast(Disk& disk, const Limits& limits, uint64_t free, bool present) {
-  const size_t size = limits.segment_size / 4;
+  const size_t size = limits.ballast_size();
   if (free < size) {
     return !disk.remove(ballast_name);
   }
@@ -18,16 +18,7 @@ bool adjust_ballast(Disk& disk, const Limits& limits, uint64_t free, bool presen
     return present;
   }
   auto file = disk.open(ballast_name, Disk::Mode::write);
-  if (!file || (*file)->size().value_or(0) >= size) {
-    return file.has_value();
-  }
-  const std::string chunk = FileHeader{}.encode() + std::string(size / 64, '\0');
-  for (size_t offset = 0; offset < size; offset += chunk.size()) {
-    if (!(*file)->write(offset, chunk)) {
-      return false;
-    }
-  }
-  return true;
+  return file && (*file)->write(0, FileHeader{}.encode()) && (*file)->allocate(size);
 }
 
 }  // namespace

@@ -55,14 +55,24 @@ bool Lane::insert(const Entry& entry) {
     return false;
   }
   page.insert(entry);
-  if (page.stored() == nullptr && page.resident() > 2 * size_t{page_entries_}) {
-    const std::span<Entry> entries = page.entries();
-    Page& lower = add_page(&page);
-    lower.assign({entries.begin(), entries.begin() + page_entries_});
-    lower.earliest_expiry = page.earliest_expiry;
-    page.assign({entries.begin() + page_entries_, entries.end()});
-  }
+  split_if_large(page);
   return true;
+}
+
+void Lane::split(Page& page, std::span<const Entry> lowest) {
+  Page& lower = add_page(&page);
+  lower.assign({lowest.begin(), lowest.end()});
+  lower.earliest_expiry = page.earliest_expiry;
+}
+
+void Lane::split_if_large(Page& page) {
+  std::span<const Entry> rest = page.entries();
+  if (page.stored() == nullptr && rest.size() > 2 * size_t{page_entries_}) {
+    for (; rest.size() > page_entries_; rest = rest.subspan(page_entries_)) {
+      split(page, rest.first(page_entries_));
+    }
+    page.assign({rest.begin(), rest.end()});
+  }
 }
 
 }  // namespace waybill::storage

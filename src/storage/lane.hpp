@@ -47,6 +47,10 @@ class Lane {
   // An empty page in front of `next`, or at the end. The caller fills it.
   Page& add_page(const Page* next);
   void remove(const Page& page);
+  // Gives the page's lowest entries one of their own, in front of it. The caller takes them out.
+  void split(Page& page, std::span<const Entry> lowest);
+  // Entries that come back may make a page too large to stay in memory.
+  void split_if_large(Page& page);
 
  private:
   using Iterator = std::vector<std::shared_ptr<Page>>::const_iterator;

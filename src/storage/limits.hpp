@@ -23,6 +23,13 @@ struct Limits {
   size_t changes_between_checkpoints = 1'000'000;
   size_t spare_segments = 4;
 
+  // Publishers wait while the journal has more than this to write.
+  size_t most_unwritten() const {
+    return std::max(std::min(memory_budget / 2, segment_size / 4), block_size);
+  }
+  // Enough for all of that, and a checkpoint.
+  size_t ballast_size() const { return 2 * most_unwritten() + 2 * block_size; }
+
   static Limits for_disk(uint64_t total, std::optional<uint64_t> reserve) {
     Limits limits;
     limits.segment_size = std::clamp<uint64_t>(std::bit_floor(total / 64), 256 * kib, 16 * mib);

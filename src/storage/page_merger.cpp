@@ -80,6 +80,9 @@ void PageMerger::merge() {
       merged = page;
       continue;
     }
+    if (page->lane().page_after(*merged) != page.get()) {
+      break;  // it turned out so large that it was split
+    }
     for (const Entry& entry : page->entries()) {
       merged->push(entry);
     }

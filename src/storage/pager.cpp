@@ -17,8 +17,11 @@ void Pager::relieve() {
   while (!memory_.due.empty()) {
     store(memory_.due.front());
   }
-  while (memory_.bytes > limits_.memory_budget / 4 && !memory_.resident.empty()) {
-    store(memory_.resident.front());
+  // The newest stays whatever its size, or it could go again before it is ever used.
+  List<Page>& resident = memory_.resident;
+  while (memory_.bytes > limits_.memory_budget / 4 && !resident.empty() &&
+         &resident.front() != &resident.back()) {
+    store(resident.front());
   }
 }
 
@@ -27,17 +30,6 @@ void Pager::store(Page& page) {
   if (page.stored() != nullptr) {
     load_front(page);  // its two parts must be merged first
     return;
-  }
-  // Entries that came back to a stored page may have made it too large ever to stay in memory.
-  if (const size_t most = limits_.page_entries; page.resident() > 2 * most) {
-    std::span<const Entry> rest = page.entries();
-    for (; rest.size() > most; rest = rest.subspan(most)) {
-      Page& lower = page.lane().add_page(&page);
-      lower.assign({rest.begin(), rest.begin() + most});
-      lower.earliest_expiry = page.earliest_expiry;
-      store(lower);
-    }
-    page.assign({rest.begin(), rest.end()});
   }
   if (page.resident() > 0) {
     StoredPage stored = StoredPage::summarize({}, page.entries());
@@ -127,9 +119,7 @@ void Pager::install_front(Page& page, PageContent content) {
     return;
   }
   const std::span<const Entry> entries = content.entries;
-  Page& front = page.lane().add_page(&page);
-  front.assign({entries.begin(), entries.begin() + wanted});
-  front.earliest_expiry = page.earliest_expiry;
+  page.lane().split(page, entries.first(wanted));
   page.set_stored(std::make_unique<StoredPage>(
       StoredPage::summarize(page.stored()->extent, entries.subspan(wanted))));
 }
@@ -165,6 +155,7 @@ bool Pager::install(Page& page, PageContent content) {
     page.lane().remove(page);
     return false;
   }
+  page.lane().split_if_large(page);
   return true;
 }
 

@@ -1,6 +1,5 @@
 #include "storage/recovery.hpp"
 
-#include "base/log.hpp"
 #include "storage/queue_index.hpp"
 
 namespace waybill::storage {
@@ -27,9 +26,11 @@ Result<> Recovery::load_checkpoint() {
     return read;
   }
   if (!start_) {
-    log_error(
-        "the checkpoint is damaged, so the queues are rebuilt from the whole journal; "
-        "messages that were acknowledged may be delivered again");
+    survey_.report(
+        fmt::format("the checkpoint at {} is damaged or cut off, so the queues are rebuilt from "
+                    "the whole journal; "
+                    "messages that were acknowledged may be delivered again",
+                    core_.reads.reader().describe(survey_.checkpoint().value())));
   }
   for (const auto& [id, segment] : core_.logs.journal.segments()) {
     if (!survey_.sizes().contains(id)) {

@@ -127,7 +127,7 @@ bool Store::is_behind() const {
   const size_t budget = core_.limits.memory_budget;
   const size_t block = core_.limits.block_size;
   const size_t unwritten = core_.logs.journal.unwritten();
-  return unwritten > std::max(budget / 2, block) ||
+  return unwritten > core_.limits.most_unwritten() ||
          (memory() > budget && unwritten + core_.logs.spill.unwritten() > 2 * block);
 }
 

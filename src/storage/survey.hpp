@@ -27,6 +27,7 @@ class Survey {
   // damage between.
   Result<> replay(std::optional<Position> from, const SegmentReader::Visitor& visit);
 
+  void report(const std::string& damage) const { on_damage_(damage); }
   std::unexpected<Error> missing(SegmentId segment) const;
 
  private:

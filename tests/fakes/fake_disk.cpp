@@ -59,6 +59,11 @@ class FakeDisk::OpenFile : public storage::File {
     return result;
   }
 
+  Result<> allocate(uint64_t size) override {
+    const size_t end = inode_->cached.size();
+    return end < size ? write(end, std::string(size - end, '\0')) : Result<>();
+  }
+
   Result<> sync() override {
     disk_.count_call();
     if (disk_.chance_.one_in(disk_.faults.sync_failure_one_in)) {

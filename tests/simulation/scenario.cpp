@@ -112,7 +112,8 @@ void Scenario::start() {
     faults.failure_one_in = is_faulty ? usual_faults_.failure_one_in : 0;
     try {
       const Result<> started = machine_.start();
-      if (!started && started.error().code != Errc::io && started.error().code != Errc::sync_failed) {
+      if (!started && started.error().code != Errc::io &&
+          started.error().code != Errc::sync_failed) {
         throw Violation("the broker refuses to start: " + started.error().text);
       }
     } catch (const fakes::Crash&) {
@@ -134,7 +135,8 @@ void Scenario::reconcile() {
   queues_.clear();
   for (const std::string& name : model_.queues()) {
     const bool is_parked = name.starts_with(parked_of(""));
-    const bool exists = host.find_queue(name.substr(is_parked ? parked_of("").size() : 0)) != nullptr;
+    const bool exists =
+        host.find_queue(name.substr(is_parked ? parked_of("").size() : 0)) != nullptr;
     model_.found_queue(name, exists);
     if (exists && !is_parked && name != graveyard) {
       queues_.push_back(name);
@@ -177,15 +179,17 @@ void Scenario::finish() {
   join();
   engine::VirtualHost& host = machine_.host();
   const auto rest = [&] {
-    for (int second = 0; second < 3; ++second) {
-      machine_.turn(1s);
+    for (Duration passed{}; passed < 3s; passed += 50ms) {
+      machine_.turn(50ms);
       machine_.settle();
     }
   };
   queues_.emplace_back(graveyard);
-  const auto is_departing = [&](const auto& name) { return host.find_queue(name)->index().held() > 0; };
+  const auto is_departing = [&](const auto& name) {
+    return host.find_queue(name)->index().held() > 0;
+  };
   for (int round = 0; round < 2 || std::ranges::any_of(queues_, is_departing); ++round) {
-    require(round < 20, fmt::format("dead letters never leave, with {} of {} bytes used", machine_.disk.used(), usual_faults_.capacity));
+    require(round < 20, "dead letters never leave");
     for (const std::string& name : queues_) {
       drain(*host.find_queue(name));
       clear_parked(*host.find_queue(name));
@@ -202,7 +206,8 @@ void Scenario::finish() {
   machine_.stop();
   require(machine_.start().has_value(), "the broker does not start after a clean stop");
   rest();
-  require(machine_.disk.used() < 8 * machine_.limits.segment_size + 16 * kib, "the disk stays full");
+  require(machine_.disk.used() < 8 * machine_.limits.segment_size + 16 * kib,
+          "the disk stays full");
 }
 
 }  // namespace waybill::simulation
