@@ -1,7 +1,5 @@
 #include "net/loop.hpp"
 
-#include <boost/asio/executor_work_guard.hpp>
-
 #include "net/socket.hpp"
 
 namespace waybill::net {
@@ -41,10 +39,7 @@ Result<> Loop::listen(const Address& address, ProtocolFactory factory) {
 }
 
 void Loop::run() {
-  const auto busy = boost::asio::make_work_guard(reactor_->io);
-  reactor_->io.restart();
-  reactor_->request_turn();
-  reactor_->io.run();
+  reactor_->run();
 }
 
 void Loop::stop() {

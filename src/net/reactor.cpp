@@ -1,5 +1,6 @@
 #include "net/reactor.hpp"
 
+#include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 
 #include "base/log.hpp"
@@ -24,6 +25,19 @@ Reactor::~Reactor() {
   shut_down();
 }
 
+void Reactor::run() {
+  const auto busy = asio::make_work_guard(io);
+  Waiter waiter;
+  request_turn();
+  while (!io.stopped()) {
+    if (jobs_under_way_ > 0) {
+      waiter.wait([&] { return io.poll_one() > 0; }, [&] { io.run_one(); });
+    } else {
+      io.run_one();
+    }
+  }
+}
+
 void Reactor::shut_down() {
   shut_down_ = true;
   close_listeners();
@@ -43,10 +57,12 @@ void Reactor::submit(Worker worker, std::unique_ptr<Job> job) {
                                             [this](std::unique_ptr<Job> done) {
                                               asio::post(io, [this, done = std::move(done)] {
                                                 wake();
+                                                --jobs_under_way_;
                                                 done->finish();
                                               });
                                             });
   }
+  ++jobs_under_way_;
   thread->submit(std::move(job));
 }
 

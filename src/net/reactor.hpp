@@ -30,6 +30,8 @@ class Reactor : public Workers {
 
   void submit(Worker worker, std::unique_ptr<Job> job) override;
 
+  void run();
+
   // Every handler starts with this: it sets the clock, and sees that the turn gets its end.
   void wake();
   void request_turn();
@@ -71,6 +73,7 @@ class Reactor : public Workers {
   std::vector<Buffer> buffers_;
   size_t buffered_bytes_ = 0;
   std::array<std::unique_ptr<WorkerThread>, worker_count> workers_;
+  size_t jobs_under_way_ = 0;
   bool turn_requested_ = false;
   bool shut_down_ = false;
 };

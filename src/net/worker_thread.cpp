@@ -31,8 +31,17 @@ void WorkerThread::submit(Job job) {
 }
 
 WorkerThread::Job WorkerThread::next() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return stopping_ || !jobs_.empty(); });
+  const auto is_ready = [&] { return stopping_ || !jobs_.empty(); };
+  waiter_.wait(
+      [&] {
+        const std::unique_lock lock(mutex_, std::try_to_lock);
+        return lock && is_ready();
+      },
+      [&] {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, is_ready);
+      });
+  const std::lock_guard lock(mutex_);
   if (stopping_) {
     return nullptr;
   }

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/workers.hpp"
+#include "net/waiter.hpp"
 
 namespace waybill::net {
 
@@ -28,6 +29,7 @@ class WorkerThread {
   std::condition_variable changed_;
   std::deque<Job> jobs_;
   bool stopping_ = false;
+  Waiter waiter_;
   std::thread thread_;
 };
 
