@@ -13,15 +13,21 @@ function(waybill_library folder)
   target_link_libraries(${name} ${ARGN})
 endfunction()
 
-waybill_library(base PUBLIC Boost::headers fmt::fmt PRIVATE spdlog::spdlog PkgConfig::sodium)
+waybill_library(base PUBLIC Boost::headers fmt::fmt
+                PRIVATE spdlog::spdlog PkgConfig::sodium PkgConfig::pcre2)
 target_compile_definitions(waybill_base PRIVATE WAYBILL_VERSION="${PROJECT_VERSION}")
 waybill_library(message PUBLIC waybill_base)
 waybill_library(storage PUBLIC waybill_base PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
 waybill_library(trace PUBLIC waybill_message)
-waybill_library(engine PUBLIC waybill_storage waybill_trace PRIVATE PkgConfig::sodium)
-waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads)
+waybill_library(engine PUBLIC waybill_storage waybill_trace
+                PRIVATE PkgConfig::sodium OpenSSL::Crypto)
+waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
 waybill_library(protocols/amqp PUBLIC waybill_engine waybill_net)
-waybill_library(cli PUBLIC waybill_protocols_amqp PRIVATE tomlplusplus::tomlplusplus)
+waybill_library(definitions PUBLIC waybill_engine Boost::json)
+waybill_library(api PUBLIC waybill_definitions waybill_net)
+waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url CURL::libcurl yaml-cpp)
+waybill_library(cli PUBLIC waybill_api waybill_protocols_amqp waybill_remote
+                PRIVATE tomlplusplus::tomlplusplus)
 
 add_executable(waybill cli/main.cpp)
 target_link_libraries(waybill PRIVATE waybill_cli)

@@ -16,6 +16,15 @@ struct Address {
   uint16_t port = 0;
 
   std::string text() const;
+  bool is_loopback() const { return host.starts_with("127.") || host == "::1"; }
+};
+
+struct TlsSession {
+  std::string protocol;  // "tlsv1.3"
+  std::string cipher;
+  // Of the client's certificate, if it showed one, which has then been verified.
+  std::string peer_subject;
+  std::string peer_common_name;
 };
 
 // It is destroyed when the connection ends, and never from inside one of its own calls.
@@ -72,6 +81,8 @@ class Stream {
 
   virtual Address local() const = 0;
   virtual Address peer() const = 0;
+  // Null without TLS.
+  virtual const TlsSession* tls() const { return nullptr; }
 
  protected:
   virtual void schedule_flush() = 0;
