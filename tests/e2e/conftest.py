@@ -1,8 +1,9 @@
 """Fixtures of the end-to-end tests.
 
 WAYBILL names the executable (build/release/waybill by default). WAYBILL_TEST_AMQP_PORT points the
-tests at a broker that already runs on 127.0.0.1 with guest/guest. That is how the expectations are
-checked against RabbitMQ 4.2, where everything selected by `-m "not waybill_only"` must pass.
+tests at a broker that already runs on 127.0.0.1 with guest/guest, and has its HTTP API 10,000 ports
+higher. That is how the expectations are checked against RabbitMQ 4.2, where everything selected by
+`-m "not waybill_only"` must pass.
 """
 
 import itertools
@@ -14,7 +15,8 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.amqp import Connection, new_queue  # noqa: E402
-from harness.broker import Broker  # noqa: E402
+from harness.api import Api  # noqa: E402
+from harness.broker import AMQP_PORT, HTTP_PORT, Broker  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 
 
@@ -29,6 +31,12 @@ def amqp_port(tmp_path_factory):
         yield broker.start().amqp_port
     finally:
         broker.close()
+
+
+@pytest.fixture(scope="session")
+def api(amqp_port):
+    """The shared broker's HTTP API, as guest. For another broker, use `Api(broker.http_port)`."""
+    return Api(amqp_port - AMQP_PORT + HTTP_PORT)
 
 
 @pytest.fixture

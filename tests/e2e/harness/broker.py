@@ -14,7 +14,8 @@ from harness.waiting import PATIENCE_S, wait_until
 
 HOST = "127.0.0.1"
 AMQP_PORT = 5672
-DEFAULT_PORTS = (AMQP_PORT, 5671, 15672, 1883, 61613, 61616)
+HTTP_PORT = 15672
+DEFAULT_PORTS = (AMQP_PORT, 5671, HTTP_PORT, 15671, 1883, 61613, 61616)
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -76,6 +77,7 @@ class Broker:
         self.wrapper = wrapper
         self.port_offset = free_port_offset() if port_offset is None else port_offset
         self.amqp_port = AMQP_PORT + self.port_offset
+        self.http_port = HTTP_PORT + self.port_offset
         self._stdout_file = folder / "stdout.log"
         self._stderr_file = folder / "stderr.log"
         self._process: subprocess.Popen[bytes] | None = None
@@ -95,7 +97,7 @@ class Broker:
 
         def is_ready() -> bool:
             assert process.poll() is None, self._describe(f"exited with {process.returncode}")
-            return accepts(self.amqp_port)
+            return accepts(self.amqp_port) and accepts(self.http_port)
 
         wait_until(is_ready, "the broker to listen")
         return self
