@@ -4,14 +4,28 @@
 #include <filesystem>
 
 #include "base/log.hpp"
+#include "net/http.hpp"
+#include "net/proxy_header.hpp"
+#include "net/tls_context.hpp"
 #include "protocols/amqp/handshake.hpp"
 
 namespace waybill::cli {
 
+// Where one protocol listens. A port of zero is turned off.
+struct Ports {
+  uint16_t plain = 0;
+  uint16_t tls = 0;
+  std::string bind = "127.0.0.1";
+  std::vector<net::Network> proxy_from;
+};
+
 struct Configuration {
   std::vector<std::string> virtual_hosts;
-  net::Address amqp_address{"127.0.0.1", 5672};
+  Ports amqp_ports{5672, 5671};
+  Ports http_ports{15672, 15671};
+  net::TlsSettings tls;
   amqp::Settings amqp;
+  net::HttpSettings http;
   engine::Settings engine;
   size_t memory_budget = storage::Limits().memory_budget;
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
