@@ -24,6 +24,7 @@ class Listeners {
   // Checks the addresses and reads the certificates. From here on SIGHUP does not end the process.
   static Result<std::unique_ptr<Listeners>> prepare(const Configuration& configuration,
                                                     int port_offset, bool dev);
+  ~Listeners();
 
   Result<> open(net::Loop& loop, const Factories& factories);
 
@@ -35,8 +36,8 @@ class Listeners {
   struct Plan {
     net::ProtocolFactory Factories::* factory;
     bool secure;
+    Duration patience;
     std::vector<net::Network> proxies;
-    Duration patience;  // for a PROXY header, and for a TLS handshake
   };
 
   void reload_certificate(const Clock& clock);

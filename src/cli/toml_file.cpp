@@ -15,6 +15,11 @@ struct TomlValue::Node {
   const toml::node& value;
 };
 
+bool TomlValue::is_false() const {
+  const auto* flag = node_.value.as_boolean();
+  return flag != nullptr && !flag->get();
+}
+
 Result<std::string> TomlValue::text() const {
   if (const auto* text = node_.value.as_string()) {
     return text->get();

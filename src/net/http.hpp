@@ -39,6 +39,8 @@ class HttpCall {
   virtual void read_body(size_t limit, std::function<void()> done) = 0;
   // Once, at any time after the handler was called, whether or not the body was read.
   virtual void respond(HttpResponse response) = 0;
+  // Once it is answered, or its connection is gone. A client that has only ended its own side may
+  // still be reading, so that does not count.
   virtual bool is_abandoned() const = 0;
 };
 

@@ -34,8 +34,8 @@ void Loop::on_signal(int signal, std::function<void()> handler) {
   reactor_->on_signal(signal, std::move(handler));
 }
 
-Result<> Loop::listen(const Address& address, ProtocolFactory factory) {
-  return reactor_->listen(address, std::move(factory));
+Result<> Loop::listen(std::vector<Entrance> entrances) {
+  return reactor_->listen(std::move(entrances));
 }
 
 void Loop::run() {

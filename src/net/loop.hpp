@@ -2,13 +2,26 @@
 // engine catch up, and then sends one buffer a connection. One thread makes it and calls it.
 #pragma once
 
+#include <vector>
+
 #include "base/error.hpp"
 #include "base/workers.hpp"
+#include "net/proxy_header.hpp"
 #include "net/stream.hpp"
 
 namespace waybill::net {
 
 class Reactor;
+class TlsContext;
+
+// A port, and what a connection to it goes through before its protocol starts.
+struct Entrance {
+  Address address;
+  ProtocolFactory factory;
+  std::vector<Network> proxies;     // these must send a PROXY header, and no others may
+  const TlsContext* tls = nullptr;  // to last until shut_down()
+  Duration patience = 10s;          // for that header and the TLS handshake together
+};
 
 // Fails unless the text is a numeric IPv4 or IPv6 address.
 Result<bool> is_loopback(const std::string& host);
@@ -25,7 +38,8 @@ class Loop {
   void on_turn_end(std::function<bool()> hook);
   void on_signal(int signal, std::function<void()> handler);
 
-  Result<> listen(const Address& address, ProtocolFactory factory);
+  // None opens unless all can be bound. Once the first takes connections, they all do.
+  Result<> listen(std::vector<Entrance> entrances);
 
   // Until stop().
   void run();

@@ -114,20 +114,29 @@ void Reactor::arm_alarm() {
   });
 }
 
-Result<> Reactor::listen(const Address& address, ProtocolFactory factory) {
-  TcpAcceptor acceptor(io.get_executor());
+Result<> Reactor::listen(std::vector<Entrance> entrances) {
+  std::list<Listener> made;  // the last first
+  Address address;
   try {
-    const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.host), address.port);
-    acceptor.open(endpoint.protocol());
-    acceptor.set_option(TcpAcceptor::reuse_address(true));
-    acceptor.bind(endpoint);
-    acceptor.listen();
+    for (Entrance& entrance : entrances) {
+      address = entrance.address;
+      const asio::ip::tcp::endpoint endpoint(asio::ip::make_address(address.host), address.port);
+      made.push_front({TcpAcceptor(io.get_executor(), endpoint.protocol()), std::move(entrance)});
+      made.front().acceptor.set_option(TcpAcceptor::reuse_address(true));
+      made.front().acceptor.bind(endpoint);
+    }
+    for (Listener& listener : made) {
+      address = listener.entrance.address;
+      listener.acceptor.listen();
+    }
   } catch (const boost::system::system_error& error) {
     return fail(Errc::io, "cannot listen on {}: {}", address.text(), error.code().message());
   }
-  Listener& listener = listeners_.emplace_back(std::move(acceptor), std::move(factory));
-  listener.pause = std::make_unique<Timer>(clock, [this, &listener] { accept(listener); });
-  accept(listener);
+  for (Listener& listener : made) {
+    listener.pause = std::make_unique<Timer>(clock, [this, &listener] { accept(listener); });
+    accept(listener);
+  }
+  listeners_.splice(listeners_.end(), made);
   return {};
 }
 
@@ -143,7 +152,7 @@ void Reactor::accept(Listener& listener) {
       listener.pause->start(1s);
       return;
     }
-    Socket::start(*this, std::move(socket), listener.factory);
+    Socket::start(*this, std::move(socket), listener.entrance);
     accept(listener);
   });
 }

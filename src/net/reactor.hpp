@@ -36,7 +36,7 @@ class Reactor : public Workers {
   void wake();
   void request_turn();
 
-  Result<> listen(const Address& address, ProtocolFactory factory);
+  Result<> listen(std::vector<Entrance> entrances);
   void on_signal(int signal, std::function<void()> handler);
   void close_listeners();
   void shut_down();
@@ -56,7 +56,7 @@ class Reactor : public Workers {
  private:
   struct Listener {
     TcpAcceptor acceptor;
-    ProtocolFactory factory;
+    Entrance entrance;
     std::unique_ptr<Timer> pause;
   };
 

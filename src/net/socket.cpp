@@ -14,30 +14,33 @@ using boost::system::error_code;
 constexpr Duration linger_time = 2s;
 
 Address address_of(const boost::asio::ip::tcp::endpoint& endpoint) {
-  return {endpoint.address().to_string(), endpoint.port()};
-}
-
-bool would_block() {
-  return errno == EAGAIN || errno == EINTR;
+  namespace ip = boost::asio::ip;
+  ip::address host = endpoint.address();
+  if (host.is_v6() && host.to_v6().is_v4_mapped()) {
+    host = ip::make_address_v4(ip::v4_mapped, host.to_v6());
+  }
+  return {host.to_string(), endpoint.port()};
 }
 
 }  // namespace
 
-Socket::Socket(Reactor& reactor, TcpSocket socket)
-    : reactor_(reactor), socket_(std::move(socket)), linger_(reactor.clock, [this] { finish(); }) {
+Socket::Socket(Reactor& reactor, TcpSocket socket, const Entrance& entrance)
+    : reactor_(reactor),
+      entrance_(entrance),
+      socket_(std::move(socket)),
+      deadline_(reactor.clock, [this] { finish(); }) {
   error_code gone;  // a peer that has left already is noticed by the first read
   peer_ = address_of(socket_.remote_endpoint(gone));
   std::ignore = socket_.set_option(boost::asio::ip::tcp::no_delay(true), gone);
   std::ignore = socket_.set_option(TcpSocket::keep_alive(true), gone);
 }
 
-void Socket::start(Reactor& reactor, TcpSocket socket, const ProtocolFactory& factory) {
-  const auto made = std::make_shared<Socket>(reactor, std::move(socket));
+void Socket::start(Reactor& reactor, TcpSocket socket, const Entrance& entrance) {
+  const auto made = std::make_shared<Socket>(reactor, std::move(socket), entrance);
   made->self_ = made;
   reactor.sockets.push_back(*made);
   ++reactor.socket_count;
-  made->protocol_ = factory(*made);
-  made->await_input();
+  made->begin_opening();
 }
 
 Address Socket::local() const {
@@ -68,6 +71,11 @@ void Socket::await(TcpSocket::wait_type what, bool Socket::* awaiting, void (Soc
                      });
 }
 
+TcpSocket::wait_type Socket::readiness_for_input() const {
+  const bool is_reversed = tls_ && state_ != State::closing && !tls_->needs_input();
+  return is_reversed ? TcpSocket::wait_write : TcpSocket::wait_read;
+}
+
 void Socket::await_input() {
   if (peer_closed_) {
     return;
@@ -75,7 +83,7 @@ void Socket::await_input() {
   if (paused_ && state_ == State::open) {
     await(TcpSocket::wait_error, &Socket::awaiting_error_, &Socket::read_to_end);
   } else {
-    await(TcpSocket::wait_read, &Socket::awaiting_read_, &Socket::read_and_await);
+    await(readiness_for_input(), &Socket::awaiting_read_, &Socket::read_and_await);
   }
 }
 
@@ -89,14 +97,17 @@ void Socket::read_and_await() {
 // Returns whether there were bytes.
 bool Socket::read() {
   Buffer& input = reactor_.input;
-  const size_t wanted = state_ == State::open ? protocol_->appetite() : Protocol::max_read;
+  const bool decrypts = tls_ && state_ == State::open;
+  const size_t appetite = state_ == State::open ? protocol_->appetite() : Protocol::max_read;
+  const size_t wanted = decrypts ? std::max(appetite, TlsConnection::least_read) : appetite;
   // A long tail stays where it is, or a slow sender would have it copied for every packet.
   const bool in_place = kept_.size() > 16 * kib;
   input.clear();
   input.append(in_place ? Bytes() : kept_.view());
   Buffer& into = in_place ? kept_ : input;
   char* to = into.reserve(wanted);
-  const ssize_t count = ::recv(socket_.native_handle(), to, wanted, MSG_DONTWAIT);
+  const ssize_t count = decrypts ? tls_->receive(to, wanted)
+                                 : ::recv(socket_.native_handle(), to, wanted, MSG_DONTWAIT);
   if (count <= 0) {
     if (count == 0 || !would_block()) {
       peer_closed_ = true;
@@ -172,7 +183,9 @@ void Socket::flush() {
   }
   ssize_t count = 0;
   if (sendable > 0) {
-    count = ::send(socket_.native_handle(), output_.data(), sendable, MSG_DONTWAIT | MSG_NOSIGNAL);
+    count = tls_ ? tls_->send({output_.data(), sendable})
+                 : ::send(socket_.native_handle(), output_.data(), sendable,
+                          MSG_DONTWAIT | MSG_NOSIGNAL);
   }
   if (count < 0 && !would_block()) {
     broken_ = true;
@@ -187,7 +200,7 @@ void Socket::flush() {
   } else if (output_.empty()) {
     reactor_.give_back(std::move(output_));
     if (state_ == State::closing) {
-      ::shutdown(socket_.native_handle(), SHUT_WR);
+      end_output();
     }
   }
   if (state_ == State::closing && peer_closed_ && (output_.empty() || sendable == 0)) {
@@ -197,16 +210,26 @@ void Socket::flush() {
   }
 }
 
+void Socket::end_output() {
+  if (tls_ && !tls_->say_goodbye()) {
+    await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
+  } else {
+    ::shutdown(socket_.native_handle(), SHUT_WR);
+  }
+}
+
 void Socket::stop() {
   if (state_ == State::open) {
     protocol_->stop();
+  } else if (state_ == State::opening) {
+    abort();
   }
 }
 
 void Socket::close() {
-  if (state_ == State::open) {
+  if (state_ < State::closing) {
     state_ = State::closing;
-    linger_.start(linger_time);
+    deadline_.start(linger_time);
     later(&Socket::let_protocol_go);
   }
   output();
@@ -227,7 +250,8 @@ void Socket::finish() {
   const auto last = std::move(self_);
   state_ = State::ended;
   protocol_.reset();
-  linger_.stop();
+  tls_.reset();
+  deadline_.stop();
   Link<Socket>::unlink();
   Link<Unflushed>::unlink();
   --reactor_.socket_count;

@@ -1,8 +1,9 @@
-// A Stream over TCP. It waits for readiness and then reads into the loop's one buffer, so a
+// A Stream over TCP or TLS. It waits for readiness and then reads into the loop's one buffer, so a
 // connection keeps only the tail of a frame that is not whole yet. For this folder only.
 #pragma once
 
 #include "net/reactor.hpp"
+#include "net/tls_connection.hpp"
 
 namespace waybill::net {
 
@@ -11,8 +12,8 @@ class Socket final : public Stream,
                      public Link<Unflushed>,
                      public std::enable_shared_from_this<Socket> {
  public:
-  static void start(Reactor& reactor, TcpSocket socket, const ProtocolFactory& factory);
-  Socket(Reactor& reactor, TcpSocket socket);
+  static void start(Reactor& reactor, TcpSocket socket, const Entrance& entrance);
+  Socket(Reactor& reactor, TcpSocket socket, const Entrance& entrance);
 
   void flush() override;
   void resume() override;
@@ -21,34 +22,49 @@ class Socket final : public Stream,
   void abort() override;
   Address local() const override;
   Address peer() const override { return peer_; }
+  const TlsSession* tls() const override { return tls_ ? &tls_->session() : nullptr; }
 
   void stop();
   // Destroys the protocol. Never from inside one of its calls.
   void finish();
 
  private:
-  enum class State : uint8_t { open, closing, ended };
+  enum class State : uint8_t { opening, open, closing, ended };
+
+  static bool would_block() { return errno == EAGAIN || errno == EINTR; }
+
+  void begin_opening();
+  void continue_opening();
+  Result<bool> read_proxy_header();
+  Result<bool> shake_hands();
+  void turn_away(const Error& error);
+  void start_protocol();
 
   void schedule_flush() override;
   // Runs the action once the current handler has returned, unless the socket is finished by then.
   void later(void (Socket::*action)());
   void await(TcpSocket::wait_type what, bool Socket::* awaiting, void (Socket::*action)());
+  TcpSocket::wait_type readiness_for_input() const;
   void await_input();
   bool read();
   void read_and_await();
   void read_to_end();
   void offer(Bytes bytes);
   void offer_kept();
+  void end_output();
   void let_protocol_go();
 
   Reactor& reactor_;
+  const Entrance& entrance_;
   TcpSocket socket_;
+  std::unique_ptr<TlsConnection> tls_;
   Address peer_;
   std::unique_ptr<Protocol> protocol_;
   std::shared_ptr<Socket> self_;  // until finish()
   Buffer kept_;                   // input that the protocol has not used
-  Timer linger_;
-  State state_ = State::open;
+  Timer deadline_;                // for opening, and for closing
+  State state_ = State::opening;
+  bool expects_proxy_header_ = false;
   bool awaiting_read_ = false;
   bool awaiting_write_ = false;
   bool awaiting_error_ = false;
