@@ -14,8 +14,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness.amqp import Connection, new_queue  # noqa: E402
-from harness.api import Api  # noqa: E402
+from harness.amqp import Connection, new_queue, unique  # noqa: E402
+from harness.api import Api, path  # noqa: E402
 from harness.broker import AMQP_PORT, HTTP_PORT, Broker  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 
@@ -104,3 +104,40 @@ def queue(channel):
 def raw(dial):
     """A raw client that is logged in, with channel 1 open."""
     return dial().handshake()
+
+
+@pytest.fixture
+def vhost(api, cleanup):
+    """A new virtual host on the shared broker, in which guest may do everything."""
+    name = unique("vhost")
+    api.put(path("vhosts", name))
+    cleanup.callback(api.request, "DELETE", path("vhosts", name))
+    return name
+
+
+@pytest.fixture
+def new_user(api, cleanup):
+    """Makes users on the shared broker, and returns an `Api` that logs in as each.
+
+    With `vhost`, the user gets rights there: all but those narrowed by configure, write and read.
+    """
+
+    def make(*tags, vhost=None, **rights):
+        user = api.add_user(unique("user"), unique("password"), *tags)
+        cleanup.callback(api.request, "DELETE", path("users", user.user))
+        if vhost:
+            api.permit(user.user, vhost, **rights)
+        return user
+
+    return make
+
+
+@pytest.fixture
+def own_broker(new_broker):
+    """A started broker of the test's own."""
+    return new_broker().start()
+
+
+@pytest.fixture
+def own_api(own_broker):
+    return Api(own_broker.http_port)

@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from harness.broker import HOST
-from harness.waiting import PATIENCE_S
+from harness.waiting import PATIENCE_S, wait_until
 
 EVERYTHING = ".*"
 
@@ -16,6 +16,15 @@ EVERYTHING = ".*"
 def path(*segments: object) -> str:
     """Escapes and joins: path("queues", "/", "a b") is "queues/%2F/a%20b"."""
     return "/".join(quote(str(segment), safe="") for segment in segments)
+
+
+def assert_fields(item: dict[str, Any], **expected: Any) -> None:
+    """The item has these fields with these values, and may have others."""
+    assert {key: item.get(key, "(missing)") for key in expected} == expected
+
+
+def names(items: list[dict[str, Any]]) -> list[str]:
+    return [item["name"] for item in items]
 
 
 @dataclass(frozen=True)
@@ -54,6 +63,11 @@ class Api:
     password: str = "guest"
     token: str | None = None
     source: str = HOST  # the loopback address to call from
+
+    @property
+    def login(self) -> dict[str, Any]:
+        """The same login, as options of the `connect` fixture."""
+        return {"user": self.user, "password": self.password}
 
     def as_user(self, user: str | None, password: str = "") -> "Api":
         """With None, a client that sends no login."""
@@ -116,6 +130,50 @@ class Api:
         response = self.request("GET", target)
         response.expect(200, 404)
         return response.status == 200
+
+    def wait_for(self, target: str, /, **expected: Any) -> Any:
+        """Waits for an object to exist with these fields, since RabbitMQ's statistics lag."""
+        item: dict[str, Any] = {}
+
+        def matches() -> bool:
+            nonlocal item
+            item = self.request("GET", target).expect(200, 404)
+            return "error" not in item and all(item.get(k) == v for k, v in expected.items())
+
+        try:
+            wait_until(matches, f"{target} to have {expected}")
+        except AssertionError as error:
+            raise AssertionError(f"{error}; it is {item}") from None
+        return item
+
+    def wait_for_list(self, target: str, count: int) -> list[Any]:
+        def listed() -> list[list[Any]]:
+            items = self.get(target)
+            return [items] if len(items) == count else []
+
+        return wait_until(listed, f"{target} to list {count}")[0]
+
+    def add_queue(self, vhost: str, name: str, arguments: dict[str, Any] | None = None) -> str:
+        """Declares a durable queue, and returns its target."""
+        target = path("queues", vhost, name)
+        self.put(target, {"durable": True, "arguments": arguments or {}})
+        return target
+
+    def publish(
+        self, vhost: str, key: str, payload: str, exchange: str = "amq.default", **properties: Any
+    ) -> bool:
+        """Returns whether the message was routed."""
+        message = {"routing_key": key, "payload": payload, "payload_encoding": "string"}
+        target = path("exchanges", vhost, exchange, "publish")
+        return self.post(target, message | {"properties": properties})["routed"]
+
+    def take(self, vhost: str, queue: str, **options: Any) -> list[Any]:
+        """Gets and acknowledges up to 100 messages, unless the options say otherwise."""
+        defaults = {"count": 100, "ackmode": "ack_requeue_false", "encoding": "auto"}
+        return self.post(path("queues", vhost, queue, "get"), defaults | options)
+
+    def drain(self, vhost: str, queue: str) -> list[str]:
+        return [message["payload"] for message in self.take(vhost, queue)]
 
     def add_user(self, name: str, password: str, *tags: str) -> "Api":
         """Creates or changes a user, and returns a client that logs in as it."""

@@ -1,0 +1,90 @@
+"""The OpenAPI description, held to the server and to the documentation."""
+
+import re
+from pathlib import Path
+
+import pytest
+from harness.openapi import METHODS, PARAMETER, operations, route
+
+pytestmark = pytest.mark.waybill_only
+
+PAGE = Path(__file__).resolve().parents[3] / "docs/http-api.md"
+ROUTE_ROW = re.compile(r"^\| `(/api/[^`]+)` \| ([A-Z, ]+) \|", re.MULTILINE)
+TAGS = {"management", "policymaker", "monitoring", "administrator"}
+
+
+def references(value):
+    if isinstance(value, dict):
+        yield from [value["$ref"]] if "$ref" in value else []
+        value = list(value.values())
+    if isinstance(value, list):
+        for each in value:
+            yield from references(each)
+
+
+def resolve(document, reference):
+    assert reference.startswith("#/")
+    for key in reference.split("/")[1:]:
+        document = document[key]
+    return document
+
+
+def test_description_is_well_formed(api):
+    document = api.get("openapi.json")
+    assert re.fullmatch(r"3\.\d+\.\d+", document["openapi"])
+    assert document["info"]["title"] and document["info"]["version"]
+    schemes = document["components"]["securitySchemes"]
+    assert {each["scheme"] for each in schemes.values()} == {"basic", "bearer"}
+    assert {name for each in document["security"] for name in each} == set(schemes)
+    for reference in references(document):
+        assert resolve(document, reference)
+    shapes = [route("", template) for template in document["paths"]]
+    assert len(set(shapes)) == len(shapes), "two paths differ only in their parameters' names"
+    ids = [each["operationId"] for each in operations(api).values() if "operationId" in each]
+    assert len(set(ids)) == len(ids)
+
+
+def test_every_operation_is_described_in_full(api):
+    document = api.get("openapi.json")
+    for template, item in document["paths"].items():
+        for method in {each.lower() for each in METHODS} & set(item):
+            operation, where = item[method], f"{method} {template}"
+            assert operation["summary"], where
+            assert operation["x-tag"] in TAGS, where
+            assert all(each["description"] for each in operation["responses"].values()), where
+            assert any(status.startswith("2") for status in operation["responses"]), where
+            parameters = [
+                resolve(document, each["$ref"]) if "$ref" in each else each
+                for each in item.get("parameters", []) + operation.get("parameters", [])
+            ]
+            assert all("schema" in each for each in parameters), where
+            in_path = [
+                each["name"] for each in parameters if each["in"] == "path" and each["required"]
+            ]
+            assert sorted(in_path) == sorted(PARAMETER.findall(template)), where
+
+
+def test_every_operation_answers_and_no_other_method_does(own_api):
+    listed = operations(own_api)
+    no_route = own_api.request("GET", "ducks").expect(404)
+    wrong = []
+    for template in {template for _, template in listed}:
+        for method in METHODS:
+            target = template.replace("{}", "1")
+            response = own_api.request(method, target, None if method == "GET" else {})
+            if (method, template) in listed:
+                answers = response.status not in (405, 500) and response.json != no_route
+            else:
+                answers = response.status == 405
+            if not answers:
+                wrong.append(f"{response.request}: {response.status} {response.text}")
+    assert wrong == []
+
+
+def test_documentation_lists_exactly_the_described_routes(api):
+    documented = {
+        route(method, template)
+        for template, methods in ROUTE_ROW.findall(PAGE.read_text())
+        for method in methods.split(", ")
+    }
+    assert documented == set(operations(api))
