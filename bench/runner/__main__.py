@@ -14,7 +14,7 @@ from .broker import Broker
 from .comparison import Comparison
 from .errors import BenchError, require
 from .generator import Generator
-from .scenarios import big_backlog, crash, idle_queues, soak, sparse
+from .scenarios import admin, big_backlog, crash, idle_queues, soak, sparse
 from .scenarios.scenario import positive
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -48,7 +48,7 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
 
 def comparison_parser() -> argparse.ArgumentParser:
     parser = new_parser("./dev bench", __doc__)
-    parser.epilog = f"Long scenarios, each with its own --help: {', '.join(SCENARIOS)}."
+    parser.epilog = f"Long scenarios, each with its own --help: {', '.join(SCENARIOS)}, admin."
     parser.add_argument("workloads", nargs="*", default=["*"], help="names or patterns (all)")
     parser.add_argument(
         "--peers",
@@ -107,16 +107,23 @@ def run_scenario(name: str, arguments: list[str]) -> None:
     require("amqp" in entrant.ports, "the scenarios need a broker that speaks amqp")
     with Broker(entrant, args.folder) as broker:
         broker.start()
-        try:
-            scenario.run(Generator(args.build, broker, "amqp", args.extra), args)
-        except AMQPError as error:
-            raise BenchError(f"the broker failed a client: {error!r}") from error
+        scenario.run(Generator(args.build, broker, "amqp", args.extra), args)
+    print("verified")
+
+
+def run_admin(arguments: list[str]) -> None:
+    parser = new_parser("./dev bench admin", admin.__doc__)
+    admin.add_arguments(parser)
+    admin.run(parser.parse_args(arguments))
     print("verified")
 
 
 def dispatch(arguments: list[str]) -> None:
     if arguments and arguments[0] in SCENARIOS:
         run_scenario(arguments[0], arguments[1:])
+        return
+    if arguments[:1] == ["admin"]:
+        run_admin(arguments[1:])
         return
     args = comparison_parser().parse_intermixed_args(arguments)
     if args.list:
@@ -136,6 +143,9 @@ def main() -> int:
         dispatch(sys.argv[1:])
     except (BenchError, FileNotFoundError) as error:
         print(f"bench: {error}", file=sys.stderr)
+        return 1
+    except AMQPError as error:
+        print(f"bench: the broker failed a client: {error!r}", file=sys.stderr)
         return 1
     return 0
 

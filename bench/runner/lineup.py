@@ -20,7 +20,8 @@ PEER_PROTOCOLS = {
     "relay": ("relay",),
 }
 USUAL_PORTS = {"amqp": 5672, "mqtt": 1883, "stomp": 61613, "nats": 4222, "relay": 5790}
-UNMEASURED_PORTS = (4369, 15672, 15674, 15675, 25672, 61616)
+HTTP_PORT = 15672
+UNMEASURED_PORTS = (4369, HTTP_PORT, 15674, 15675, 25672, 61616)
 # These move every port away from all the usual ones and from Linux's ephemeral range.
 OFFSETS = range(2500, 3500)
 PEER_SCRIPTS = Path(__file__).resolve().parent.parent / "peers"

@@ -1,4 +1,5 @@
 """Long runs on one AMQP broker. Each module has `add_arguments(parser)` and `run(generator, args)`.
 
 A scenario prints what it measures, and raises BenchError if the broker breaks a promise.
+`admin` compares two brokers, so it starts them itself, and its `run` takes only `args`.
 """

@@ -9,12 +9,19 @@ from ..broker import Broker
 from ..errors import require
 from ..generator import Generator, verified
 from ..workloads import BACKLOG
-from .scenario import NO_TIME_LIMIT, MemoryPeak, open_channel, positive, show
+from .scenario import (
+    NO_TIME_LIMIT,
+    MemoryPeak,
+    open_channel,
+    positive,
+    round_trip_s,
+    show,
+    worst_round_trip_s,
+)
 
 NAME = "big"
 QUEUE = f"{NAME}-0"
 READ_BACK = 100  # the rest are only counted, as they are there to be purged
-PROBE_TIMEOUT_S = 120
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,22 +53,6 @@ def restart(broker: Broker, count: int) -> int:
         for sequence in range(1, min(READ_BACK, count)):
             take(channel, sequence)
     return max(0, count - READ_BACK)
-
-
-def round_trip_s(channel: Any, queue: str) -> float:
-    began = time.monotonic()
-    channel.basic_publish("", queue, b"probe")
-    while channel.basic_get(queue, auto_ack=True)[0] is None:
-        require(time.monotonic() - began < PROBE_TIMEOUT_S, "the other client's message was lost")
-    return time.monotonic() - began
-
-
-def worst_round_trip_s(channel: Any, queue: str, seconds: float) -> float:
-    end = time.monotonic() + seconds
-    worst = round_trip_s(channel, queue)
-    while time.monotonic() < end:
-        worst = max(worst, round_trip_s(channel, queue))
-    return worst
 
 
 def purge(broker: Broker, expected: int) -> float:

@@ -3,16 +3,19 @@
 import argparse
 import contextlib
 import threading
+import time
 from collections.abc import Iterator
 from typing import Any, Self
 
 import pika
 
 from ..broker import Broker
+from ..errors import require
 from ..table import figure
 
 # Three hours at 20,000 messages a second must fit, and so must a broker a hundred times slower.
 NO_TIME_LIMIT = "--duration 10000000"
+PROBE_TIMEOUT_S = 120
 
 
 def positive(text: str) -> int:
@@ -31,6 +34,22 @@ def open_channel(broker: Broker) -> Iterator[Any]:
     parameters = pika.ConnectionParameters("127.0.0.1", broker.entrant.ports["amqp"], heartbeat=0)
     with pika.BlockingConnection(parameters) as connection:
         yield connection.channel()
+
+
+def round_trip_s(channel: Any, queue: str) -> float:
+    began = time.monotonic()
+    channel.basic_publish("", queue, b"probe")
+    while channel.basic_get(queue, auto_ack=True)[0] is None:
+        require(time.monotonic() - began < PROBE_TIMEOUT_S, "the other client's message was lost")
+    return time.monotonic() - began
+
+
+def worst_round_trip_s(channel: Any, queue: str, seconds: float) -> float:
+    end = time.monotonic() + seconds
+    worst = round_trip_s(channel, queue)
+    while time.monotonic() < end:
+        worst = max(worst, round_trip_s(channel, queue))
+    return worst
 
 
 class MemoryPeak:
