@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .. import lineup
-from ..broker import Broker
-from ..errors import require
+from ..broker import START_TIMEOUT_S, Broker
+from ..errors import BenchError, require
 from ..generator import Generator, verified
 from ..management import call
 from ..table import figure
@@ -52,6 +52,20 @@ def definitions(count: int) -> dict[str, Any]:
     }
 
 
+def wait_until_ready(broker: Broker) -> None:
+    """RabbitMQ listens before it has finished starting, which is not the import's time."""
+    deadline = time.monotonic() + START_TIMEOUT_S
+    while True:
+        try:
+            call(broker, "GET", "health/checks/is-in-service")
+            call(broker, "GET", "overview")
+            return
+        except BenchError:
+            if time.monotonic() > deadline or not broker.is_running():
+                raise
+            time.sleep(0.1)
+
+
 def wait_for_statistics(broker: Broker, count: int) -> None:
     """RabbitMQ's rows lack their counts for a while, and would be too cheap to list."""
     deadline = time.monotonic() + STATISTICS_TIMEOUT_S
@@ -76,7 +90,7 @@ def median_ms(broker: Broker, target: str, rows: int, repeat: int) -> float:
 
 
 def time_api(broker: Broker, count: int, repeat: int) -> Timings:
-    call(broker, "GET", "overview")  # the first login and any lazy start are not the import's
+    wait_until_ready(broker)
     import_s = call(broker, "POST", "definitions", definitions(count)).seconds
     bindings = call(broker, "GET", f"exchanges/%2F/{EXCHANGE}/bindings/source").json()
     require(len(bindings) == count, f"the import made {len(bindings)} of {count} bindings")
