@@ -4,6 +4,9 @@
 #include "base/text.hpp"
 #include "base/version.hpp"
 #include "cli/check.hpp"
+#include "cli/completion.hpp"
+#include "cli/remote_commands.hpp"
+#include "cli/reset_password.hpp"
 #include "cli/serve.hpp"
 
 namespace {
@@ -13,10 +16,76 @@ using namespace waybill;
 constexpr int failed = 1;
 constexpr int misused = 2;
 
+// CLI11 tells an option's choices only in the name of its type, as "TYPE:{a,b}".
+cli::CommandOutline::Value outline_value(const CLI::Option& option, std::string name) {
+  const std::string type = option.get_type_name();
+  cli::CommandOutline::Value value{std::move(name), {}, type == "FILE" || type == "DIR"};
+  if (const size_t brace = type.find('{'); brace != std::string::npos) {
+    std::istringstream choices(type.substr(brace + 1, type.size() - brace - 2));
+    for (std::string choice; std::getline(choices, choice, ',');) {
+      value.choices.push_back({choice});
+    }
+  }
+  return value;
+}
+
+void outline(const CLI::App& app, const std::string& path, std::vector<cli::CommandOutline>& all) {
+  cli::CommandOutline command{path};
+  cli::CommandOutline::Value own;
+  for (const CLI::Option* option : app.get_options()) {
+    if (option->get_positional() && own.choices.empty()) {
+      own = outline_value(*option, "");
+    }
+    for (const std::string& name : option->get_lnames()) {
+      command.options.push_back({"--" + name, option->get_description()});
+      if (option->get_items_expected_max() > 0) {
+        command.values.push_back(outline_value(*option, "--" + name));
+      }
+    }
+  }
+  for (const CLI::App* child : app.get_subcommands({})) {
+    own.choices.push_back({child->get_name(), child->get_description()});
+    outline(*child, path + " " + child->get_name(), all);
+  }
+  command.values.push_back(std::move(own));
+  all.push_back(std::move(command));
+}
+
+// CLI11 would repeat the arguments that it cannot place, and one of them may be a password.
+std::string explain_misuse(const CLI::App* app, const CLI::Error& error) {
+  std::string path = app->get_name();
+  while (!app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+    path += " " + app->get_name();
+  }
+  std::vector<std::string_view> commands;
+  for (const CLI::App* child : app->get_subcommands({})) {
+    commands.emplace_back(child->get_name());
+  }
+  const std::vector<std::string> extras = app->remaining();
+  const std::string extra = extras.empty() ? "" : extras.front();
+  std::string cause = error.what();
+  if (extra.starts_with("--") && extra != "--") {
+    cause = "there is no option " + extra.substr(0, extra.find('='));
+  } else if (!extra.empty() && !commands.empty()) {
+    cause = fmt::format("there is no such command; the nearest is '{}'", nearest(extra, commands));
+  } else if (error.get_name() == "ExtrasError") {
+    cause = "there are too many arguments, or an unknown option";
+  }
+  return fmt::format("waybill: {}\nSee '{} --help'.\n", escape_controls(cause), path);
+}
+
+int report(const Error& error, int exit_code) {
+  std::ignore = std::fflush(stdout);
+  fmt::print(stderr, "waybill: {}\n", escape_controls(error.text));
+  return exit_code;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Waybill, a message broker", "waybill");
   app.set_version_flag("--version", std::string(version()));
   app.require_subcommand(1);
+  app.failure_message(explain_misuse);
 
   cli::ServeOptions options;
   CLI::App* serve = app.add_subcommand("serve", "Run the broker");
@@ -32,17 +101,43 @@ int run(int argc, char** argv) {
   CLI::App* check = app.add_subcommand("check", "Verify a data folder that is not in use");
   check->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
 
+  std::string user = "admin";
+  CLI::App* reset = app.add_subcommand(
+      "reset-password", "Give an administrator a new password, in a folder that is not in use");
+  reset->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
+  reset->add_option("--user", user, "The user; by default admin")->type_name("NAME");
+
+  std::string shell;
+  CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");
+  completion->add_option("shell", shell, "The shell")
+      ->required()
+      ->check(CLI::IsMember(std::vector<std::string>{"bash", "zsh", "fish"}));
+
+  cli::RemoteCall remote_call;
+  cli::add_remote_commands(app, remote_call);
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : misused;
   }
-  const Result<> result = serve->parsed() ? cli::serve(options) : cli::check(options.data);
-  if (!result) {
-    std::ignore = std::fflush(stdout);
-    fmt::print(stderr, "waybill: {}\n", escape_controls(result.error().text));
+  if (remote_call.run) {
+    const Result<> result = remote_call.run();
+    return result ? 0 : report(result.error(), remote::exit_code(result.error()));
   }
-  return result ? 0 : failed;
+  Result<> result;
+  if (serve->parsed()) {
+    result = cli::serve(options);
+  } else if (check->parsed()) {
+    result = cli::check(options.data);
+  } else if (reset->parsed()) {
+    result = cli::reset_password(options.data, user);
+  } else {
+    std::vector<cli::CommandOutline> commands;
+    outline(app, app.get_name(), commands);
+    fmt::print("{}", cli::completion_script(shell, commands));
+  }
+  return result ? 0 : report(result.error(), failed);
 }
 
 }  // namespace

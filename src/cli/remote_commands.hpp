@@ -1,0 +1,27 @@
+// The part of the command line that administers a running broker.
+#pragma once
+
+#include <functional>
+
+#include "remote/commands.hpp"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace waybill::cli {
+
+// Parsing fills it, so it stays where it is from add_remote_commands() on.
+struct RemoteCall {
+  std::function<Result<>()> run;  // empty unless one of these commands was chosen
+  remote::Options options;
+  remote::Listing listing;
+  remote::Subject subject;
+  remote::Publication publication;
+  remote::Reading reading;
+  remote::Transfer transfer;
+};
+
+void add_remote_commands(CLI::App& app, RemoteCall& call);
+
+}  // namespace waybill::cli

@@ -1,0 +1,257 @@
+#include "remote/api.hpp"
+
+#include <array>
+#include <cstdlib>
+
+#include <boost/json/parse.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/grammar/ci_string.hpp>
+#include <boost/url/parse.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
+#include <curl/curl.h>
+
+#include "base/version.hpp"
+#include "remote/terminal.hpp"
+
+namespace waybill::remote {
+namespace {
+
+namespace urls = boost::urls;
+
+constexpr const char* default_url = "http://127.0.0.1:15672";
+constexpr long connect_timeout_s = 10;
+constexpr long silence_timeout_s = 120;
+// A message's headers may nest deeper than a request may.
+constexpr size_t max_answer_depth = 256;
+
+struct Endpoint {
+  std::string address;  // without the login
+  bool loopback = false;
+  std::optional<std::string> user;
+  std::string password;
+};
+
+std::string trimmed(std::string_view text) {
+  constexpr std::string_view blanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return trimmed(value != nullptr ? value : "");
+}
+
+std::string decoded_if_encoded(std::string_view text) {
+  const auto encoded = urls::make_pct_string_view(text);
+  return encoded ? encoded->decode() : std::string(text);
+}
+
+bool is_loopback(const urls::url_view& url) {
+  return (url.host_type() == urls::host_type::ipv4 &&
+          url.host_ipv4_address().to_bytes()[0] == 127) ||
+         (url.host_type() == urls::host_type::ipv6 && url.host_ipv6_address().is_loopback()) ||
+         urls::grammar::ci_is_equal(url.host(), urls::string_view("localhost"));
+}
+
+// The login is cut out first, up to the last @, since a password that is not encoded may hold
+// anything.
+Result<Endpoint> read_url(std::string text) {
+  if (text.find("://") == std::string::npos || text.find("://") != text.find(':')) {
+    text.insert(0, "http://");
+  }
+  Endpoint endpoint;
+  const size_t start = text.find("://") + 3;
+  if (const size_t at = text.rfind('@'); at != std::string::npos && at >= start) {
+    const std::string login = text.substr(start, at - start);
+    const size_t colon = login.find(':');
+    endpoint.user = decoded_if_encoded(login.substr(0, colon));
+    endpoint.password =
+        colon == std::string::npos ? "" : decoded_if_encoded(login.substr(colon + 1));
+    text.erase(start, at + 1 - start);
+  }
+  const auto url = urls::parse_uri(text);
+  if (!url || url->encoded_host().empty() || url->has_query() ||
+      (url->has_port() && url->port_number() == 0) ||
+      (url->scheme_id() != urls::scheme::http && url->scheme_id() != urls::scheme::https)) {
+    return fail(Errc::malformed, "the broker's URL must be like http://USER:PASSWORD@HOST:15672");
+  }
+  endpoint.loopback = is_loopback(*url);
+  endpoint.address = text.substr(0, text.find('#'));
+  for (const std::string_view ending : {"/", "/api"}) {
+    if (endpoint.address.ends_with(ending) && endpoint.address.size() > start + ending.size()) {
+      endpoint.address.resize(endpoint.address.size() - ending.size());
+    }
+  }
+  return endpoint;
+}
+
+size_t receive(char* data, size_t /*one*/, size_t size, void* body) {
+  static_cast<std::string*>(body)->append(data, size);
+  return size;
+}
+
+int show_progress(void* progress, curl_off_t, curl_off_t, curl_off_t to_send, curl_off_t sent) {
+  static_cast<Progress*>(progress)->show(sent < to_send
+                                             ? fmt::format("Sending, {}%", sent * 100 / to_send)
+                                             : "Waiting for the broker");
+  return 0;
+}
+
+}  // namespace
+
+int exit_code(const Error& error) {
+  switch (error.code) {
+    case Errc::malformed:
+      return 2;
+    case unreachable:
+      return 3;
+    case Errc::access_refused:
+      return 4;
+    case Errc::not_found:
+      return 5;
+    default:
+      return 1;
+  }
+}
+
+std::string path_of(std::initializer_list<std::string_view> segments) {
+  std::string path;
+  for (const std::string_view segment : segments) {
+    path += '/';
+    path += urls::encode(segment, urls::unreserved_chars);
+  }
+  return path;
+}
+
+Api::Api() : curl_(curl_easy_init(), curl_easy_cleanup) {
+  ensure(curl_ != nullptr);
+}
+
+Result<Api> Api::open(const Options& options) {
+  const std::string url = options.url.empty() ? environment("WAYBILL_URL") : trimmed(options.url);
+  auto endpoint = read_url(url.empty() ? default_url : url);
+  WAYBILL_TRY(endpoint);
+  Api api;
+  api.address_ = endpoint->address;
+  CURL* curl = api.curl_.get();
+
+  const std::string token = environment("WAYBILL_TOKEN");
+  if (token != printable(token)) {
+    return fail(Errc::malformed, "WAYBILL_TOKEN must be one line of text");
+  }
+  api.has_login_ = endpoint->user || !token.empty();
+  if (endpoint->user && (token.empty() || !options.url.empty())) {
+    curl_easy_setopt(curl, CURLOPT_USERNAME, endpoint->user->c_str());
+    curl_easy_setopt(curl, CURLOPT_PASSWORD, endpoint->password.c_str());
+  } else if (!token.empty()) {
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+    curl_easy_setopt(curl, CURLOPT_XOAUTH2_BEARER, token.c_str());
+  }
+  if (endpoint->loopback) {
+    curl_easy_setopt(curl, CURLOPT_PROXY, "");
+  }
+  if (!options.ca.empty()) {
+    curl_easy_setopt(curl, CURLOPT_CAINFO, options.ca.c_str());
+    curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);
+  }
+  if (!options.cert.empty()) {
+    curl_easy_setopt(curl, CURLOPT_SSLCERT, options.cert.c_str());
+  }
+  if (!options.key.empty()) {
+    curl_easy_setopt(curl, CURLOPT_SSLKEY, options.key.c_str());
+  }
+  curl_easy_setopt(curl, CURLOPT_USERAGENT, fmt::format("waybill/{}", version()).c_str());
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);  // a queue may be named ".."
+  curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, connect_timeout_s);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
+  curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, silence_timeout_s);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
+  curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_progress);
+  return api;
+}
+
+Result<json::value> Api::call(const Request& request) {
+  status_ = 0;
+  // An unset variable in a script must not turn a path into that of something else.
+  const std::string path = request.path.substr(0, request.path.find('?'));
+  if (path.ends_with('/') || path.contains("//")) {
+    return fail(Errc::malformed, "a name must not be empty");
+  }
+  auto body = transfer(request);
+  WAYBILL_TRY(body);
+  json::parse_options lenient;
+  lenient.max_depth = max_answer_depth;
+  lenient.allow_invalid_utf8 = true;
+  json::error_code error;
+  json::value answer = json::parse(*body, error, {}, lenient);
+  if (status_ / 100 != 2) {
+    return refusal(answer);
+  }
+  if (body->empty() ? request.method == "GET" : error.failed()) {
+    return fail(unreachable, "{} does not answer with JSON; is it the broker's HTTP port?",
+                address_);
+  }
+  return answer;
+}
+
+Result<std::string> Api::transfer(const Request& request) {
+  CURL* curl = curl_.get();
+  curl_slist* headers = curl_slist_append(nullptr, "Content-Type: application/json");
+  if (!request.header.empty()) {
+    headers = curl_slist_append(headers, request.header.c_str());
+  }
+  if (request.method == "PUT" || request.method == "POST") {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, curl_off_t(request.body.size()));
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+  } else {
+    curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
+  }
+  std::string body;
+  std::array<char, CURL_ERROR_SIZE> cause{};
+  Progress progress;
+  curl_easy_setopt(curl, CURLOPT_URL, (address_ + "/api" + request.path).c_str());
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &progress);
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+  const CURLcode code = curl_easy_perform(curl);
+  // The handle outlives what it was lent.
+  curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 1L);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, nullptr);
+  curl_slist_free_all(headers);
+  if (code != CURLE_OK) {
+    const bool bad_file = code == CURLE_SSL_CACERT_BADFILE || code == CURLE_SSL_CERTPROBLEM;
+    return fail(bad_file ? Errc::malformed : unreachable, "cannot reach the broker at {}: {}",
+                address_, cause[0] != '\0' ? cause.data() : curl_easy_strerror(code));
+  }
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status_);
+  return body;
+}
+
+std::unexpected<Error> Api::refusal(const json::value& answer) const {
+  std::string reason = text_of(field(answer, "reason"));
+  const bool from_broker = !reason.empty();
+  if (!from_broker) {
+    reason = fmt::format("{} answered with status {}", address_, status_);
+  }
+  if (status_ == 401 && !has_login_) {
+    return fail(Errc::access_refused,
+                "a login is needed: set WAYBILL_URL to http://USER:PASSWORD@HOST:PORT, or set "
+                "WAYBILL_TOKEN");
+  }
+  Errc code = Errc::precondition_failed;
+  if (status_ == 401 || status_ == 403) {
+    code = Errc::access_refused;
+  } else if (status_ == 404 && from_broker) {
+    code = Errc::not_found;
+  } else if (!from_broker && (status_ == 404 || (status_ >= 502 && status_ <= 504))) {
+    code = unreachable;  // a proxy speaks in its place
+  }
+  return std::unexpected(Error{code, std::move(reason), text_of(field(answer, "field"))});
+}
+
+}  // namespace waybill::remote

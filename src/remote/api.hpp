@@ -1,0 +1,53 @@
+// A client of the broker's HTTP API, which keeps one connection. Nothing that it reports holds the
+// login. One thread.
+#pragma once
+
+#include <memory>
+
+#include "remote/commands.hpp"
+#include "remote/values.hpp"
+
+namespace waybill::remote {
+
+// The code of an error that says that the broker did not answer.
+inline constexpr Errc unreachable = Errc::forced;
+
+// Percent-encodes and joins the parts of a path under /api.
+std::string path_of(std::initializer_list<std::string_view> segments);
+
+struct Request {
+  std::string method;
+  std::string path;  // with its query, if any
+  std::string body;
+  std::string header;  // one more, as "Name: value"
+};
+
+class Api {
+ public:
+  // Connects at the first call.
+  static Result<Api> open(const Options& options);
+
+  // The answer's JSON, which is null if it has no body. Any status but 2xx is an error.
+  Result<json::value> call(const Request& request);
+  Result<json::value> get(const std::string& path) { return call({"GET", path}); }
+  Result<json::value> post(const std::string& path, const json::value& body) {
+    return call({"POST", path, compact_json(body)});
+  }
+
+  const std::string& address() const { return address_; }
+  // Of the last call.
+  long status() const { return status_; }
+
+ private:
+  Api();
+
+  Result<std::string> transfer(const Request& request);
+  std::unexpected<Error> refusal(const json::value& answer) const;
+
+  std::unique_ptr<void, void (*)(void*)> curl_;
+  std::string address_;
+  bool has_login_ = false;
+  long status_ = 0;
+};
+
+}  // namespace waybill::remote

@@ -1,0 +1,114 @@
+#include "remote/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+
+#include "base/random.hpp"
+#include "remote/terminal.hpp"
+
+namespace waybill::remote {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr mode_t owner_only = 0600;
+
+std::unexpected<Error> cannot(Errc code, std::string_view verb, std::string_view name) {
+  return fail(code, "cannot {} {}: {}", verb, name, std::generic_category().message(errno));
+}
+
+// For what is open already or cannot be replaced: a pipe, a device, a shell's redirection.
+Result<> write_in_place(int descriptor, std::string_view bytes, bool secret,
+                        std::string_view name) {
+  struct stat status{};
+  if (secret && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
+      fchmod(descriptor, owner_only) != 0) {
+    return cannot(Errc::io, "protect", name);
+  }
+  return write_all(descriptor, bytes, name);
+}
+
+}  // namespace
+
+Input::Input(std::FILE* file, std::string name)
+    : file_(file, [](std::FILE* open) { return open == stdin ? 0 : std::fclose(open); }),
+      name_(std::move(name)) {}
+
+Result<Input> Input::open(const std::string& file) {
+  if (file == "-") {
+    return Input(stdin, "standard input");
+  }
+  std::FILE* opened = std::fopen(file.c_str(), "rb");
+  if (opened == nullptr) {
+    return cannot(Errc::malformed, "read", file);
+  }
+  return Input(opened, file);
+}
+
+Result<> Input::check(size_t size, size_t max_size) const {
+  if (std::ferror(file_.get()) != 0) {
+    return cannot(Errc::malformed, "read", name_);
+  }
+  if (size > max_size) {
+    return fail(Errc::malformed, "{} is too large: the limit is {} MiB", name_, max_size >> 20);
+  }
+  return {};
+}
+
+Result<std::string> Input::read_all(size_t max_size) {
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (std::feof(file_.get()) == 0) {
+    bytes.append(block.data(), std::fread(block.data(), 1, block.size(), file_.get()));
+    WAYBILL_TRY(check(bytes.size(), max_size));
+  }
+  return bytes;
+}
+
+Result<std::optional<std::string>> Input::read_line(size_t max_size) {
+  std::string line;
+  int byte = 0;
+  while (line.size() <= max_size && (byte = getc_unlocked(file_.get())) != EOF && byte != '\n') {
+    line += static_cast<char>(byte);
+  }
+  WAYBILL_TRY(check(line.size(), max_size));
+  if (byte == EOF && line.empty()) {
+    return std::nullopt;
+  }
+  if (byte == '\n' && line.ends_with('\r')) {
+    line.pop_back();
+  }
+  return line;
+}
+
+Result<> save(const std::string& file, std::string_view bytes, bool secret) {
+  if (file == "-") {
+    return write_in_place(STDOUT_FILENO, bytes, secret, "standard output");
+  }
+  struct stat old{};
+  const bool exists = stat(file.c_str(), &old) == 0;
+  const bool replace = !exists || S_ISREG(old.st_mode);
+  const std::string target = exists && replace ? fs::canonical(file).string() : file;
+  const std::string draft = replace ? target + "." + random_token() : file;
+  const mode_t mode = secret ? owner_only : (exists ? old.st_mode & 0777 : 0666);
+  const int descriptor = ::open(draft.c_str(), O_WRONLY | (replace ? O_CREAT | O_EXCL : 0), mode);
+  if (descriptor < 0) {
+    return cannot(Errc::io, "write to", file);
+  }
+  Result<> result = write_in_place(descriptor, bytes, secret, file);
+  if (replace && result &&
+      (fsync(descriptor) != 0 || std::rename(draft.c_str(), target.c_str()) != 0)) {
+    result = cannot(Errc::io, "write to", file);
+  }
+  if (replace && !result) {
+    unlink(draft.c_str());
+  }
+  close(descriptor);
+  return result;
+}
+
+}  // namespace waybill::remote
