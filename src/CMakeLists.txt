@@ -24,7 +24,7 @@ waybill_library(engine PUBLIC waybill_storage waybill_trace
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
 waybill_library(protocols/amqp PUBLIC waybill_engine waybill_net)
 waybill_library(definitions PUBLIC waybill_engine Boost::json)
-waybill_library(api PUBLIC waybill_definitions waybill_net)
+waybill_library(api PUBLIC waybill_definitions waybill_net PRIVATE Boost::url)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url CURL::libcurl yaml-cpp)
 waybill_library(cli PUBLIC waybill_api waybill_protocols_amqp waybill_remote
                 PRIVATE tomlplusplus::tomlplusplus)

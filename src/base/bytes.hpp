@@ -62,6 +62,15 @@ inline char* put_varint(char* to, uint64_t value) {
   return to;
 }
 
+// A difference as a number that is small whichever way it goes.
+constexpr uint64_t to_zigzag(uint64_t difference) {
+  return difference << 1 ^ -(difference >> 63);
+}
+
+constexpr uint64_t from_zigzag(uint64_t zigzag) {
+  return zigzag >> 1 ^ -(zigzag & 1);
+}
+
 // Reads untrusted bytes. A read past the end gives zero or nothing and clears ok(), so a decoder
 // reads all its fields and checks once.
 class ByteReader {

@@ -3,7 +3,9 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include <algorithm>
 #include <boost/intrusive/list.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 
@@ -33,6 +35,30 @@ template <typename Map, typename Key>
 auto* find_in(const Map& map, const Key& key) {
   const auto found = map.find(key);
   return found == map.end() ? nullptr : std::to_address(found->second);
+}
+
+// What a map of owning pointers holds, in order of key.
+template <typename Map>
+auto sorted_values(const Map& map) {
+  std::vector<std::pair<std::string_view, typename Map::mapped_type::pointer>> items;
+  items.reserve(map.size());
+  for (const auto& [key, value] : map) {
+    items.emplace_back(key, value.get());
+  }
+  std::ranges::sort(items);
+  std::vector<typename Map::mapped_type::pointer> values(items.size());
+  std::ranges::transform(items, values.begin(), [](const auto& item) { return item.second; });
+  return values;
+}
+
+template <typename Map>
+std::vector<typename Map::key_type> keys_of(const Map& map) {
+  std::vector<typename Map::key_type> keys;
+  keys.reserve(map.size());
+  for (const auto& [key, value] : map) {
+    keys.push_back(key);
+  }
+  return keys;
 }
 
 }  // namespace waybill

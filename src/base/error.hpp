@@ -34,7 +34,8 @@ enum class Errc : uint8_t {
 
 struct Error {
   Errc code;
-  std::string text;  // a sentence that a user can act on
+  std::string text;   // a sentence that a user can act on
+  std::string field;  // in a document: a JSON pointer to what is at fault
 };
 
 template <typename T = void>

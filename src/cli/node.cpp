@@ -2,9 +2,12 @@
 
 #include <csignal>
 
+#include "base/random.hpp"
+
 namespace waybill::cli {
 namespace {
 
+constexpr const char* password_name = "admin-password";
 // How long clients get to answer the broker's goodbye.
 constexpr Duration goodbye_patience = 500ms;
 
@@ -21,8 +24,7 @@ Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
   limits.memory_budget = configuration.memory_budget;
 
   auto node = std::make_unique<Node>(std::move(*folder));
-  auto engine = engine::Engine::open({node->loop_.clock(), node->loop_.workers(),
-                                      node->folder_.journal(), node->folder_.catalog()},
+  auto engine = engine::Engine::open(node->environment(),
                                      limits, configuration.engine, node->events_);
   WAYBILL_TRY(engine);
   node->engine_ = std::move(*engine);
@@ -32,8 +34,31 @@ Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
   return node;
 }
 
-Result<> Node::run() {
-  loop_.on_turn_end([this] { return end_turn(); });
+std::filesystem::path Node::password_file() const {
+  return std::filesystem::absolute(folder_.path()).lexically_normal() / password_name;
+}
+
+// The file comes first: after a crash between the two, a first start makes both again.
+Result<> Node::give_password(const std::string& user) {
+  const std::string password = random_token();
+  WAYBILL_TRY(folder_.write_file(password_name, password + "\n"));
+  engine::User& administrator = engine_->users().find_or_add(user);
+  administrator.password = engine::PasswordHash::of(password);
+  if (!administrator.has_role(engine::Role::administrator)) {
+    administrator.tags.emplace_back("administrator");
+  }
+  engine_->users().save(administrator);
+  return {};
+}
+
+Result<> Node::run(const std::function<void()>& after_engine) {
+  loop_.on_turn_end([this, after_engine] {
+    const bool more = end_turn();
+    if (after_engine) {
+      after_engine();
+    }
+    return more;
+  });
   loop_.run();
   const storage::Journal& journal = engine_->context().store.journal();
   if (journal.failure()) {

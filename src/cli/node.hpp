@@ -18,15 +18,23 @@ class Node {
   ~Node() { loop_.shut_down(); }
 
   const storage::DataFolder& folder() const { return folder_; }
+  storage::Environment environment() {
+    return {loop_.clock(), loop_.workers(), folder_.journal(), folder_.catalog()};
+  }
   net::Loop& loop() { return loop_; }
   engine::Engine& engine() { return *engine_; }
 
   // Serves until SIGTERM or SIGINT, and then stops cleanly. A failed sync ends it at once.
-  Result<> run();
+  // `after_engine` has its part in the end of each turn.
+  Result<> run(const std::function<void()>& after_engine);
+  void begin_stop();
+
+  // Makes the user an administrator with a random password, which goes into password_file().
+  Result<> give_password(const std::string& user);
+  std::filesystem::path password_file() const;
 
  private:
   bool end_turn();
-  void begin_stop();
 
   storage::DataFolder folder_;
   net::Loop loop_;

@@ -1,60 +1,52 @@
 #include "cli/serve.hpp"
 
-#include <malloc.h>
-#include <sys/resource.h>
-
-#include <csignal>
-
 #include "base/quantities.hpp"
-#include "base/random.hpp"
 #include "base/version.hpp"
+#include "cli/listeners.hpp"
 #include "cli/node.hpp"
+#include "cli/process.hpp"
 #include "protocols/amqp/server.hpp"
 
 namespace waybill::cli {
 namespace {
 
-constexpr const char* password_file = "admin-password";
+constexpr const char* first_user = "admin";
 
-void prepare_process() {
-  // Blocks and buffers come and go by the thousand a second. These keep them in one heap, where
-  // they are used again, rather than mapped and faulted in each time.
-  mallopt(M_ARENA_MAX, 1);
-  mallopt(M_MMAP_THRESHOLD, 4 * mib);
-  mallopt(M_TRIM_THRESHOLD, 8 * mib);
-  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
+Result<> add_first_definitions(Node& node, const Configuration& configuration, bool dev) {
+  engine::Engine& engine = node.engine();
+  std::vector<std::string> new_hosts;
+  for (const std::string& name : configuration.virtual_hosts) {
+    if (engine.find_host(name) == nullptr) {
+      new_hosts.push_back(engine.add_host(name).name());
+    }
   }
-  // A closed log pipe or a file size limit is then an error of one call, not the end.
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
-}
-
-Result<> place_listener(net::Address& address, const ServeOptions& options) {
-  const int port = address.port + options.port_offset;
-  if (port < 1 || port > UINT16_MAX) {
-    return fail(Errc::malformed, "port {} with --port-offset {} is not a port", address.port,
-                options.port_offset);
+  if (engine.users().all().empty()) {
+    WAYBILL_TRY(node.give_password(first_user));
+    new_hosts = keys_of(engine.hosts());
   }
-  address.port = port;
-  if (options.dev && !net::is_loopback(address.host).value_or(false)) {
-    return fail(Errc::not_allowed,
-                "--dev lets anyone in as guest, so it listens on loopback only, and {} is not",
-                address.host);
+  if (const auto administrator = engine.users().find(first_user); administrator && !new_hosts.empty()) {
+    for (const std::string& host : new_hosts) {
+      administrator->grant({host, std::nullopt}, {".*", ".*", ".*"});
+    }
+    engine.users().save(*administrator);
+  }
+  if (dev) {
+    engine.logins().add_temporary("guest", "guest");
   }
   return {};
 }
 
-// The file comes first: after a crash between the two, the next start makes both again.
-Result<> add_first_user(Node& node) {
-  const std::string password = random_token();
-  WAYBILL_TRY(node.folder().write_file(password_file, password + "\n"));
-  node.engine().users().add_administrator("admin", password);
-  return {};
+api::NodeFacts facts_of(Listeners& listeners) {
+  api::NodeFacts facts{.name = node_name(),
+                       .certificate_expiry = [&] { return listeners.certificate_expiry(); },
+                       .usage = measure_process};
+  for (const Listeners::Open& listener : listeners.list()) {
+    facts.listeners.push_back({std::string(listener.protocol), listener.address});
+  }
+  return facts;
 }
 
-void print_summary(Node& node, const Configuration& configuration, const ServeOptions& options) {
+void print_summary(Node& node, const Listeners& listeners, bool dev) {
   size_t queues = 0;
   uint64_t messages = 0;
   for (const auto& [host_name, host] : node.engine().hosts()) {
@@ -63,18 +55,19 @@ void print_summary(Node& node, const Configuration& configuration, const ServeOp
       messages += queue->size();
     }
   }
-  const auto folder = std::filesystem::absolute(node.folder().path()).lexically_normal();
   const auto line = [](Bytes label, const std::string& text) {
-    fmt::print("  {:<12}{}\n", label, text);
+    fmt::print("  {:<16}{}\n", label, text);
   };
   fmt::print("Waybill {} is ready\n", version());
-  line("AMQP 0-9-1", configuration.amqp_address.text());
-  line("Data", fmt::format("{} ({} queues, {} messages, {} free)", folder.string(), queues,
-                           messages, format_size(node.engine().context().store.space().free())));
-  if (std::error_code unknown; std::filesystem::exists(folder / password_file, unknown)) {
-    line("Login", fmt::format("admin, with the password in {}", (folder / password_file).string()));
+  for (const Listeners::Open& listener : listeners.list()) {
+    line(listener.label, listener.address.text());
   }
-  if (options.dev) {
+  line("Data", fmt::format("{} ({} queues, {} messages, {} free)", node.password_file().parent_path().string(), queues,
+                           messages, format_size(node.engine().context().store.space().free())));
+  if (std::error_code unknown; std::filesystem::exists(node.password_file(), unknown)) {
+    line("Login", fmt::format("{}, with the password in {}", first_user, node.password_file().string()));
+  }
+  if (dev) {
     line("Login", "guest, with the password guest (for this run only)");
   }
   std::ignore = std::fflush(stdout);
@@ -83,33 +76,32 @@ void print_summary(Node& node, const Configuration& configuration, const ServeOp
 }  // namespace
 
 Result<> serve(const ServeOptions& options) {
-  auto configuration =
-      options.config.empty() ? Configuration() : read_configuration(options.config);
+  auto configuration = options.config.empty() ? Configuration() : read_configuration(options.config);
   WAYBILL_TRY(configuration);
-  WAYBILL_TRY(place_listener(configuration->amqp_address, options));
   set_log_level(configuration->log_level);
   prepare_process();
-
+  auto prepared = Listeners::prepare(*configuration, options.port_offset, options.dev);
+  WAYBILL_TRY(prepared);
   auto opened = Node::open(options.data, storage::DataFolder::IfMissing::create, *configuration);
   WAYBILL_TRY(opened);
   Node& node = **opened;
-  engine::Engine& engine = node.engine();
-  WAYBILL_TRY(engine.recover());
-  if (engine.users().empty()) {
-    WAYBILL_TRY(add_first_user(node));
-  }
-  if (options.dev) {
-    engine.users().add_temporary("guest", "guest");
-  }
-  for (const std::string& name : configuration->virtual_hosts) {
-    engine.add_host(name);
-  }
+  const std::unique_ptr<Listeners> listeners = std::move(*prepared);
 
-  amqp::Server amqp{engine, configuration->amqp};
-  WAYBILL_TRY(node.loop().listen(configuration->amqp_address,
-                                 [&](net::Stream& stream) { return amqp.accept(stream); }));
-  print_summary(node, *configuration, options);
-  auto result = node.run();
+  amqp::Server amqp{node.engine(), configuration->amqp};
+  api::Server api(node.environment(), node.engine());
+  WAYBILL_TRY(api.restore());
+  WAYBILL_TRY(node.engine().recover());
+  WAYBILL_TRY(add_first_definitions(node, *configuration, options.dev));
+
+  Result<> result = listeners->open(
+      node.loop(), {.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
+                    .http = net::serve_http(node.loop().clock(), configuration->http,
+                                            [&](const auto& call) { api.handle(call); })});
+  if (result) {
+    api.node = facts_of(*listeners);
+    print_summary(node, *listeners, options.dev);
+    result = node.run([&] { api.end_turn(); });
+  }
   node.loop().shut_down();  // the connections go before their servers
   return result;
 }

@@ -4,7 +4,8 @@
 #include <string>
 
 #include "base/containers.hpp"
-#include "message/field_table.hpp"
+#include "engine/meter.hpp"
+#include "engine/policy.hpp"
 
 namespace waybill::engine {
 
@@ -42,12 +43,17 @@ class Destination {
   // True the first time it is asked with this stamp.
   bool visit(uint64_t stamp) { return std::exchange(visited_, stamp) != stamp; }
 
+  const AppliedPolicies& policies() const { return policies_; }
+
   List<Binding, Incoming> incoming;
+  Meter meter;
 
  protected:
   Destination(Kind kind, VirtualHost& host, Bytes name, bool stored)
       : host_(host), name_(name), kind_(kind), stored_(stored) {}
   ~Destination() = default;
+
+  AppliedPolicies policies_;
 
  private:
   VirtualHost& host_;

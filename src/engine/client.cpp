@@ -15,22 +15,49 @@ constexpr Duration longest_lag_for_consumers = 100ms;
 
 }  // namespace
 
-Client::Client(Context& context, VirtualHost& host, std::shared_ptr<const User> user,
-               Connection& connection)
+Client::Client(Context& context, VirtualHost& host, Login login, Connection& connection)
     : context_(context),
-      host_(host),
-      user_(std::move(user)),
+      host_(host.shared_from_this()),
+      login_(std::move(login)),
+      id_(context.next_client_id++),
+      connected_at_(context.clock.now()),
       connection_(connection),
-      lag_timer_(context.clock, [this] { resume_at_size_ = UINT64_MAX; }) {}
+      lag_timer_(context.clock, [this] { resume_at_size_ = UINT64_MAX; }) {
+  context.clients[id_] = this;
+}
 
 Client::~Client() {
+  context_.clients.erase(id_);
   remove_exclusive_queues();
 }
 
 void Client::remove_exclusive_queues() {
   while (!owned_.empty()) {
-    host_.remove(owned_.front(), user_name());
+    host_->remove(owned_.front(), user_name());
   }
+}
+
+void Client::review_access() {
+  if (!login_.is_valid(context_.clock.now())) {
+    connection_.expel({Errc::forced, user().removed ? fmt::format("user '{}' is deleted", user_name())
+                                                    : "its token has expired or is revoked"});
+  } else if (!user().may_enter(host_->name())) {
+    connection_.expel({Errc::forced, fmt::format("access to vhost '{}' is withdrawn from user '{}'",
+                                                 host_->name(), user_name())});
+  } else {
+    for (Session& session : sessions_) {
+      session.cancel_forbidden_consumers();
+    }
+  }
+}
+
+void Client::sample(Duration uptime) {
+  connection_.count_bytes(meter);
+  meter.sample(uptime, false);
+  for (Session& session : sessions_) {
+    session.meter.sample(uptime, false);
+  }
+  context_.access_changed |= !login_.is_valid(context_.clock.now());  // tokens expire
 }
 
 void Client::adopt(Session& session) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/queue.hpp"
-#include "engine/users.hpp"
+#include "engine/user.hpp"
 
 namespace waybill::engine {
 
@@ -15,9 +15,27 @@ enum class Hindrance : uint8_t {
   backlog,
 };
 
+// What an administrator sees of a connection.
+struct ConnectionDetails {
+  Bytes protocol;
+  std::string name;
+  std::string peer_host;
+  uint16_t peer_port = 0;
+  std::string host;
+  uint16_t port = 0;
+  Bytes tls_protocol;  // empty without TLS
+  Bytes tls_cipher;
+  Bytes peer_subject;
+  Bytes mechanism;
+  Table client_properties;
+  uint32_t frame_max = 0;
+  uint16_t channel_max = 0;
+  std::chrono::seconds heartbeat{};
+};
+
 class Client : public Link<Held>, public Link<Syncing> {
  public:
-  // No call may destroy anything of the engine's.
+  // No call but expel() may destroy anything of the engine's.
   class Connection {
    public:
     virtual ~Connection() = default;
@@ -27,16 +45,35 @@ class Client : public Link<Held>, public Link<Syncing> {
     virtual void synced() = 0;
     // A queue has delivered what it can for now.
     virtual void burst_ended() = 0;
+    // It must end its sessions now, and then itself.
+    virtual void expel(const Error& /*why*/) {}
+    // Not one that is part of the broker, or is closing.
+    virtual bool is_listed() const { return false; }
+    virtual ConnectionDetails details() const { return {}; }
+    // Sets the bytes received and sent.
+    virtual void count_bytes(Meter& /*meter*/) const {}
   };
 
-  Client(Context& context, VirtualHost& host, std::shared_ptr<const User> user,
-         Connection& connection);
+  Client(Context& context, VirtualHost& host, Login login, Connection& connection);
   // Its sessions must have gone first.
   ~Client();
 
   Context& context() const { return context_; }
-  VirtualHost& host() const { return host_; }
-  const std::string& user_name() const { return user_->name; }
+  VirtualHost& host() const { return *host_; }
+  uint64_t id() const { return id_; }
+  Time connected_at() const { return connected_at_; }
+  Connection& connection() const { return connection_; }
+  const List<Session>& sessions() const { return sessions_; }
+  bool is_blocked() const { return Link<Held>::is_linked() && held_for_ != Hindrance::busy; }
+
+  const User& user() const { return *login_.user; }
+  const std::string& user_name() const { return login_.user->name; }
+  Result<> check(Right right, Destination::Kind kind, Bytes name) const {
+    return user().check(right, *host_, kind, name);
+  }
+  // Sends it away if its login has gone, and cancels the consumers that it may no longer have.
+  void review_access();
+  void sample(Duration uptime);
 
   void remove_exclusive_queues();
 
@@ -66,14 +103,18 @@ class Client : public Link<Held>, public Link<Syncing> {
   void review_hold();
   void review_sync();
 
+  Meter meter;
+
  private:
   Hindrance hindrance(size_t size);
   bool is_lagging();
   Hindrance hold(size_t size);
 
   Context& context_;
-  VirtualHost& host_;
-  std::shared_ptr<const User> user_;
+  const std::shared_ptr<VirtualHost> host_;
+  const Login login_;
+  const uint64_t id_;
+  const Time connected_at_;
   Connection& connection_;
   List<Queue, Owned> owned_;
   List<Session> sessions_;

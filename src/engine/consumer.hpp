@@ -22,6 +22,7 @@ struct Consumer : Link<Subscribed>, Link<Waiting> {
   Session* session = nullptr;
   Queue* queue = nullptr;
   std::string tag;
+  std::string arguments;  // a table
   int64_t priority = 0;
   uint64_t last_tag = 0;  // of its latest delivery
   uint32_t prefetch = 0;  // zero: no limit

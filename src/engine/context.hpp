@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/containers.hpp"
+#include "engine/meter.hpp"
 #include "storage/store.hpp"
 #include "trace/event.hpp"
 
@@ -42,6 +43,9 @@ struct Context {
   EventSink& events;
   storage::Store store;
 
+  Meter meter;
+  std::map<uint64_t, Client*> clients;  // by id
+  uint64_t next_client_id = 1;
   List<Queue, Active> active_queues;
   List<Client, Held> held_clients;
   List<Client, Syncing> syncing_clients;
@@ -51,6 +55,7 @@ struct Context {
   uint64_t topology_version = 1;
   uint64_t routing_stamp = 0;
   size_t enqueued_since_run = 0;
+  bool access_changed = false;
   bool stopping = false;
 };
 

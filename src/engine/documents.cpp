@@ -9,6 +9,28 @@ TableWriter named(const Destination& destination) {
   return key;
 }
 
+HostSettings host_settings(Table body) {
+  HostSettings settings{std::string(body.text("description"))};
+  for (const Field& tag : body["tags"].array()) {
+    settings.tags.emplace_back(tag.value);
+  }
+  for (const Field& limit : body["limits"].table()) {
+    settings.limits.emplace(limit.name, limit.integer().value_or(-1));
+  }
+  return settings;
+}
+
+void restore_policy(VirtualHost& host, Table key, Table body) {
+  const Policy policy{std::string(key.text("name")), key.flag("by_operator"),
+                      Pattern::compile(body.text("pattern")).value_or(Pattern()),
+                      std::string(body.text("apply_to")), body.integer("priority"),
+                      std::string(body["definition"].value)};
+  host.policies().of(policy.by_operator)[policy.name] = std::make_shared<Policy>(policy);
+  for (const ExchangeDeclaration& built_in : built_in_exchanges()) {
+    host.find_exchange(built_in.name)->apply_policies();
+  }
+}
+
 void restore_exchange(VirtualHost& host, Table key, Table body) {
   host.add_exchange({.name = key.text("name"),
                      .type = body.text("type"),
@@ -39,7 +61,28 @@ void restore_binding(VirtualHost& host, Table key, Table /*body*/) {
 }  // namespace
 
 Document document_of(const VirtualHost& host) {
-  return {"vhost", host.name(), ""};
+  const HostSettings& settings = host.settings();
+  ArrayWriter tags;
+  for (const std::string& tag : settings.tags) {
+    tags.text(tag);
+  }
+  TableWriter limits;
+  for (const auto& [name, value] : settings.limits) {
+    limits.integer(name, value);
+  }
+  return {"vhost", host.name(),
+          TableWriter().text("description", settings.description).array("tags", tags.view()).table("limits", limits.view()).bytes()};
+}
+
+Document document_of(const VirtualHost& host, const Policy& policy) {
+  return {"policy",
+          TableWriter().text("vhost", host.name()).text("name", policy.name).flag("by_operator", policy.by_operator).bytes(),
+          TableWriter()
+              .text("pattern", policy.pattern.text())
+              .text("apply_to", policy.apply_to)
+              .integer("priority", policy.priority)
+              .table("definition", Table(policy.definition))
+              .bytes()};
 }
 
 Document document_of(const Exchange& exchange) {
@@ -83,8 +126,8 @@ Result<> restore_topology(storage::Catalog& catalog, Context& context, VirtualHo
     context.next_queue_id = Table(body).integer("next");
     return Result<>();
   }));
-  WAYBILL_TRY(catalog.for_each("vhost", [&](Bytes name, Bytes /*body*/) {
-    hosts.emplace(name, std::make_unique<VirtualHost>(context, name));
+  WAYBILL_TRY(catalog.for_each("vhost", [&](Bytes name, Bytes body) {
+    hosts.emplace(name, std::make_shared<VirtualHost>(context, name, host_settings(Table(body))));
     return Result<>();
   }));
   const auto restore = [&](Bytes kind, void (*add)(VirtualHost&, Table, Table)) {
@@ -95,6 +138,7 @@ Result<> restore_topology(storage::Catalog& catalog, Context& context, VirtualHo
       return Result<>();
     });
   };
+  WAYBILL_TRY(restore("policy", restore_policy));
   WAYBILL_TRY(restore("exchange", restore_exchange));
   WAYBILL_TRY(restore("queue", restore_queue));
   return restore("binding", restore_binding);

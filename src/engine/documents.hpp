@@ -9,9 +9,10 @@
 namespace waybill::engine {
 
 using Document = storage::Catalog::Change;
-using VirtualHosts = std::map<std::string, std::unique_ptr<VirtualHost>, std::less<>>;
+using VirtualHosts = std::map<std::string, std::shared_ptr<VirtualHost>, std::less<>>;
 
 Document document_of(const VirtualHost& host);
+Document document_of(const VirtualHost& host, const Policy& policy);
 Document document_of(const Exchange& exchange);
 Document document_of(const Queue& queue);
 Document document_of(const Binding& binding);

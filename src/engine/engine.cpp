@@ -24,7 +24,11 @@ Engine::Engine(const storage::Environment& environment, const storage::Limits& l
                const Settings& settings, EventSink& events, std::string id)
     : id_(std::move(id)),
       context_(environment, limits, storage::Salt{storage::checksum(id_)}, settings, events),
-      users_(context_, environment.workers) {}
+      users_(context_),
+      logins_(context_, environment.workers, users_),
+      sample_timer_(environment.clock, [this] { sample(); }) {
+  sample_timer_.start(Meter::interval);
+}
 
 Engine::~Engine() = default;
 
@@ -81,7 +85,7 @@ Result<std::vector<std::string>> Engine::verify() {
 VirtualHost& Engine::add_host(Bytes name) {
   auto& host = hosts_[std::string(name)];
   if (!host) {
-    host = std::make_unique<VirtualHost>(context_, name);
+    host = std::make_shared<VirtualHost>(context_, name, HostSettings());
     context_.define(document_of(*host));
   }
   return *host;
@@ -92,13 +96,69 @@ Result<VirtualHost*> Engine::open_host(Bytes name, const User& user) const {
   if (host == nullptr) {
     return fail(Errc::not_allowed, "vhost {} not found", name);
   }
-  if (!user.administrator) {
+  if (!user.may_enter(host->name())) {
     return fail(Errc::not_allowed, "access to vhost '{}' refused for user '{}'", name, user.name);
+  }
+  const auto is_here = [&](const auto& client) { return &client.second->host() == host && client.second->connection().is_listed(); };
+  if (const auto most = host->limit("max-connections");
+      most && std::ranges::count_if(context_.clients, is_here) >= *most) {
+    return fail(Errc::not_allowed,
+                "access to vhost '{}' refused for user '{}': connection limit ({}) is reached", name,
+                user.name, *most);
   }
   return host;
 }
 
+// A visit may end any client.
+void Engine::for_each_client(const std::function<void(Client&)>& visit) {
+  for (const uint64_t id : keys_of(context_.clients)) {
+    if (Client* client = find_in(context_.clients, id)) {
+      visit(*client);
+    }
+  }
+}
+
+void Engine::remove_host(const std::string& name, Bytes user) {
+  const auto removed = hosts_.extract(name);
+  if (!removed) {
+    return;
+  }
+  for_each_client([&](Client& client) {
+    if (&client.host() == removed.mapped().get()) {
+      client.connection().expel({Errc::forced, fmt::format("vhost '{}' is deleted", name)});
+    }
+  });
+  removed.mapped()->clear(user);
+  users_.leave_host(name);
+}
+
+void Engine::count_messages() {
+  uint64_t ready = 0;
+  uint64_t unacknowledged = 0;
+  for (const auto& [name, host] : hosts_) {
+    host->count_messages();
+    ready += host->meter.counts()[Count::ready];
+    unacknowledged += host->meter.counts()[Count::unacknowledged];
+  }
+  context_.meter.set(Count::ready, ready);
+  context_.meter.set(Count::unacknowledged, unacknowledged);
+}
+
+void Engine::sample() {
+  const Duration uptime = context_.clock.uptime();
+  count_messages();
+  context_.meter.sample(uptime, true);
+  for (const auto& [name, host] : hosts_) {
+    host->sample(uptime);
+  }
+  for_each_client([&](Client& client) { client.sample(uptime); });
+  sample_timer_.start(Meter::interval);
+}
+
 bool Engine::end_turn() {
+  if (std::exchange(context_.access_changed, false)) {
+    for_each_client([](Client& client) { client.review_access(); });
+  }
   // First, so that the disk works while deliveries are being written.
   context_.store.journal().flush();
   review_all(context_.syncing_clients, &Client::review_sync);

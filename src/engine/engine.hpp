@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/documents.hpp"
-#include "engine/users.hpp"
+#include "engine/logins.hpp"
 
 namespace waybill::engine {
 
@@ -25,7 +25,13 @@ class Engine {
   Context& context() { return context_; }
   Users& users() { return users_; }
   const VirtualHosts& hosts() const { return hosts_; }
+  Logins& logins() { return logins_; }
+  VirtualHost* find_host(Bytes name) const { return find_in(hosts_, name); }
   VirtualHost& add_host(Bytes name);
+  // With all that is in it. Its clients are sent away.
+  void remove_host(const std::string& name, Bytes user);
+  // Brings the lengths in the meters of the broker and its hosts up to date.
+  void count_messages();
   Result<VirtualHost*> open_host(Bytes name, const User& user) const;
 
   // Call it whenever the thread has handled what was ready. Returns whether there is more to do at
@@ -43,11 +49,15 @@ class Engine {
 
   storage::IndexFinder index_finder() const;
   bool has_stored_queues() const;
+  void for_each_client(const std::function<void(Client&)>& visit);
+  void sample();
 
   const std::string id_;
   Context context_;
   Users users_;
+  Logins logins_;
   VirtualHosts hosts_;
+  Timer sample_timer_;
 };
 
 }  // namespace waybill::engine

@@ -1,6 +1,7 @@
 #include "engine/exchange.hpp"
 
 #include "engine/equivalence.hpp"
+#include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -19,9 +20,25 @@ Exchange::Exchange(VirtualHost& host, const ExchangeDeclaration& declaration,
       auto_delete_(declaration.auto_delete),
       internal_(declaration.internal),
       matcher_(std::move(matcher)) {
-  if (const auto alternate = declaration.arguments.find("alternate-exchange")) {
-    alternate_ = alternate->value;
-  }
+  apply_policies();
+}
+
+void Exchange::apply_policies() {
+  policies_ = is_default() ? AppliedPolicies() : host().policies().select(name(), "exchanges");
+  const TableWriter settings = policies_.over(Table(arguments_), "");
+  const auto alternate = settings.view().find("alternate-exchange");
+  alternate_ = alternate ? std::optional(std::string(alternate->value)) : std::nullopt;
+}
+
+std::span<const ExchangeDeclaration> built_in_exchanges() {
+  static const std::array<ExchangeDeclaration, 7> exchanges{{{"", "direct", true},
+                                                             {"amq.direct", "direct", true},
+                                                             {"amq.fanout", "fanout", true},
+                                                             {"amq.topic", "topic", true},
+                                                             {"amq.headers", "headers", true},
+                                                             {"amq.match", "headers", true},
+                                                             {"amq.rabbitmq.trace", "topic", true, false, true}}};
+  return exchanges;
 }
 
 ExchangeDeclaration Exchange::declaration() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <tuple>
 
 #include "engine/matcher.hpp"
@@ -17,6 +18,9 @@ struct ExchangeDeclaration {
   Table arguments;
 };
 
+// Those that every virtual host has.
+std::span<const ExchangeDeclaration> built_in_exchanges();
+
 class Exchange : public Destination {
  public:
   // The key's views are into the binding that it leads to.
@@ -29,6 +33,8 @@ class Exchange : public Destination {
   ExchangeDeclaration declaration() const;
   Result<> check_equivalent(const ExchangeDeclaration& other) const;
   bool is_default() const { return name().empty(); }
+  bool is_topic() const { return type_ == "topic"; }
+  void apply_policies();
   bool is_internal() const { return internal_; }
   // Where messages go that match no binding.
   const std::optional<std::string>& alternate() const { return alternate_; }

@@ -12,7 +12,6 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
     : Destination(Kind::queue, host, declaration.name, declaration.durable && owner == nullptr),
       context_(context),
       index_(context.store.open_index(storage::IndexId{id * role_count}, is_stored(), *this)),
-      settings_(QueueSettings::from(declaration.arguments)),
       wake_timer_(context.clock, [this] { activate(); }),
       lease_timer_(context.clock, [this] { this->host().remove(*this, {}); }),
       owner_(owner),
@@ -20,7 +19,25 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
       id_(id),
       durable_(declaration.durable),
       auto_delete_(declaration.auto_delete) {
+  apply_policies();
+}
+
+Bytes Queue::type() const {
+  return Table(arguments_).text("x-queue-type") == "quorum" ? "quorum" : "classic";
+}
+
+void Queue::apply_policies() {
+  policies_ = host().policies().select(name(), type() == "quorum" ? "quorum_queues" : "classic_queues");
+  settings_ = QueueSettings::from(policies_.over(Table(arguments_), "x-").view());
   renew_lease();
+  if (size() > 0) {
+    activate();  // it may be over a new limit
+  }
+}
+
+void Queue::count_messages() {
+  meter.set(Count::ready, size());
+  meter.set(Count::unacknowledged, index_->held());
 }
 
 Queue::~Queue() {
@@ -82,6 +99,16 @@ Result<> Queue::check_equivalent(const QueueDeclaration& other, const Client* cl
   return check_same_queue_arguments(*this, Table(arguments_), other.arguments);
 }
 
+Result<> Queue::check_deletion(bool if_unused, bool if_empty) const {
+  if (if_empty && size() > 0) {
+    return fail(Errc::precondition_failed, "{} not empty", describe());
+  }
+  if (if_unused && consumer_count_ > 0) {
+    return fail(Errc::precondition_failed, "{} in use", describe());
+  }
+  return {};
+}
+
 void Queue::renew_lease() {
   if (settings_.expires && consumer_count_ == 0) {
     lease_timer_.start(*settings_.expires);
@@ -124,7 +151,7 @@ void Queue::unsubscribe(Consumer& consumer) {
 }
 
 void Queue::offer(Consumer& consumer) {
-  if (!consumer.is_waiting() && (sole_consumer_ == nullptr || sole_consumer_ == &consumer)) {
+  if (!consumer.is_waiting() && is_active(consumer)) {
     line_up(consumer);
     activate();
   }

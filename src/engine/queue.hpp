@@ -55,11 +55,23 @@ class Queue final : public Destination,
   storage::QueueIndex& index() const { return *index_; }
   storage::QueueIndex& index(Role role);
   uint64_t size() const { return index_->ready().count; }
+  uint64_t parked() const { return parked_ ? parked_->ready().count : 0; }
+  // "classic" or "quorum", as it was declared. Both are the same queue.
+  Bytes type() const;
+  const Client* owner() const { return owner_; }
+  const List<Consumer, Subscribed>& consumers() const { return consumers_; }
+  bool is_active(const Consumer& consumer) const {
+    return sole_consumer_ == nullptr || sole_consumer_ == &consumer;
+  }
+  // Brings the meter's lengths up to date.
+  void count_messages();
+  void apply_policies();
   size_t consumer_count() const { return consumer_count_; }
 
   Result<> check_equivalent(const QueueDeclaration& other, const Client* client) const;
   // An exclusive queue is its owner's alone. Null stands for the broker itself.
   Result<> check_access(const Client* client) const;
+  Result<> check_deletion(bool if_unused, bool if_empty) const;
   // Puts off its `x-expires`.
   void renew_lease();
 
@@ -70,6 +82,7 @@ class Queue final : public Destination,
   storage::Store::Destination destination_for(const Publication& publication, Time now) const;
   // The store has just added this message.
   void accept(MessageId id, Time expires) {
+    meter.add(Count::publish);
     activate();
     if (expires != storage::never || is_over_limit()) [[unlikely]] {
       accept_with_limits(id, expires);

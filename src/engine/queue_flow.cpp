@@ -204,7 +204,9 @@ void Queue::depart() {
       continue;
     }
     const storage::Journal::Group together(context_.store.journal());
-    dead_letter(context_, *this, entry.id, Message::decode(content.message), reason);
+    if (settings_.dead_letter_exchange) {  // a policy may have gone since
+      dead_letter(context_, *this, entry.id, Message::decode(content.message), reason);
+    }
     index_->discard(index_->take(hold));
   }
 }

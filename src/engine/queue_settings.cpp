@@ -152,6 +152,11 @@ Result<> check_queue_arguments(Table arguments, Bytes subject) {
   return {};
 }
 
+std::string fault_of_queue_argument(const Field& argument) {
+  const auto* rule = std::ranges::find(queue_rules, argument.name, &Rule::argument);
+  return rule != queue_rules.end() ? rule->check(argument) : Fault();
+}
+
 Result<> check_consumer_arguments(Table arguments, Bytes subject) {
   return check({"x-priority", any_integer}, arguments, subject);
 }

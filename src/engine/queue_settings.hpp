@@ -26,6 +26,8 @@ struct QueueSettings {
 
 // `subject` is the queue as errors name it. Unknown arguments are let be.
 Result<> check_queue_arguments(Table arguments, Bytes subject);
+// Empty if the value will do.
+std::string fault_of_queue_argument(const Field& argument);
 Result<> check_consumer_arguments(Table arguments, Bytes subject);
 Result<> check_exchange_arguments(Table arguments, Bytes subject);
 

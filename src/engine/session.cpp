@@ -1,6 +1,8 @@
 // A session's consumers and deliveries. session_publishing.cpp has its publishes and transactions.
 #include "engine/session.hpp"
 
+#include "engine/virtual_host.hpp"
+
 namespace waybill::engine {
 
 using State = Deliveries::State;
@@ -26,6 +28,7 @@ Result<> Session::consume(Queue& queue, const Subscription& subscription) {
   auto consumer = std::make_unique<Consumer>();
   consumer->session = this;
   consumer->tag = subscription.tag;
+  consumer->arguments = subscription.arguments.bytes();
   consumer->priority = subscription.arguments.integer("x-priority");
   consumer->prefetch = subscription.prefetch;
   consumer->acknowledges = subscription.acknowledges;
@@ -56,6 +59,26 @@ void Session::cancel(Bytes tag) {
 
 void Session::queue_gone(Consumer& consumer) {
   outlet_.cancelled(*detach(consumer));
+}
+
+void Session::cancel_forbidden_consumers() {
+  for (const std::string& tag : keys_of(consumers_)) {
+    const Consumer& consumer = *consumers_.at(tag);
+    const std::string& queue = consumer.queue->name();
+    if (!queue.starts_with(reply_queue) && !client_.check(Right::read, Destination::Kind::queue, queue)) {
+      outlet_.cancelled(consumer);
+      cancel(tag);
+    }
+  }
+}
+
+void Session::count(Count what, Meter* also) {
+  meter.add(what);
+  client_.host().meter.add(what);
+  context_.meter.add(what);
+  if (also != nullptr) {
+    also->add(what);
+  }
 }
 
 void Session::deliver(Consumer& consumer, const Queue::Front& front) {
@@ -95,6 +118,14 @@ void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consum
               .user = client_.user_name(),
               .message = &delivery.message};
   context_.events.record(event);
+  if (consumer != nullptr) {
+    count(acknowledges ? Count::deliver : Count::deliver_no_ack, &queue.meter);
+  } else {
+    count(acknowledges ? Count::get : Count::get_no_ack, &queue.meter);
+  }
+  if (delivery.redelivered) {
+    count(Count::redeliver, &queue.meter);
+  }
   if (!acknowledges) {
     event.kind = EventKind::acknowledged;
     context_.events.record(event);
@@ -200,6 +231,7 @@ bool Session::finish(Deliveries::Delivery& delivery, Outcome outcome) {
   Event event{.id = entry.id, .queue = queue.name(), .user = client_.user_name()};
   switch (outcome) {
     case Outcome::acknowledge:
+      count(Count::ack, &queue.meter);
       event.kind = EventKind::acknowledged;
       context_.events.record(event);
       index->discard(entry);

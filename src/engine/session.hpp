@@ -19,6 +19,14 @@ class Session : public Link<Session>, public Link<Getting> {
   // Deliveries in flight take memory, so they have a limit even where the client sets none.
   static constexpr size_t max_unacknowledged = 1'000'000;
 
+  // What an administrator sees of it, besides what the engine knows.
+  struct Details {
+    uint16_t number = 0;
+    uint32_t consumer_prefetch = 0;
+    bool confirms = false;
+    uint64_t unconfirmed = 0;
+  };
+
   // No call may come back into the engine.
   class Outlet {
    public:
@@ -27,11 +35,13 @@ class Session : public Link<Session>, public Link<Getting> {
     // `remaining` is what the queue still has.
     virtual void deliver_got(const Delivery& delivery, uint64_t remaining) = 0;
     virtual void return_unroutable(const Message& message) = 0;
-    // Its queue has been deleted.
+    // Its queue has been deleted, or its user may no longer read that.
     virtual void cancelled(const Consumer& consumer) = 0;
+    virtual Details details() const { return {}; }
   };
 
   struct Published {
+    bool routed = false;
     bool refused = false;    // by a full queue
     bool journaled = false;  // so it is safe only after a sync
   };
@@ -51,6 +61,11 @@ class Session : public Link<Session>, public Link<Getting> {
   ~Session();
 
   Client& client() const { return client_; }
+  Details details() const { return outlet_.details(); }
+  const TextMap<std::unique_ptr<Consumer>>& consumers() const { return consumers_; }
+  size_t unacknowledged() const { return deliveries_.size(); }
+  uint32_t prefetch() const { return prefetch_ == UINT32_MAX ? 0 : prefetch_; }
+  const Transaction* transaction() const { return transaction_.get(); }
 
   // The client must have been admitted. The message is copied.
   Result<Published> publish(const Publication& publication, bool mandatory);
@@ -90,6 +105,9 @@ class Session : public Link<Session>, public Link<Getting> {
   void set_aside(Consumer& consumer);
   void offer_consumers();
   void queue_gone(Consumer& consumer);
+  void cancel_forbidden_consumers();
+
+  Meter meter;
 
  private:
   // Publishers tend to repeat themselves.
@@ -97,9 +115,11 @@ class Session : public Link<Session>, public Link<Getting> {
     uint64_t topology_version = 0;
     std::string exchange;
     std::string key;
+    Exchange* through = nullptr;
     Targets targets;
   };
 
+  void count(Count what, Meter* also);
   Result<> route(const Publication& publication);
   Published place_routed(const Publication& publication, const Targets& targets, bool mandatory);
   Result<> keep_for_commit(const Publication& publication, bool mandatory);

@@ -22,11 +22,21 @@ Result<> Session::route(const Publication& publication) {
       route_.exchange == message.exchange && !publication.has_more_keys()) [[likely]] {
     return {};
   }
+  WAYBILL_TRY(client_.check(Right::write, Destination::Kind::exchange, message.exchange));
   auto exchange = client_.host().exchange(message.exchange);
   WAYBILL_TRY(exchange);
   if ((*exchange)->is_internal()) {
     return fail(Errc::access_refused, "cannot publish to internal {}", (*exchange)->describe());
   }
+  if ((*exchange)->is_topic()) {
+    // Keys in CC and BCC too, or they would be a way round.
+    Result<> allowed;
+    publication.for_each_key([&](Bytes key) {
+      allowed = allowed ? client_.user().check_key(Right::write, **exchange, key) : allowed;
+    });
+    WAYBILL_TRY(allowed);
+  }
+  route_.through = *exchange;
   route_.targets.clear();
   const bool by_key = client_.host().route(**exchange, publication, route_.targets);
   route_.topology_version = by_key ? context_.topology_version : 0;
@@ -39,10 +49,16 @@ Result<Session::Published> Session::publish(const Publication& publication, bool
   WAYBILL_TRY(route(publication));
   const Properties& properties = publication.properties();
   if (properties.has(Property::user_id) &&
-      properties.get(Property::user_id) != client_.user_name()) {
+      properties.get(Property::user_id) != client_.user_name() && !client_.user().has_tag("impersonator")) {
     return fail(Errc::precondition_failed,
                 "user_id property set to '{}' but authenticated user was '{}'",
                 properties.get(Property::user_id), client_.user_name());
+  }
+  count(Count::publish, &route_.through->meter);
+  if (route_.targets.empty()) [[unlikely]] {
+    count(mandatory ? Count::return_unroutable : Count::drop_unroutable, nullptr);
+  } else {
+    route_.through->meter.add(Count::publish_out);
   }
   if (transaction_) [[unlikely]] {
     WAYBILL_TRY(keep_for_commit(publication, mandatory));
@@ -65,7 +81,7 @@ Session::Published Session::place_routed(const Publication& publication, const T
   if (placement.lagging != nullptr) [[unlikely]] {
     client_.note_lag(*placement.lagging);
   }
-  return {placement.refused, placement.journaled};
+  return {!targets.empty(), placement.refused, placement.journaled};
 }
 
 void Session::start_transactions() {

@@ -1,33 +1,82 @@
 #include "engine/users.hpp"
 
-#include "message/field_table.hpp"
+#include "base/random.hpp"
 
 namespace waybill::engine {
+namespace {
+
+constexpr Bytes token_prefix = "wbt_";
+
+std::string encode(const User& user) {
+  ArrayWriter tags;
+  for (const std::string& tag : user.tags) {
+    tags.text(tag);
+  }
+  ArrayWriter grants;
+  for (const auto& [scope, grant] : user.grants) {
+    TableWriter fields;
+    fields.text("vhost", scope.first);
+    if (scope.second) {
+      fields.text("exchange", *scope.second);
+    }
+    for (size_t index = 0; index < right_names.size(); ++index) {
+      fields.text(right_names.at(index), grant.texts.at(index));
+    }
+    grants.table(fields.view());
+  }
+  return TableWriter()
+      .text("hashing_algorithm", user.password.algorithm)
+      .text("password_hash", user.password.text)
+      .array("tags", tags.view())
+      .array("grants", grants.view())
+      .bytes();
+}
+
+void decode(Table body, User& user) {
+  user.password = {std::string(body.text("hashing_algorithm")), std::string(body.text("password_hash"))};
+  for (const Field& tag : body["tags"].array()) {
+    user.tags.emplace_back(tag.value);
+  }
+  for (const Field& field : body["grants"].array()) {
+    const Table grant = field.table();
+    User::Scope scope(grant.text("vhost"), std::nullopt);
+    if (const auto exchange = grant.find("exchange")) {
+      scope.second = exchange->value;
+    }
+    user.grant(scope, {grant.text("configure"), grant.text("write"), grant.text("read")});
+  }
+}
+
+std::string encode(const Token& token) {
+  TableWriter fields;
+  fields.text("id", token.id).text("user", token.user).text("name", token.name);
+  fields.integer("created", token.created.time_since_epoch().count());
+  if (token.expires) {
+    fields.integer("expires", token.expires->time_since_epoch().count());
+  }
+  return fields.bytes();
+}
+
+Token decode_token(Table body) {
+  Token token{std::string(body.text("id")), std::string(body.text("user")),
+              std::string(body.text("name")), Time(Duration(body.integer("created")))};
+  if (const auto expires = body["expires"].integer()) {
+    token.expires = Time(Duration(*expires));
+  }
+  return token;
+}
+
+}  // namespace
 
 Result<> Users::restore(storage::Catalog& catalog) {
-  return catalog.for_each("user", [&](Bytes name, Bytes body) {
-    const Table fields(body);
-    users_[std::string(name)] =
-        std::make_shared<User>(User{.name = std::string(name),
-                                    .password_hash = std::string(fields.text("password_hash")),
-                                    .administrator = fields.flag("administrator")});
+  WAYBILL_TRY(catalog.for_each("user", [&](Bytes name, Bytes body) {
+    decode(Table(body), find_or_add(name));
+    return Result<>();
+  }));
+  return catalog.for_each("token", [&](Bytes key, Bytes body) {
+    tokens_.emplace(key, std::make_shared<Token>(decode_token(Table(body))));
     return Result<>();
   });
-}
-
-void Users::add_administrator(Bytes name, Bytes password) {
-  const User user{std::string(name), hash_password(password), {}, true};
-  context_.define({"user", user.name,
-                   TableWriter()
-                       .text("password_hash", user.password_hash)
-                       .flag("administrator", true)
-                       .bytes()});
-  users_[user.name] = std::make_shared<User>(user);
-}
-
-void Users::add_temporary(Bytes name, Bytes password) {
-  users_[std::string(name)] =
-      std::make_shared<User>(User{std::string(name), {}, digester_.digest(password), true});
 }
 
 std::shared_ptr<User> Users::find(Bytes name) const {
@@ -35,45 +84,79 @@ std::shared_ptr<User> Users::find(Bytes name) const {
   return found == users_.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<User> Users::recognise(Bytes name, Bytes password) const {
-  const auto user = find(name);
-  return user && user->verified_digest == digester_.digest(password) ? user : nullptr;
+User& Users::find_or_add(Bytes name) {
+  auto& user = users_[std::string(name)];
+  if (!user) {
+    user = std::make_shared<User>(User{.name = std::string(name)});
+  }
+  return *user;
 }
 
-void Users::log_in(Bytes name, Bytes password, Verdict verdict) {
-  if (const auto user = recognise(name, password)) {
-    verdict(user);
-    return;
+void Users::note_change() {
+  ++context_.topology_version;  // a remembered route has passed the checks of its day
+  context_.access_changed = true;
+}
+
+void Users::save(const User& user) {
+  if (!user.temporary) {
+    context_.define({"user", user.name, encode(user)});
   }
-  attempts_.push_back({std::string(name), std::string(password), std::move(verdict)});
-  if (attempts_.size() == 1) {
-    verify_next();
+  note_change();
+}
+
+void Users::remove(Bytes name) {
+  if (const auto user = find(name)) {
+    user->removed = true;
+    revoke_tokens([&](const Token& token) { return token.user == user->name; });
+    context_.define({"user", user->name, std::nullopt});
+    users_.erase(user->name);
+    note_change();
   }
 }
 
-// One at a time, so that many clients with one password pay for one hash between them.
-void Users::verify_next() {
-  const Attempt& attempt = attempts_.front();
-  const auto user = find(attempt.name);
-  const bool known = recognise(attempt.name, attempt.password) != nullptr;
-  workers_.run(
-      Worker::compute,
-      [known, hash = user ? user->password_hash : "", password = attempt.password] {
-        // An unknown name takes as long to refuse as a wrong password.
-        return known ||
-               (hash.empty() ? hash_password(password).empty() : verify_password(hash, password));
-      },
-      [this, user](bool matches) {
-        const Attempt done = std::move(attempts_.front());
-        attempts_.pop_front();
-        if (matches) {
-          user->verified_digest = digester_.digest(done.password);
-        }
-        if (!attempts_.empty()) {
-          verify_next();
-        }
-        done.verdict(matches ? user : nullptr);
-      });
+void Users::leave_host(const std::string& host) {
+  for (const auto& [name, user] : users_) {
+    if (std::erase_if(user->grants, [&](const auto& item) { return item.first.first == host; }) > 0) {
+      save(*user);
+    }
+  }
+}
+
+std::pair<std::string, const Token*> Users::issue_token(const User& user, Bytes name,
+                                                        std::optional<Duration> life) {
+  const Time now = context_.clock.now();
+  const std::string secret = fmt::format("{}{}{}", token_prefix, random_token(), random_token());
+  const auto token = std::make_shared<Token>(Token{random_uuid(), user.name, std::string(name), now});
+  if (life) {
+    token->expires = now + *life;
+  }
+  tokens_[digest(secret)] = token;
+  if (!user.temporary) {
+    context_.define({"token", digest(secret), encode(*token)});
+  }
+  return {secret, token.get()};
+}
+
+std::optional<Login> Users::redeem_token(Bytes secret) const {
+  const auto found = secret.starts_with(token_prefix) ? tokens_.find(digest(secret)) : tokens_.end();
+  if (found == tokens_.end()) {
+    return std::nullopt;
+  }
+  const Login login{find(found->second->user), found->second};
+  return login.user && login.is_valid(context_.clock.now()) ? std::optional(login) : std::nullopt;
+}
+
+void Users::revoke_tokens(const std::function<bool(const Token&)>& is_revoked) {
+  for (auto token = tokens_.begin(); token != tokens_.end();) {
+    if (!is_revoked(*token->second)) {
+      ++token;
+      continue;
+    }
+    token->second->revoked = true;
+    context_.define({"token", token->first, std::nullopt});
+    token = tokens_.erase(token);
+    note_change();
+  }
 }
 
 }  // namespace waybill::engine

@@ -1,55 +1,44 @@
-// Who may log in, on every protocol. The engine's thread only.
+// All users and their tokens, kept in the catalog. A change reaches open connections before the
+// turn ends. The engine's thread only.
 #pragma once
 
-#include <deque>
-#include <map>
-
 #include "engine/context.hpp"
-#include "engine/passwords.hpp"
+#include "engine/user.hpp"
 
 namespace waybill::engine {
 
-struct User {
-  std::string name;
-  std::string password_hash;    // empty for a user of this run only
-  std::string verified_digest;  // of the password, once it has been seen to match
-  bool administrator = false;
-};
-
 class Users {
  public:
-  // Gets null for a wrong name or password.
-  using Verdict = std::function<void(std::shared_ptr<const User>)>;
+  using Map = std::map<std::string, std::shared_ptr<User>, std::less<>>;
+  using Tokens = std::map<std::string, std::shared_ptr<Token>>;  // by the digest of the secret
 
-  Users(Context& context, Workers& workers) : context_(context), workers_(workers) {}
+  explicit Users(Context& context) : context_(context) {}
 
-  // These two are for start-up: they block.
+  // At start-up: it blocks.
   Result<> restore(storage::Catalog& catalog);
-  void add_administrator(Bytes name, Bytes password);
 
-  // An administrator who is never stored.
-  void add_temporary(Bytes name, Bytes password);
-  bool empty() const { return users_.empty(); }
+  const Map& all() const { return users_; }
+  std::shared_ptr<User> find(Bytes name) const;
+  // One with no password and no rights, if there is none. Change it, and then save() it.
+  User& find_or_add(Bytes name);
+  void save(const User& user);
+  void remove(Bytes name);
+  // Takes all grants in it away.
+  void leave_host(const std::string& host);
 
-  // `verdict` is called at once for a password that is known to be right, and otherwise later.
-  void log_in(Bytes name, Bytes password, Verdict verdict);
+  const Tokens& tokens() const { return tokens_; }
+  // Returns the secret, which is kept nowhere.
+  std::pair<std::string, const Token*> issue_token(const User& user, Bytes name,
+                                                   std::optional<Duration> life);
+  std::optional<Login> redeem_token(Bytes secret) const;
+  void revoke_tokens(const std::function<bool(const Token&)>& is_revoked);
 
  private:
-  struct Attempt {
-    std::string name;
-    std::string password;
-    Verdict verdict;
-  };
-
-  std::shared_ptr<User> find(Bytes name) const;
-  std::shared_ptr<User> recognise(Bytes name, Bytes password) const;
-  void verify_next();
+  void note_change();
 
   Context& context_;
-  Workers& workers_;
-  PasswordDigester digester_;
-  std::map<std::string, std::shared_ptr<User>, std::less<>> users_;
-  std::deque<Attempt> attempts_;  // the first is with the worker
+  Map users_;
+  Tokens tokens_;
 };
 
 }  // namespace waybill::engine

@@ -20,29 +20,46 @@ bool is_stored(const Binding& binding) {
   return binding.source.is_stored() && binding.destination.is_stored();
 }
 
+Result<> check(const Client* client, Right right, Kind kind, Bytes name) {
+  return client != nullptr ? client->check(right, kind, name) : Result<>();
+}
+
 }  // namespace
+
+std::string describe(Kind kind, Bytes name, Bytes host) {
+  return fmt::format("{} '{}' in vhost '{}'", name_of(kind), name, host);
+}
 
 std::string Destination::describe() const {
   return host_.describe(kind_, name_);
 }
 
-VirtualHost::VirtualHost(Context& context, Bytes name) : context_(context), name_(name) {
-  constexpr std::array<std::pair<Bytes, Bytes>, 6> built_in{{{"", "direct"},
-                                                             {"amq.direct", "direct"},
-                                                             {"amq.fanout", "fanout"},
-                                                             {"amq.topic", "topic"},
-                                                             {"amq.headers", "headers"},
-                                                             {"amq.match", "headers"}}};
-  for (const auto& [exchange, type] : built_in) {
-    add_exchange({.name = exchange, .type = type, .durable = true});
+VirtualHost::VirtualHost(Context& context, Bytes name, HostSettings settings)
+    : context_(context), name_(name), settings_(std::move(settings)) {
+  for (const ExchangeDeclaration& exchange : built_in_exchanges()) {
+    add_exchange(exchange);
   }
-  add_exchange({.name = "amq.rabbitmq.trace", .type = "topic", .durable = true, .internal = true});
 }
 
 VirtualHost::~VirtualHost() = default;
 
 std::string VirtualHost::describe(Kind kind, Bytes name) const {
-  return fmt::format("{} '{}' in vhost '{}'", name_of(kind), name, name_);
+  return engine::describe(kind, name, name_);
+}
+
+std::optional<int64_t> VirtualHost::limit(Bytes name) const {
+  const auto found = settings_.limits.find(name);
+  const bool is_set = found != settings_.limits.end() && found->second >= 0;
+  return is_set ? std::optional(found->second) : std::nullopt;
+}
+
+Result<> VirtualHost::check_queue_limit(Bytes name, size_t added) const {
+  const auto most = limit("max-queues");
+  if (most && std::cmp_greater(queues_.size() + added, *most)) {
+    return fail(Errc::precondition_failed,
+                "cannot declare queue '{}': queue limit in vhost '{}' ({}) is reached", name, name_, *most);
+  }
+  return {};
 }
 
 Destination* VirtualHost::find(Kind kind, Bytes name) const {
@@ -65,10 +82,14 @@ Result<Queue*> VirtualHost::queue(Bytes name, const Client* client) const {
   return found;
 }
 
-Result<> VirtualHost::check_name(Kind kind, Bytes name, bool reserved) const {
+Result<Queue*> VirtualHost::queue_to_read(Bytes name, const Client& client) const {
+  WAYBILL_TRY(client.check(Right::read, Kind::queue, name));
+  return queue(name, &client);
+}
+
+Result<> check_name(Kind kind, Bytes name, bool reserved) {
   if (name.size() > UINT8_MAX) {
-    return fail(Errc::precondition_failed, "the name of {} is longer than 255 bytes",
-                describe(kind, name));
+    return fail(Errc::precondition_failed, "{} name '{}' is longer than 255 bytes", name_of(kind), name);
   }
   if (!reserved && name.starts_with("amq.")) {
     return fail(Errc::access_refused, "{} name '{}' contains reserved prefix 'amq.*'",
@@ -84,13 +105,14 @@ Exchange& VirtualHost::add_exchange(const ExchangeDeclaration& declaration) {
   return *exchange;
 }
 
-Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration) {
+Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration, const Client* client) {
   if (!make_matcher(declaration.type)) {
     return fail(Errc::precondition_failed, "unknown exchange type '{}'", declaration.type);
   }
   if (declaration.name.empty()) {
     return default_exchange_refusal();
   }
+  WAYBILL_TRY(check(client, Right::configure, Kind::exchange, declaration.name));
   if (Exchange* existing = find_exchange(declaration.name)) {
     WAYBILL_TRY(existing->check_equivalent(declaration));
     return existing;
@@ -98,6 +120,9 @@ Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& decla
   WAYBILL_TRY(check_name(Kind::exchange, declaration.name, false));
   WAYBILL_TRY(
       check_exchange_arguments(declaration.arguments, describe(Kind::exchange, declaration.name)));
+  if (client != nullptr) {
+ WAYBILL_TRY(check_argument_rights(client->user(), Kind::exchange, declaration.name, declaration.arguments));
+}
   Exchange& exchange = add_exchange(declaration);
   if (exchange.is_stored()) {
     context_.define(document_of(exchange));
@@ -105,7 +130,7 @@ Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& decla
   return &exchange;
 }
 
-Result<> VirtualHost::delete_exchange(Bytes name, bool if_unused) {
+Result<> VirtualHost::check_exchange_deletion(Bytes name, bool if_unused) const {
   if (name.empty()) {
     return default_exchange_refusal();
   }
@@ -117,6 +142,12 @@ Result<> VirtualHost::delete_exchange(Bytes name, bool if_unused) {
   if (exchange != nullptr && if_unused && !exchange->bindings().empty()) {
     return fail(Errc::precondition_failed, "{} in use", exchange->describe());
   }
+  return {};
+}
+
+Result<> VirtualHost::delete_exchange(Bytes name, const Client* client, bool if_unused) {
+  WAYBILL_TRY(check(client, Right::configure, Kind::exchange, name));
+  WAYBILL_TRY(check_exchange_deletion(name, if_unused));
   remove_exchanges({std::string(name)});
   return {};
 }
@@ -156,6 +187,9 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
                                           bool reserved) {
   Queue* existing = find_queue(declaration.name);
   WAYBILL_TRY(check_name(Kind::queue, declaration.name, reserved));
+  if (!declaration.name.starts_with(reply_queue)) {
+    WAYBILL_TRY(check(client, Right::configure, Kind::queue, declaration.name));
+  }
   WAYBILL_TRY(
       check_queue_arguments(declaration.arguments, describe(Kind::queue, declaration.name)));
   if (existing != nullptr) {
@@ -163,6 +197,10 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
     existing->renew_lease();
     return existing;
   }
+  if (client != nullptr) {
+ WAYBILL_TRY(check_argument_rights(client->user(), Kind::queue, declaration.name, declaration.arguments));
+}
+  WAYBILL_TRY(check_queue_limit(declaration.name, declaration.name.starts_with(reply_queue) ? 0 : 1));
   Queue& queue =
       add_queue(context_.next_queue_id++, declaration, declaration.exclusive ? client : nullptr);
   if (queue.is_stored()) {
@@ -174,18 +212,14 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
 
 Result<uint64_t> VirtualHost::delete_queue(Bytes name, const Client* client, bool if_unused,
                                            bool if_empty) {
+  WAYBILL_TRY(check(client, Right::configure, Kind::queue, name));
   Queue* queue = find_queue(name);
   if (queue == nullptr) {
     return 0;
   }
   WAYBILL_TRY(queue->check_access(client));
   const uint64_t size = queue->size();
-  if (if_empty && size > 0) {
-    return fail(Errc::precondition_failed, "{} not empty", queue->describe());
-  }
-  if (if_unused && queue->consumer_count() > 0) {
-    return fail(Errc::precondition_failed, "{} in use", queue->describe());
-  }
+  WAYBILL_TRY(queue->check_deletion(if_unused, if_empty));
   remove(*queue, client != nullptr ? client->user_name() : Bytes());
   return size;
 }
@@ -209,11 +243,29 @@ void VirtualHost::remove(Queue& queue, Bytes user) {
   queues_.erase(place);
 }
 
+Result<> VirtualHost::check_argument_rights(const User& user, Kind kind, Bytes name, Table arguments) const {
+  if (const auto exchange = arguments.find(kind == Kind::queue ? "x-dead-letter-exchange" : "alternate-exchange")) {
+    WAYBILL_TRY(user.check(Right::read, *this, kind, name));
+    return user.check(Right::write, *this, Kind::exchange, exchange->value);
+  }
+  return {};
+}
+
+Result<> VirtualHost::check_binding_rights(const User& user, const BindingDeclaration& declaration) const {
+  WAYBILL_TRY(user.check(Right::write, *this, declaration.kind, declaration.destination));
+  WAYBILL_TRY(user.check(Right::read, *this, Kind::exchange, declaration.source));
+  const Exchange* source = find_exchange(declaration.source);
+  return source != nullptr && source->is_topic() ? user.check_key(Right::read, *source, declaration.key) : Result<>();
+}
+
 Result<> VirtualHost::check_bindable(const BindingDeclaration& declaration,
                                      const Client* client) const {
   if (declaration.source.empty() ||
       (declaration.kind == Kind::exchange && declaration.destination.empty())) {
     return default_exchange_refusal();
+  }
+  if (client != nullptr) {
+    WAYBILL_TRY(check_binding_rights(client->user(), declaration));
   }
   const Queue* queue =
       declaration.kind == Kind::queue ? find_queue(declaration.destination) : nullptr;

@@ -4,8 +4,13 @@
 
 #include "engine/exchange.hpp"
 #include "engine/queue.hpp"
+#include "engine/user.hpp"
 
 namespace waybill::engine {
+
+// What a client consumes from, and names as `reply_to`, for direct replies. Each such consumer has
+// a queue of its own, whose name is this, a dot and a secret. It needs no rights.
+inline constexpr Bytes reply_queue = "amq.rabbitmq.reply-to";
 
 struct BindingDeclaration {
   Bytes source;
@@ -15,9 +20,20 @@ struct BindingDeclaration {
   Table arguments;
 };
 
-class VirtualHost {
+std::string describe(Destination::Kind kind, Bytes name, Bytes host);
+// `reserved` lets it start with "amq.".
+Result<> check_name(Destination::Kind kind, Bytes name, bool reserved);
+
+struct HostSettings {
+  std::string description;
+  std::vector<std::string> tags;
+  std::map<std::string, int64_t, std::less<>> limits;  // "max-connections" and "max-queues"
+};
+
+// A deleted one lives on, empty, for as long as a client that is being sent away refers to it.
+class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
  public:
-  VirtualHost(Context& context, Bytes name);
+  VirtualHost(Context& context, Bytes name, HostSettings settings);
   ~VirtualHost();
 
   const std::string& name() const { return name_; }
@@ -27,11 +43,32 @@ class VirtualHost {
   Queue* find_queue(Bytes name) const { return find_in(queues_, name); }
   Result<Exchange*> exchange(Bytes name) const;
   Result<Queue*> queue(Bytes name, const Client* client) const;
+  // For taking messages out of it.
+  Result<Queue*> queue_to_read(Bytes name, const Client& client) const;
   const TextMap<std::unique_ptr<Queue>>& queues() const { return queues_; }
 
-  Result<Exchange*> declare_exchange(const ExchangeDeclaration& declaration);
+  const TextMap<std::unique_ptr<Exchange>>& exchanges() const { return exchanges_; }
+
+  const HostSettings& settings() const { return settings_; }
+  void configure(HostSettings settings);
+  std::optional<int64_t> limit(Bytes name) const;
+  // Whether there may be this many queues more.
+  Result<> check_queue_limit(Bytes name, size_t added) const;
+
+  Policies& policies() { return policies_; }
+  void put_policy(const PolicyRef& policy);
+  void remove_policy(Bytes name, bool by_operator);
+
+  // Removes all that it has, and itself from the catalog.
+  void clear(Bytes user);
+  // Brings its meter's lengths up to date.
+  void count_messages();
+  void sample(Duration uptime);
+
+  Result<Exchange*> declare_exchange(const ExchangeDeclaration& declaration, const Client* client);
+  Result<> check_exchange_deletion(Bytes name, bool if_unused) const;
   // It is no error if there is none.
-  Result<> delete_exchange(Bytes name, bool if_unused);
+  Result<> delete_exchange(Bytes name, const Client* client, bool if_unused);
 
   // The name must be given; `reserved` lets it start with "amq.".
   Result<Queue*> declare_queue(const QueueDeclaration& declaration, Client* client, bool reserved);
@@ -40,6 +77,12 @@ class VirtualHost {
   void remove(Queue& queue, Bytes user);
   // A deleted queue has sent its last dead letter.
   void forget(Queue& queue) { closed_queues_.erase(queue.id()); }
+
+  // A dead-letter or alternate exchange passes messages on, as a binding does.
+  Result<> check_argument_rights(const User& user, Destination::Kind kind, Bytes name, Table arguments) const;
+  Result<> check_binding_rights(const User& user, const BindingDeclaration& declaration) const;
+
+  Result<> check_bindable(const BindingDeclaration& declaration, const Client* client) const;
 
   // These return whether the binding is a stored one.
   Result<bool> bind(const BindingDeclaration& declaration, const Client* client);
@@ -53,15 +96,18 @@ class VirtualHost {
   Queue& add_queue(uint64_t id, const QueueDeclaration& declaration, Client* owner);
   Destination* find(Destination::Kind kind, Bytes name) const;
 
+  Meter meter;
+
  private:
-  Result<> check_name(Destination::Kind kind, Bytes name, bool reserved) const;
-  Result<> check_bindable(const BindingDeclaration& declaration, const Client* client) const;
+  void reapply_policies(const Policy& changed);
   void remove_bindings_to(Destination& destination, std::vector<std::string>& emptied);
   void remove_binding(Binding& binding, std::vector<std::string>& emptied);
   void remove_exchanges(std::vector<std::string> names);
 
   Context& context_;
   const std::string name_;
+  HostSettings settings_;
+  Policies policies_;
   TextMap<std::unique_ptr<Queue>> queues_;
   TextMap<std::unique_ptr<Exchange>> exchanges_;
   std::map<uint64_t, std::unique_ptr<Queue>> closed_queues_;

@@ -36,6 +36,11 @@ constexpr const char* put_document = R"(
   ON CONFLICT DO UPDATE SET version = version + 1, body = ?3, checksum = ?4
 )";
 
+constexpr const char* last_documents = R"(
+  SELECT key, body, checksum FROM documents
+  WHERE kind = ?1 AND key < ?2 ORDER BY key DESC LIMIT ?3
+)";
+
 void bind_bytes(const Statement& statement, int index, Bytes bytes) {
   // A null pointer would bind NULL.
   const char* data = bytes.empty() ? "" : bytes.data();
@@ -75,12 +80,16 @@ class SqliteCatalog : public Catalog {
     auto rows = prepare("SELECT key, body, checksum FROM documents WHERE kind = ?1 ORDER BY key");
     WAYBILL_TRY(rows);
     bind_bytes(*rows, 1, kind);
-    int status = SQLITE_OK;
-    while ((status = sqlite3_step(rows->get())) == SQLITE_ROW) {
-      WAYBILL_TRY(check_row(*rows));
-      WAYBILL_TRY(visit(column(*rows, 0), column(*rows, 1)));
-    }
-    return check(status);
+    return visit_rows(*rows, visit);
+  }
+
+  Result<> for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) override {
+    auto rows = prepare(last_documents);
+    WAYBILL_TRY(rows);
+    bind_bytes(*rows, 1, kind);
+    bind_bytes(*rows, 2, bound);
+    sqlite3_bind_int64(rows->get(), 3, static_cast<int64_t>(limit));
+    return visit_rows(*rows, visit);
   }
 
   Result<> commit(std::span<const Change> changes) override {
@@ -103,11 +112,7 @@ class SqliteCatalog : public Catalog {
     }
     auto rows = prepare("SELECT key, body, checksum FROM documents");
     WAYBILL_TRY(rows);
-    int status = SQLITE_OK;
-    while ((status = sqlite3_step(rows->get())) == SQLITE_ROW) {
-      WAYBILL_TRY(check_row(*rows));
-    }
-    return check(status);
+    return visit_rows(*rows, [](Bytes /*key*/, Bytes /*body*/) { return Result<>(); });
   }
 
  private:
@@ -130,12 +135,16 @@ class SqliteCatalog : public Catalog {
     return {};
   }
 
-  Result<> check_row(const Statement& row) const {
-    if (document_checksum(column(row, 0), column(row, 1)) != sqlite3_column_int64(row.get(), 2)) {
-      return fail(Errc::damaged, "{} is damaged: the definition of '{}' fails its checksum", path_,
-                  column(row, 0));
+  Result<> visit_rows(const Statement& rows, const Visitor& visit) const {
+    int status = SQLITE_OK;
+    while ((status = sqlite3_step(rows.get())) == SQLITE_ROW) {
+      const Bytes key = column(rows, 0);
+      if (document_checksum(key, column(rows, 1)) != sqlite3_column_int64(rows.get(), 2)) {
+        return fail(Errc::damaged, "{} is damaged: the definition of '{}' fails its checksum", path_, key);
+      }
+      WAYBILL_TRY(visit(key, column(rows, 1)));
     }
-    return {};
+    return check(status);
   }
 
   Result<Statement> prepare(const char* sql) {

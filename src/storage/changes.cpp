@@ -30,8 +30,7 @@ std::vector<Removals::Removal> Removals::decode(Bytes payload) {
   Removal removal{};
   for (ByteReader reader(payload); !reader.at_end();) {
     const uint64_t head = reader.varint();
-    const uint64_t zigzag = head >> 1;
-    removal.id = removal.id + (zigzag >> 1 ^ -(zigzag & 1));
+    removal.id = removal.id + from_zigzag(head >> 1);
     if ((head & 1) != 0) {
       removal.index = IndexId{reader.varint()};
       removal.priority = reader.read<uint8_t>();

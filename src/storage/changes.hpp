@@ -57,9 +57,7 @@ class Removals {
   void add(const Removal& removal) {
     char* to = bytes_.reserve(2 * max_varint_size + 2);
     const bool starts_run = removal.index != last_.index || removal.priority != last_.priority;
-    const auto step =
-        static_cast<int64_t>(std::to_underlying(removal.id) - std::to_underlying(last_.id));
-    const auto zigzag = static_cast<uint64_t>(step << 1 ^ step >> 63);
+    const uint64_t zigzag = to_zigzag(std::to_underlying(removal.id) - std::to_underlying(last_.id));
     to = put_varint(to, zigzag << 1 | (starts_run ? 1 : 0));
     if (starts_run) {
       to = put(put_varint(to, std::to_underlying(removal.index)), removal.priority);

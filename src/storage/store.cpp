@@ -99,7 +99,7 @@ Store::Admission Store::reconsider(size_t size) {
   allowance_ = 0;
   pressed_ = true;
   const auto wanted = static_cast<int64_t>(size);
-  if (core_.journal.is_stalled() || spill_.is_stalled() || space_.is_low() ||
+  if (is_full() ||
       space_.measured_room() < wanted) {
     return Admission::full;
   }

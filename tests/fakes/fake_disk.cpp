@@ -211,6 +211,15 @@ Result<> FakeCatalog::for_each(std::string_view kind, const Visitor& visit) {
   return {};
 }
 
+Result<> FakeCatalog::for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) {
+  const auto& documents = kinds_[std::string(kind)];
+  for (auto next = documents.lower_bound(std::string(bound)); next != documents.begin() && limit > 0; --limit) {
+    --next;
+    WAYBILL_TRY(visit(next->first, next->second));
+  }
+  return {};
+}
+
 Result<> FakeCatalog::commit(std::span<const Change> changes) {
   WAYBILL_TRY(disk_.call("commit"));
   for (const Change& change : changes) {

@@ -99,7 +99,7 @@ void settle(fakes::FakeMachine& machine, FakeStream& stream) {
 }
 
 std::string play(fakes::FakeMachine& machine, Bytes bytes, const Staging& staging) {
-  machine.engine().users().add_temporary("guest", "guest");
+  machine.engine().logins().add_temporary("guest", "guest");
   amqp::Server server{machine.engine(), {}};
   FakeStream stream(server);
   if (staging.logs_in) {

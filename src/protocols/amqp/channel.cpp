@@ -181,6 +181,10 @@ void Channel::return_unroutable(const Message& message) {
   wire_.content(number_, message);
 }
 
+engine::Session::Details Channel::details() const {
+  return {number_, consumer_prefetch_, confirms_.has_value(), confirms_ ? confirms_->waiting() : 0};
+}
+
 void Channel::cancelled(const engine::Consumer& consumer) {
   if (wire_.negotiated().hears_of_cancels) {
     wire_.method(number_, Method::basic_cancel).short_string(consumer.tag).flag(true);

@@ -2,6 +2,14 @@
 
 namespace waybill::amqp {
 
+uint64_t Confirms::waiting() const {
+  uint64_t count = 0;
+  for (const Run& run : waiting_) {
+    count += run.count;
+  }
+  return count;
+}
+
 void Confirms::refuse() {
   wire_.method(channel_, Method::basic_nack).u64(last_).flag(false);
 }

@@ -27,6 +27,7 @@ class Confirms {
     ++waiting_.back().count;
   }
 
+  uint64_t waiting() const;
   // Sends those that are safe. Returns whether any still wait, and then has the client await them.
   bool send_synced();
   // For a channel that is closing: sends all, behind a hold on the output.

@@ -155,7 +155,7 @@ Result<Step> Connection::take_handshake(const Frame& frame) {
   auto step = handshake_->take(frame);
   frame_max_ = handshake_->frame_max();
   if (engine::VirtualHost* host = handshake_->host()) {
-    client_.emplace(server_.engine.context(), *host, handshake_->user(), *this);
+    client_.emplace(server_.engine.context(), *host, handshake_->login(), *this);
     wire_.emplace(stream_, *client_, handshake_->negotiated());
     handshake_.reset();
     state_ = State::open;
@@ -338,6 +338,34 @@ void Connection::burst_ended() {
   if (stream_.unsent() >= 16 * kib && state_ == State::open) {
     stream_.flush();
   }
+}
+
+engine::ConnectionDetails Connection::details() const {
+  const net::Address peer = stream_.peer();
+  const net::Address local = stream_.local();
+  const Negotiated& negotiated = wire_.value().negotiated();
+  engine::ConnectionDetails details{.protocol = "AMQP 0-9-1",
+                                    .name = fmt::format("{} -> {}", peer.text(), local.text()),
+                                    .peer_host = peer.host,
+                                    .peer_port = peer.port,
+                                    .host = local.host,
+                                    .port = local.port,
+                                    .mechanism = negotiated.mechanism,
+                                    .client_properties = Table(negotiated.client_properties),
+                                    .frame_max = negotiated.frame_max,
+                                    .channel_max = negotiated.channel_max,
+                                    .heartbeat = negotiated.heartbeat};
+  if (const net::TlsSession* tls = stream_.tls()) {
+    details.tls_protocol = tls->protocol;
+    details.tls_cipher = tls->cipher;
+    details.peer_subject = tls->peer_subject;
+  }
+  return details;
+}
+
+void Connection::count_bytes(engine::Meter& meter) const {
+  meter.set(engine::Count::bytes_received, stream_.bytes_received());
+  meter.set(engine::Count::bytes_sent, stream_.bytes_sent());
 }
 
 bool Connection::sent() {

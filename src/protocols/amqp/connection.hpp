@@ -30,6 +30,10 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   void resume() override { stream_.resume(); }
   void synced() override;
   void burst_ended() override;
+  void expel(const Error& why) override { close_with(why, Method::none); }
+  bool is_listed() const override { return state_ == State::open; }
+  engine::ConnectionDetails details() const override;
+  void count_bytes(engine::Meter& meter) const override;
 
   size_t take_greeting(Bytes bytes);
   size_t take_frames(Bytes bytes);

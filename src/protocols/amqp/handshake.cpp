@@ -8,10 +8,17 @@ namespace {
 
 struct Credentials {
   Bytes user;
-  Bytes password;
+  std::optional<Bytes> password;  // nothing where a certificate vouches for the user
 };
 
-Result<Credentials> read_credentials(Bytes mechanism, Bytes response) {
+Bytes certified_name(const net::Stream& stream) {
+  return stream.tls() != nullptr ? Bytes(stream.tls()->peer_common_name) : Bytes();
+}
+
+Result<Credentials> read_credentials(Bytes mechanism, Bytes response, Bytes certified) {
+  if (mechanism == "EXTERNAL" && !certified.empty()) {
+    return Credentials{certified};
+  }
   if (mechanism == "PLAIN") {
     // An identity to act as, which is ignored, the user and the password, with NUL between.
     const size_t first = response.find('\0');
@@ -65,7 +72,7 @@ Handshake::Handshake(net::Stream& stream, engine::Engine& engine, const Settings
       .u8(0)
       .u8(9)
       .long_string(properties.bytes())
-      .long_string("PLAIN AMQPLAIN")
+      .long_string(certified_name(stream).empty() ? "PLAIN AMQPLAIN" : "PLAIN AMQPLAIN EXTERNAL")
       .long_string("en_US");
 }
 
@@ -81,29 +88,40 @@ Result<Step> Handshake::take(const Frame& frame) {
   return Step::done;
 }
 
+void Handshake::log_in(Bytes user, std::optional<Bytes> password) {
+  const net::Address peer = stream_.peer();
+  const engine::Logins::Origin origin{peer.host, peer.is_loopback()};
+  login_ = std::make_shared<Login>();
+  if (!password) {
+    *login_ = {true, engine_.logins().by_name(user, origin)};
+    return;
+  }
+  engine_.logins().log_in(user, *password, origin,
+                          [&stream = stream_, weak = std::weak_ptr(login_)](auto granted) {
+                            if (const auto login = weak.lock()) {
+                              *login = {true, std::move(granted)};
+                              stream.resume();
+                            }
+                          });
+}
+
 Result<Step> Handshake::start_ok(MethodFields& fields) {
-  const Table capabilities = fields.table()["capabilities"].table();
+  const Table properties = fields.table();
+  const Table capabilities = properties["capabilities"].table();
   const Bytes mechanism = fields.short_string();
   const Bytes response = fields.long_string();
   fields.short_string();  // locale
   WAYBILL_TRY(fields.finish());
-  const auto credentials = read_credentials(mechanism, response);
+  const auto credentials = read_credentials(mechanism, response, certified_name(stream_));
   WAYBILL_TRY(credentials);
 
   if (!login_) {
-    login_ = std::make_shared<Login>();
-    engine_.users().log_in(credentials->user, credentials->password,
-                           [&stream = stream_, weak = std::weak_ptr(login_)](auto user) {
-                             if (const auto login = weak.lock()) {
-                               *login = {true, std::move(user)};
-                               stream.resume();
-                             }
-                           });
+    log_in(credentials->user, credentials->password);
   }
   if (!login_->answered) {
     return Step::wait;
   }
-  if (!login_->user) {
+  if (!login_->granted) {
     log_warning("{} login refused for user '{}' from {}: invalid credentials", mechanism,
                 credentials->user, stream_.peer().text());
     hears_of_errors_ = capabilities.flag("authentication_failure_close");
@@ -113,6 +131,8 @@ Result<Step> Handshake::start_ok(MethodFields& fields) {
                 mechanism);
   }
   hears_of_errors_ = true;
+  negotiated_.mechanism = mechanism;
+  negotiated_.client_properties = properties.bytes();
   negotiated_.hears_of_cancels = capabilities.flag("consumer_cancel_notify");
   negotiated_.hears_of_blocks = capabilities.flag("connection.blocked");
   MethodWriter(stream_.output(), 0, Method::connection_tune)
@@ -142,7 +162,10 @@ Result<> Handshake::open(MethodFields& fields) {
   fields.short_string();  // reserved
   fields.flags<1>();
   WAYBILL_TRY(fields.finish());
-  auto host = engine_.open_host(name, *login_->user);
+  if (!login().is_valid(engine_.context().clock.now())) {
+    return fail(Errc::access_refused, "the login of user '{}' has been withdrawn", login().user->name);
+  }
+  auto host = engine_.open_host(name, *login().user);
   WAYBILL_TRY(host);
   host_ = *host;
   MethodWriter(stream_.output(), 0, ok(Method::connection_open)).short_string("");

@@ -28,15 +28,16 @@ class Handshake {
 
   // Null until the handshake is over.
   engine::VirtualHost* host() const { return host_; }
-  const std::shared_ptr<const engine::User>& user() const { return login_->user; }
+  const engine::Login& login() const { return login_->granted.value(); }
   const Negotiated& negotiated() const { return negotiated_; }
 
  private:
   struct Login {
     bool answered = false;
-    std::shared_ptr<const engine::User> user;
+    std::optional<engine::Login> granted;
   };
 
+  void log_in(Bytes user, std::optional<Bytes> password);
   Result<Step> start_ok(MethodFields& fields);
   Result<> tune_ok(MethodFields& fields);
   Result<> open(MethodFields& fields);

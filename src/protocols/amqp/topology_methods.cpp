@@ -56,7 +56,7 @@ Result<std::string> TopologyMethods::queue_name(Bytes given) const {
 Result<engine::Queue*> TopologyMethods::find_queue(Bytes name) const {
   const auto meant = queue_name(name);
   WAYBILL_TRY(meant);
-  return host_.queue(*meant, &client_);
+  return host_.queue_to_read(*meant, client_);
 }
 
 Result<> TopologyMethods::declare_exchange(MethodFields& fields) {
@@ -70,7 +70,7 @@ Result<> TopologyMethods::declare_exchange(MethodFields& fields) {
   }
   auto exchange =
       passive ? host_.exchange(name)
-              : host_.declare_exchange({name, type, durable, auto_delete, internal, arguments});
+              : host_.declare_exchange({name, type, durable, auto_delete, internal, arguments}, &client_);
   WAYBILL_TRY(exchange);
   if (!no_wait) {
     reply(Method::exchange_declare, (*exchange)->is_stored());
@@ -82,7 +82,7 @@ Result<> TopologyMethods::delete_exchange(MethodFields& fields) {
   const std::string name = without_line_ends(fields.short_string());
   const auto [if_unused, no_wait] = fields.flags<2>();
   WAYBILL_TRY(fields.finish());
-  WAYBILL_TRY(host_.delete_exchange(name, if_unused));
+  WAYBILL_TRY(host_.delete_exchange(name, &client_, if_unused));
   if (!no_wait) {
     reply(Method::exchange_delete, true);
   }

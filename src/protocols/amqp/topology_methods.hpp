@@ -7,9 +7,7 @@
 
 namespace waybill::amqp {
 
-// What a client consumes from, and names as `reply_to`, for direct replies. Each such consumer has
-// a queue of its own, whose name is this, a dot and a secret.
-inline constexpr Bytes reply_queue = "amq.rabbitmq.reply-to";
+using engine::reply_queue;
 
 class TopologyMethods {
  public:
@@ -18,7 +16,7 @@ class TopologyMethods {
 
   Result<> take(Method method, MethodFields& fields);
 
-  // An empty name means the queue that this channel declared last.
+  // To take messages from. An empty name means the queue that this channel declared last.
   Result<engine::Queue*> find_queue(Bytes name) const;
 
  private:

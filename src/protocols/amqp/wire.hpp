@@ -19,6 +19,8 @@ struct Negotiated {
   uint32_t frame_max = most_frame_max;
   uint16_t channel_max = most_channels;
   std::chrono::seconds heartbeat{};
+  std::string mechanism;
+  std::string client_properties;  // a table
   bool hears_of_cancels = false;
   bool hears_of_blocks = false;
 };

@@ -1,0 +1,141 @@
+// Users, their tokens, and the audit log.
+#include "api/handlers.hpp"
+#include "api/view.hpp"
+#include "base/quantities.hpp"
+
+namespace waybill::api {
+namespace {
+
+constexpr size_t most_tokens_a_user = 1000;
+
+json::object describe(const engine::User& user) {
+  return {{"name", user.name}, {"tags", to_json(user.tags)}};
+}
+
+json::object describe(const engine::Token& token) {
+  return {{"id", token.id},
+          {"user", token.user},
+          {"name", token.name},
+          {"created_at", token.created.time_since_epoch().count()},
+          {"expires_at", token.expires ? json::value(token.expires->time_since_epoch().count()) : json::value()}};
+}
+
+bool may_manage_tokens_of(const Call& call, Bytes user) {
+  return user == call.user().name || call.user().has_role(engine::Role::administrator);
+}
+
+Result<> list_users_if(const CallRef& call, bool (*is_listed)(const engine::User&)) {
+  std::vector<Row> rows;
+  for (const auto& [name, user] : call->engine().users().all()) {
+    if (is_listed(*user)) {
+      rows.push_back(row_of(describe(*user)));
+    }
+  }
+  return respond_with_list(call, std::move(rows));
+}
+
+}  // namespace
+
+Result<> show_caller(const CallRef& call) {
+  call->respond(200, describe(call->user()));
+  return {};
+}
+
+Result<> list_users(const CallRef& call) {
+  return list_users_if(call, [](const engine::User& /*user*/) { return true; });
+}
+
+Result<> list_users_without_rights(const CallRef& call) {
+  return list_users_if(call, [](const engine::User& user) {
+    return !user.unrestricted &&
+           std::ranges::all_of(user.grants, [](const auto& grant) { return grant.first.second.has_value(); });
+  });
+}
+
+Result<> delete_users(const CallRef& call) {
+  Form form(call->body);
+  if (!form.has("users")) {
+    form.complain("users", "is missing");
+  }
+  definitions::Request request;
+  for (const std::string& name : form.texts("users")) {
+    request.unwanted.push_back({&definitions::users(), {{"name", name}}});
+  }
+  WAYBILL_TRY(form.finish(false));
+  call->edit(std::move(request));
+  return {};
+}
+
+Result<> list_tokens(const CallRef& call) {
+  std::vector<const engine::Token*> tokens;
+  for (const auto& [digest, token] : call->engine().users().tokens()) {
+    if (may_manage_tokens_of(*call, token->user)) {
+      tokens.push_back(token.get());
+    }
+  }
+  std::ranges::sort(tokens, {}, &engine::Token::created);
+  std::vector<Row> rows;
+  rows.reserve(tokens.size());
+  for (const engine::Token* token : tokens) {
+    rows.push_back(row_of(describe(*token)));
+  }
+  return respond_with_list(call, std::move(rows));
+}
+
+Result<> issue_token(const CallRef& call) {
+  engine::Users& users = call->engine().users();
+  Form form(call->body);
+  const std::string name = form.name("name");
+  const std::string owner = form.name("user", call->user().name);
+  if (!may_manage_tokens_of(*call, owner)) {
+    return fail(Errc::access_refused, "only an administrator may issue another user's token");
+  }
+  // Or revoking a leaked token would not be the end of it.
+  if (call->login().token) {
+    return fail(Errc::access_refused, "a token cannot issue tokens; log in with a password");
+  }
+  std::optional<Duration> life;
+  if (form.has("expires_in")) {
+    const auto parsed = parse_duration(form.text("expires_in"));
+    form.check("expires_in", parsed);
+    life = parsed.value_or(Duration());
+  }
+  const auto user = users.find(owner);
+  const auto is_owners = [&](const auto& token) { return token.second->user == owner; };
+  if (!user) {
+    form.complain("user", "does not exist");
+  } else if (std::cmp_greater_equal(std::ranges::count_if(users.tokens(), is_owners), most_tokens_a_user)) {
+    form.complain("user", fmt::format("has {} tokens already", most_tokens_a_user));
+  }
+  WAYBILL_TRY(form.finish(true));
+  const auto [secret, token] = users.issue_token(*user, name, life);
+  json::object answer = describe(*token);
+  answer["token"] = secret;
+  call->commit(201, answer);
+  return {};
+}
+
+Result<> revoke_token(const CallRef& call) {
+  bool found = false;
+  call->engine().users().revoke_tokens([&](const engine::Token& token) {
+    const bool is_it = token.id == call->parameter("id") && may_manage_tokens_of(*call, token.user);
+    found |= is_it;
+    return is_it;
+  });
+  if (!found) {
+    return not_found();
+  }
+  call->commit(204);
+  return {};
+}
+
+Result<> list_audit(const CallRef& call) {
+  const auto limit = call->query_number("limit", 100, 1, 10'000);
+  const auto before = call->query_number("before", INT64_MAX, 1, INT64_MAX);
+  WAYBILL_TRY(limit);
+  WAYBILL_TRY(before);
+  call->server().audit_log().read(*before, *limit, call->replier());
+  return {};
+}
+
+}  // namespace waybill::api

@@ -1,0 +1,80 @@
+// One request, as a handler sees it. The engine's thread only.
+#pragma once
+
+#include "api/server.hpp"
+
+namespace waybill::api {
+
+// All but letters, digits and "-._" as %XX.
+std::string percent_encode(Bytes text);
+
+class Call : public std::enable_shared_from_this<Call> {
+ public:
+  Call(Server& server, std::shared_ptr<net::HttpCall> http) : server_(server), http_(std::move(http)) {}
+
+  // Answers the call if there is none.
+  bool find_route(engine::Login login);
+  Result<> authorize() const;
+
+  Server& server() const { return server_; }
+  engine::Engine& engine() const { return server_.engine(); }
+  net::HttpCall& http() const { return *http_; }
+  const net::HttpRequest& request() const { return http_->request(); }
+  const Route& route() const { return *route_; }
+  const engine::Login& login() const { return login_; }
+  const engine::User& user() const { return *login_.user; }
+
+  const Parameters& parameters() const { return parameters_; }
+  std::optional<Bytes> parameter(Bytes name) const;
+  // An exchange's name in a path is "amq.default" for the default one.
+  std::optional<Bytes> exchange_parameter(Bytes name) const;
+  std::optional<Bytes> query(Bytes name) const;
+  Result<bool> query_flag(Bytes name) const;
+  Result<int64_t> query_number(Bytes name, int64_t fallback, int64_t least, int64_t most) const;
+
+  // The one that the path names, during the handler's own call.
+  engine::VirtualHost& host() const { return *engine().find_host(parameters_.at("vhost")); }
+  // That one, or else all that the caller may see.
+  std::vector<engine::VirtualHost*> visible_hosts() const;
+
+  // Without the monitoring role, a caller sees its own connections.
+  bool may_see(const engine::Client& client) const;
+
+  // The body as an item of this kind, with these fields from the path.
+  Result<definitions::Item> read_item(const definitions::Kind& kind, const definitions::Item& given);
+
+  // For an answer that comes later.
+  std::function<void(Result<json::value>)> replier();
+  void respond(unsigned status, const json::value& answer);
+  void respond_with_text(unsigned status, std::string text);
+  void refuse(const Error& error);
+  // Answers when all that has been done is on disk. A null answer has no body.
+  void respond_when_synced(unsigned status, json::value answer);
+  // The same, for a change that the audit log must have.
+  void commit(unsigned status, json::value answer = {}, std::optional<uint64_t> version = {});
+  // Has the editor make a change, and answers 201 if that added the first thing wanted, or else 204.
+  void edit(definitions::Request request);
+
+  json::value body;
+  std::vector<std::pair<std::string, std::string>> response_headers;
+
+ private:
+  bool may_see(const std::string& host, Scope scope) const;
+
+  Server& server_;
+  std::shared_ptr<net::HttpCall> http_;
+  const Route* route_ = nullptr;
+  Parameters parameters_;
+  engine::Login login_;
+};
+
+// A reply address is a secret between a requester and whoever it asks.
+inline bool is_hidden(const engine::Destination& destination) {
+  return destination.name().starts_with(engine::reply_queue);
+}
+
+inline std::unexpected<Error> not_found() {
+  return fail(Errc::not_found, "Not Found");
+}
+
+}  // namespace waybill::api

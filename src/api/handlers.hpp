@@ -1,0 +1,85 @@
+// What answers each route, by the file that has it. The caller has passed the route's checks.
+#pragma once
+
+#include "api/route.hpp"
+
+namespace waybill::api {
+
+// openapi.cpp
+Result<> show_openapi(const CallRef& call);
+
+// overview.cpp
+Result<> show_overview(const CallRef& call);
+Result<> list_nothing(const CallRef& call);
+Result<> show_cluster_name(const CallRef& call);
+Result<> put_cluster_name(const CallRef& call);
+Result<> list_nodes(const CallRef& call);
+Result<> show_node(const CallRef& call);
+Result<> list_hosts(const CallRef& call);
+Result<> show_host(const CallRef& call);
+
+// health.cpp
+Result<> check_alarms(const CallRef& call);
+Result<> check_in_service(const CallRef& call);
+Result<> check_port(const CallRef& call);
+Result<> check_protocol(const CallRef& call);
+Result<> check_certificate(const CallRef& call);
+
+// connections.cpp
+Result<> list_connections(const CallRef& call);
+Result<> show_connection(const CallRef& call);
+Result<> close_connections(const CallRef& call);
+Result<> list_channels(const CallRef& call);
+Result<> show_channel(const CallRef& call);
+Result<> list_consumers(const CallRef& call);
+json::object describe_consumer(const engine::Consumer& consumer, const Call& call);
+
+// destinations.cpp
+Result<> list_exchanges(const CallRef& call);
+Result<> show_exchange(const CallRef& call);
+Result<> delete_exchange(const CallRef& call);
+Result<> list_queues(const CallRef& call);
+Result<> show_queue(const CallRef& call);
+Result<> delete_queue(const CallRef& call);
+Result<> purge_queue(const CallRef& call);
+Result<> put_destination(const CallRef& call);
+
+// bindings.cpp
+Result<> list_bindings(const CallRef& call);
+Result<> show_binding(const CallRef& call);
+Result<> add_binding(const CallRef& call);
+Result<> delete_binding(const CallRef& call);
+
+// messages.cpp
+Result<> publish(const CallRef& call);
+Result<> get_messages(const CallRef& call);
+Result<> settle_receipt(const CallRef& call);
+Result<> test_aliveness(const CallRef& call);
+
+// items.cpp, for the route's kind of definition
+Result<> list_items(const CallRef& call);
+Result<> show_items(const CallRef& call);
+Result<> show_item(const CallRef& call);
+Result<> put_item(const CallRef& call);
+Result<> delete_item(const CallRef& call);
+Result<> put_host(const CallRef& call);
+Result<> list_limits(const CallRef& call);
+
+// accounts.cpp
+Result<> show_caller(const CallRef& call);
+Result<> list_users(const CallRef& call);
+Result<> list_users_without_rights(const CallRef& call);
+Result<> delete_users(const CallRef& call);
+Result<> list_tokens(const CallRef& call);
+Result<> issue_token(const CallRef& call);
+Result<> revoke_token(const CallRef& call);
+Result<> list_audit(const CallRef& call);
+
+// documents.cpp
+Result<> export_definitions(const CallRef& call);
+Result<> import_definitions(const CallRef& call);
+Result<> list_versions(const CallRef& call);
+Result<> show_version(const CallRef& call);
+Result<> restore_version(const CallRef& call);
+
+}  // namespace waybill::api

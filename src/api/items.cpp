@@ -1,0 +1,121 @@
+// Any kind of definition, one item at a time. The path's parameters are fields of its identity.
+#include "api/handlers.hpp"
+#include "api/view.hpp"
+
+namespace waybill::api {
+namespace {
+
+using definitions::Item;
+using definitions::Kind;
+
+Item identity_in_path(const Call& call) {
+  Item identity;
+  for (const auto& [name, value] : call.parameters()) {
+    identity[name] = value;
+  }
+  return identity;
+}
+
+// Those that agree with the path, however much of the identity that has.
+Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
+  const auto user = call.parameter("user");
+  if (user && !call.engine().users().find(*user)) {
+    return not_found();
+  }
+  std::vector<Item> items;
+  const Item identity = identity_in_path(call);
+  if (identity.size() == kind.identity().size()) {
+    if (auto item = kind.find(call.engine(), identity)) {
+      items.push_back(std::move(*item));
+    }
+    return items;
+  }
+  for (engine::VirtualHost* host : call.visible_hosts()) {
+    kind.list(call.engine(), host, [&](Item item) {
+      if (!user || text_at(item, "user") == user) {
+        items.push_back(std::move(item));
+      }
+    });
+  }
+  return items;
+}
+
+Result<std::vector<Item>> select_some(const Call& call) {
+  auto items = select(call, call.route().kind());
+  return items && items->empty() ? not_found() : items;
+}
+
+Result<> respond_with_items(const CallRef& call, Result<std::vector<Item>> items) {
+  WAYBILL_TRY(items);
+  std::vector<Row> rows;
+  for (Item& item : *items) {
+    rows.push_back(row_of(std::move(item)));
+  }
+  return respond_with_list(call, std::move(rows));
+}
+
+}  // namespace
+
+Result<> list_items(const CallRef& call) {
+  return respond_with_items(call, select(*call, call->route().kind()));
+}
+
+Result<> show_items(const CallRef& call) {
+  return respond_with_items(call, select_some(*call));
+}
+
+Result<> show_item(const CallRef& call) {
+  auto items = select_some(*call);
+  WAYBILL_TRY(items);
+  call->route().kind().hide_secrets(items->front());
+  return respond_with_one(call, [&](View& view) { view.set_all(items->front()); });
+}
+
+Result<> put_item(const CallRef& call) {
+  const Kind& kind = call->route().kind();
+  auto item = call->read_item(kind, identity_in_path(*call));
+  WAYBILL_TRY(item);
+  call->edit({.wanted = {{&kind, std::move(*item)}}});
+  return {};
+}
+
+Result<> delete_item(const CallRef& call) {
+  auto items = select_some(*call);
+  WAYBILL_TRY(items);
+  definitions::Request request;
+  for (Item& item : *items) {
+    request.unwanted.push_back({&call->route().kind(), std::move(item)});
+  }
+  call->edit(std::move(request));
+  return {};
+}
+
+// As in RabbitMQ, whoever makes a virtual host may use it.
+Result<> put_host(const CallRef& call) {
+  auto host = call->read_item(definitions::vhosts(), identity_in_path(*call));
+  WAYBILL_TRY(host);
+  definitions::Request request{.wanted = {{&definitions::vhosts(), *host}}};
+  if (call->engine().find_host(text_at(*host, "name")) == nullptr) {
+    request.wanted.push_back({&definitions::permissions(),
+                              {{"user", call->user().name}, {"vhost", host->at("name")},
+                               {"configure", ".*"}, {"write", ".*"}, {"read", ".*"}}});
+  }
+  call->edit(std::move(request));
+  return {};
+}
+
+Result<> list_limits(const CallRef& call) {
+  std::vector<Row> rows;
+  for (const engine::VirtualHost* host : call->visible_hosts()) {
+    json::object limits;
+    for (const auto& [name, value] : host->settings().limits) {
+      limits[name] = value;
+    }
+    if (!limits.empty()) {
+      rows.push_back(row_of({{"vhost", host->name()}, {"value", limits}}));
+    }
+  }
+  return respond_with_list(call, std::move(rows));
+}
+
+}  // namespace waybill::api

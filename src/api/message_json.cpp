@@ -1,0 +1,78 @@
+#include "api/message_json.hpp"
+
+#include "message/properties.hpp"
+
+namespace waybill::api {
+namespace {
+
+constexpr std::array<Bytes, property_count> names{
+    "content_type", "content_encoding", "headers",    "delivery_mode", "priority",
+    "correlation_id", "reply_to",       "expiration", "message_id",    "timestamp",
+    "type",         "user_id",          "app_id",     "cluster_id"};
+
+bool is_octet(Property property) {
+  return property == Property::delivery_mode || property == Property::priority;
+}
+
+std::string read_value(Form& form, Property property, Bytes name) {
+  if (property == Property::headers) {
+    return form.table(name);
+  }
+  if (!is_octet(property) && property != Property::timestamp) {
+    return form.name(name, "");
+  }
+  const int64_t number = form.integer(name);
+  if (number < 0 || (is_octet(property) && number > UINT8_MAX)) {
+    form.complain(name, "is out of range");
+  }
+  std::string bytes(sizeof number, '\0');
+  put_big(bytes.data(), static_cast<uint64_t>(number));
+  return is_octet(property) ? bytes.substr(bytes.size() - 1) : bytes;
+}
+
+}  // namespace
+
+Result<std::string> read_properties(const json::value* properties) {
+  Properties read;
+  if (properties == nullptr || *properties == json::array()) {
+    return read.encode();
+  }
+  Form form(*properties);
+  std::array<std::string, property_count> values;
+  for (size_t index = 0; index < property_count; ++index) {
+    if (const auto property = static_cast<Property>(index); form.has(names.at(index))) {
+      values.at(index) = read_value(form, property, names.at(index));
+      read.set(property, values.at(index));
+    }
+  }
+  if (const auto finished = form.finish(false); !finished) {
+    return fault_at("properties", finished.error());
+  }
+  return read.encode();
+}
+
+json::object properties_to_json(Bytes encoded) {
+  Properties properties;
+  ensure(properties.decode(encoded));
+  json::object object;
+  for (size_t index = 0; index < property_count; ++index) {
+    const auto property = static_cast<Property>(index);
+    if (!properties.has(property)) {
+      continue;
+    }
+    json::value& value = object[names.at(index)];
+    ByteReader reader(properties.get(property));
+    if (property == Property::headers) {
+      value = to_json(properties.headers());
+    } else if (is_octet(property)) {
+      value = reader.read<uint8_t>();
+    } else if (property == Property::timestamp) {
+      value = reader.big<uint64_t>();
+    } else {
+      value = reader.rest();
+    }
+  }
+  return object;
+}
+
+}  // namespace waybill::api

@@ -1,0 +1,216 @@
+#include "api/route.hpp"
+
+#include "api/handlers.hpp"
+
+namespace waybill::api {
+namespace {
+
+using enum engine::Role;
+using enum Scope;
+namespace kinds = definitions;
+
+// The first that fits is taken, so a fixed segment stands before a parameter in its place.
+// clang-format off
+constexpr auto table = std::to_array<Route>({
+  {"GET", "openapi.json", management, none, show_openapi, "This description"},
+  {"GET", "overview", management, none, show_overview, "Totals, rates and listeners"},
+  {"GET", "whoami", management, none, show_caller, "The caller and its tags"},
+  {"GET", "extensions", management, none, list_nothing, "Always empty"},
+  {"GET", "cluster-name", management, none, show_cluster_name, "The broker's name"},
+  {"PUT", "cluster-name", administrator, none, put_cluster_name, "Name the broker"},
+  {"GET", "nodes", monitoring, none, list_nodes, "The nodes"},
+  {"GET", "nodes/{name}", monitoring, none, show_node, "A node"},
+
+  {"GET", "aliveness-test/{vhost}", management, use, test_aliveness, "Pass a message through"},
+  {"GET", "health/checks/alarms", management, none, check_alarms, "Whether the disk has room"},
+  {"GET", "health/checks/local-alarms", management, none, check_alarms, "The same"},
+  {"GET", "health/checks/virtual-hosts", management, none, check_in_service, "Whether it serves"},
+  {"GET", "health/checks/is-in-service", management, none, check_in_service, "The same"},
+  {"GET", "health/checks/ready-to-serve-clients", management, none, check_in_service, "The same"},
+  {"GET", "health/checks/node-is-quorum-critical", management, none, check_in_service, "The same"},
+  {"GET", "health/checks/port-listener/{port}", management, none, check_port,
+   "Whether it listens on a port"},
+  {"GET", "health/checks/protocol-listener/{protocol}", management, none, check_protocol,
+   "Whether it listens for a protocol"},
+  {"GET", "health/checks/certificate-expiration/{within}/{unit}", management, none,
+   check_certificate, "Whether its certificate lasts that long"},
+
+  {"GET", "vhosts", management, none, list_hosts, "The virtual hosts"},
+  {"GET", "vhosts/{name}", administrator, none, show_host, "A virtual host"},
+  {"PUT", "vhosts/{name}", administrator, none, put_host, "Add or change a virtual host"},
+  {"DELETE", "vhosts/{name}", administrator, none, delete_item,
+   "Delete a virtual host and all in it", kinds::vhosts},
+  {"GET", "vhosts/{vhost}/permissions", administrator, none, list_items,
+   "The permissions in a virtual host", kinds::permissions},
+  {"GET", "vhosts/{vhost}/topic-permissions", administrator, none, list_items,
+   "The topic permissions in a virtual host", kinds::topic_permissions},
+  {"GET", "vhosts/{vhost}/connections", management, view, list_connections,
+   "The connections to a virtual host"},
+  {"GET", "vhosts/{vhost}/channels", management, view, list_channels,
+   "The channels in a virtual host"},
+  {"GET", "vhost-limits", management, none, list_limits, "The limits of all virtual hosts"},
+  {"GET", "vhost-limits/{vhost}", management, view, list_limits, "A virtual host's limits"},
+  {"PUT", "vhost-limits/{vhost}/{name}", administrator, none, put_item, "Set a limit",
+   kinds::vhost_limits},
+  {"DELETE", "vhost-limits/{vhost}/{name}", administrator, none, delete_item, "Lift a limit",
+   kinds::vhost_limits},
+
+  {"GET", "connections", management, none, list_connections, "The connections"},
+  {"GET", "connections/username/{user}", management, none, list_connections,
+   "A user's connections"},
+  {"DELETE", "connections/username/{user}", management, none, close_connections,
+   "Close a user's connections"},
+  {"GET", "connections/{name}", management, none, show_connection, "A connection"},
+  {"DELETE", "connections/{name}", management, none, close_connections, "Close a connection"},
+  {"GET", "connections/{name}/channels", management, none, list_channels,
+   "A connection's channels"},
+  {"GET", "channels", management, none, list_channels, "The channels"},
+  {"GET", "channels/{channel}", management, none, show_channel, "A channel"},
+  {"GET", "consumers", management, none, list_consumers, "The consumers"},
+  {"GET", "consumers/{vhost}", management, view, list_consumers, "A virtual host's consumers"},
+
+  {"GET", "exchanges", management, none, list_exchanges, "The exchanges"},
+  {"GET", "exchanges/{vhost}", management, view, list_exchanges, "A virtual host's exchanges"},
+  {"GET", "exchanges/{vhost}/{name}", management, view, show_exchange, "An exchange"},
+  {"PUT", "exchanges/{vhost}/{name}", management, use, put_destination, "Declare an exchange",
+   kinds::exchanges},
+  {"DELETE", "exchanges/{vhost}/{name}", management, use, delete_exchange, "Delete an exchange",
+   kinds::exchanges},
+  {"GET", "exchanges/{vhost}/{source}/bindings/source", management, view, list_bindings,
+   "The bindings from an exchange"},
+  {"GET", "exchanges/{vhost}/{exchange}/bindings/destination", management, view, list_bindings,
+   "The bindings to an exchange"},
+  {"POST", "exchanges/{vhost}/{name}/publish", management, use, publish, "Publish a message"},
+
+  {"GET", "queues", management, none, list_queues, "The queues"},
+  {"GET", "queues/{vhost}", management, view, list_queues, "A virtual host's queues"},
+  {"GET", "queues/{vhost}/{name}", management, view, show_queue, "A queue"},
+  {"PUT", "queues/{vhost}/{name}", management, use, put_destination, "Declare a queue",
+   kinds::queues},
+  {"DELETE", "queues/{vhost}/{name}", management, use, delete_queue, "Delete a queue",
+   kinds::queues},
+  {"GET", "queues/{vhost}/{queue}/bindings", management, view, list_bindings,
+   "The bindings to a queue"},
+  {"DELETE", "queues/{vhost}/{name}/contents", management, use, purge_queue, "Purge a queue"},
+  {"POST", "queues/{vhost}/{name}/get", management, use, get_messages, "Take messages"},
+  {"DELETE", "receipts/{receipt}", management, none, settle_receipt, "Settle held messages"},
+
+  {"GET", "bindings", management, none, list_bindings, "The bindings"},
+  {"GET", "bindings/{vhost}", management, view, list_bindings, "A virtual host's bindings"},
+  {"GET", "bindings/{vhost}/e/{source}/q/{queue}", management, view, list_bindings,
+   "The bindings from an exchange to a queue"},
+  {"POST", "bindings/{vhost}/e/{source}/q/{queue}", management, use, add_binding, "Bind a queue"},
+  {"GET", "bindings/{vhost}/e/{source}/q/{queue}/{props}", management, view, show_binding,
+   "A binding to a queue"},
+  {"DELETE", "bindings/{vhost}/e/{source}/q/{queue}/{props}", management, use, delete_binding,
+   "Unbind a queue"},
+  {"GET", "bindings/{vhost}/e/{source}/e/{exchange}", management, view, list_bindings,
+   "The bindings between two exchanges"},
+  {"POST", "bindings/{vhost}/e/{source}/e/{exchange}", management, use, add_binding,
+   "Bind an exchange"},
+  {"GET", "bindings/{vhost}/e/{source}/e/{exchange}/{props}", management, view, show_binding,
+   "A binding to an exchange"},
+  {"DELETE", "bindings/{vhost}/e/{source}/e/{exchange}/{props}", management, use, delete_binding,
+   "Unbind an exchange"},
+
+  {"GET", "users", administrator, none, list_users, "The users"},
+  {"GET", "users/without-permissions", administrator, none, list_users_without_rights,
+   "The users with no rights anywhere"},
+  {"POST", "users/bulk-delete", administrator, none, delete_users, "Delete several users"},
+  {"GET", "users/{name}", administrator, none, show_item, "A user", kinds::users},
+  {"PUT", "users/{name}", administrator, none, put_item, "Add or change a user", kinds::users},
+  {"DELETE", "users/{name}", administrator, none, delete_item, "Delete a user", kinds::users},
+  {"GET", "users/{user}/permissions", administrator, none, list_items, "A user's permissions",
+   kinds::permissions},
+  {"GET", "users/{user}/topic-permissions", administrator, none, list_items,
+   "A user's topic permissions", kinds::topic_permissions},
+  {"GET", "permissions", administrator, none, list_items, "The permissions", kinds::permissions},
+  {"GET", "permissions/{vhost}/{user}", administrator, none, show_item, "A permission",
+   kinds::permissions},
+  {"PUT", "permissions/{vhost}/{user}", administrator, none, put_item, "Give a permission",
+   kinds::permissions},
+  {"DELETE", "permissions/{vhost}/{user}", administrator, none, delete_item,
+   "Withdraw a permission", kinds::permissions},
+  {"GET", "topic-permissions", administrator, none, list_items, "The topic permissions",
+   kinds::topic_permissions},
+  {"GET", "topic-permissions/{vhost}/{user}", administrator, none, show_items,
+   "A user's topic permissions in a virtual host", kinds::topic_permissions},
+  {"PUT", "topic-permissions/{vhost}/{user}", administrator, none, put_item,
+   "Limit the routing keys on an exchange", kinds::topic_permissions},
+  {"DELETE", "topic-permissions/{vhost}/{user}", administrator, none, delete_item,
+   "Lift a user's limits on routing keys", kinds::topic_permissions},
+  {"GET", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, show_item,
+   "A topic permission", kinds::topic_permissions},
+  {"DELETE", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, delete_item,
+   "Lift the limit on one exchange", kinds::topic_permissions},
+  {"GET", "tokens", management, none, list_tokens, "The caller's tokens, or everyone's"},
+  {"POST", "tokens", management, none, issue_token, "Issue a token"},
+  {"DELETE", "tokens/{id}", management, none, revoke_token, "Revoke a token"},
+  {"GET", "audit", administrator, none, list_audit, "Who changed what, newest first"},
+
+  {"GET", "policies", policymaker, none, list_items, "The policies", kinds::policies},
+  {"GET", "policies/{vhost}", policymaker, administer, list_items, "A virtual host's policies",
+   kinds::policies},
+  {"GET", "policies/{vhost}/{name}", policymaker, administer, show_item, "A policy",
+   kinds::policies},
+  {"PUT", "policies/{vhost}/{name}", policymaker, administer, put_item, "Set a policy",
+   kinds::policies},
+  {"DELETE", "policies/{vhost}/{name}", policymaker, administer, delete_item, "Delete a policy",
+   kinds::policies},
+  {"GET", "operator-policies", policymaker, none, list_items, "The operators' policies",
+   kinds::operator_policies},
+  {"GET", "operator-policies/{vhost}", policymaker, administer, list_items,
+   "A virtual host's operator policies", kinds::operator_policies},
+  {"GET", "operator-policies/{vhost}/{name}", policymaker, administer, show_item,
+   "An operator's policy", kinds::operator_policies},
+  {"PUT", "operator-policies/{vhost}/{name}", administrator, none, put_item,
+   "Set an operator's policy", kinds::operator_policies},
+  {"DELETE", "operator-policies/{vhost}/{name}", administrator, none, delete_item,
+   "Delete an operator's policy", kinds::operator_policies},
+
+  {"GET", "definitions", administrator, none, export_definitions, "Export the definitions"},
+  {"POST", "definitions", administrator, none, import_definitions, "Apply definitions"},
+  {"GET", "definitions/{vhost}", administrator, none, export_definitions,
+   "Export a virtual host's definitions"},
+  {"POST", "definitions/{vhost}", administrator, none, import_definitions,
+   "Apply definitions to a virtual host"},
+  {"GET", "definitions-history", administrator, none, list_versions, "The versions, newest first"},
+  {"GET", "definitions-history/{version}", administrator, none, show_version,
+   "What a version changed"},
+  {"POST", "definitions-history/{version}/restore", administrator, none, restore_version,
+   "Undo all later versions"},
+});
+// clang-format on
+
+}  // namespace
+
+std::span<const Route> routes() {
+  return table;
+}
+
+std::vector<Bytes> segments_of(const Route& route) {
+  std::vector<Bytes> segments;
+  for (Bytes rest = route.path; !rest.empty();) {
+    segments.push_back(rest.substr(0, rest.find('/')));
+    rest.remove_prefix(std::min(segments.back().size() + 1, rest.size()));
+  }
+  return segments;
+}
+
+std::optional<Parameters> match(const Route& route, std::span<const std::string> segments) {
+  if (std::cmp_not_equal(std::ranges::count(route.path, '/') + 1, segments.size())) {
+    return std::nullopt;
+  }
+  Parameters parameters;
+  for (auto given = segments.begin(); const Bytes wanted : segments_of(route)) {
+    if (wanted.starts_with('{')) {
+      parameters[wanted.substr(1, wanted.size() - 2)] = *given;
+    } else if (wanted != *given) {
+      return std::nullopt;
+    }
+    ++given;
+  }
+  return parameters;
+}
+
+}  // namespace waybill::api

@@ -1,0 +1,147 @@
+#include "api/server.hpp"
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include "api/call.hpp"
+#include "api/handlers.hpp"
+#include "api/visit.hpp"
+#include "base/encodings.hpp"
+#include "base/log.hpp"
+
+namespace waybill::api {
+namespace {
+
+// Larger bodies are parsed on a worker.
+constexpr size_t small_body = 64 * kib;
+
+size_t body_limit(const Route& route, const engine::Settings& settings) {
+  if (route.handler == import_definitions) {
+    return 64 * mib;
+  }
+  return route.handler == publish ? mib + 2 * settings.max_message_size : mib;
+}
+
+// A browser sends a login that it remembers even for a form on somebody else's page.
+bool is_from_foreign_page(const net::HttpRequest& request) {
+  const auto origin = request.header("Origin");
+  return origin && !boost::iends_with(*origin, fmt::format("://{}", request.header("Host").value_or("")));
+}
+
+void run(const CallRef& call) {
+  // Again, since the body may have taken a while.
+  Result<> handled = call->authorize();
+  handled = handled ? call->route().handler(call) : handled;
+  if (!handled) {
+    call->refuse(handled.error());
+  }
+}
+
+}  // namespace
+
+Server::Server(const storage::Environment& environment, engine::Engine& engine)
+    : environment_(environment),
+      engine_(engine),
+      editor_(environment, engine),
+      audit_log_(environment, engine.context()),
+      started_(environment.clock.uptime()),
+      later_timer_(environment.clock, [this] {
+        for (const auto& action : std::exchange(later_, {})) {
+          action();
+        }
+      }) {}
+
+Server::~Server() = default;
+
+Result<> Server::restore() {
+  WAYBILL_TRY(editor_.restore());
+  WAYBILL_TRY(audit_log_.restore());
+  return environment_.catalog.for_each("cluster-name", [&](Bytes /*key*/, Bytes name) {
+    cluster_name_ = name;
+    return Result<>();
+  });
+}
+
+void Server::rename_cluster(const std::string& name) {
+  cluster_name_ = name;
+  engine_.context().define({"cluster-name", "", name});
+}
+
+void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
+  const auto call = std::make_shared<Call>(*this, http);
+  const net::HttpRequest& request = http->request();
+  const engine::Logins::Origin origin{request.peer.host, request.peer.is_loopback()};
+  const Bytes header = request.header("Authorization").value_or("");
+  const Bytes proof = header.substr(std::min(header.find(' ') + 1, header.size()));
+  const std::string basic = boost::istarts_with(header, "Basic ") ? from_base64(proof).value_or("") : "";
+  if (request.path.empty() || request.path.front() != "api") {
+    call->refuse({Errc::not_found, "Not Found"});
+  } else if (const size_t colon = basic.find(':'); colon != std::string::npos) {
+    engine_.logins().log_in(basic.substr(0, colon), basic.substr(colon + 1), origin,
+                            [this, call](auto login) { admit(call, std::move(login)); });
+  } else {
+    admit(call, boost::istarts_with(header, "Bearer ") ? engine_.logins().by_token(proof, origin)
+                                                       : std::nullopt);
+  }
+}
+
+void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
+  const net::HttpRequest& request = call->request();
+  if (!login) {
+    if (request.header("Authorization")) {
+      log_warning("HTTP login refused from {}", request.peer.text());
+    }
+    call->refuse({Errc::access_refused, "Login failed"});
+    return;
+  }
+  if (!call->find_route(std::move(*login))) {
+    return;
+  }
+  if (call->route().method != "GET" && is_from_foreign_page(request)) {
+    call->respond(403, {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
+  } else if (const auto allowed = call->authorize(); !allowed) {
+    call->refuse(allowed.error());
+  } else {
+    call->http().read_body(body_limit(call->route(), engine_.context().settings),
+                           [this, call] { parse_body(call); });
+  }
+}
+
+void Server::parse_body(const CallRef& call) {
+  std::string text = std::move(call->http().request().body);
+  const auto take = [call](Result<json::value> body) {
+    if (body) {
+      call->body = std::move(*body);
+      run(call);
+    } else {
+      call->refuse(body.error());
+    }
+  };
+  const Bytes method = call->route().method;
+  if (text.empty() || (method != "PUT" && method != "POST")) {
+    take(json::object());
+  } else if (text.size() <= small_body) {
+    take(parse_json(text));
+  } else {
+    environment_.workers.run(Worker::compute, [text = std::move(text)] { return parse_json(text); }, take);
+  }
+}
+
+void Server::later(std::function<void()> action) {
+  later_.push_back(std::move(action));
+  later_timer_.start_within(1ms);
+}
+
+void Server::when_synced(std::function<void()> action) {
+  unsynced_.emplace_back(engine_.context().store.journal().demand_sync(), std::move(action));
+}
+
+void Server::end_turn() {
+  const storage::Journal& journal = engine_.context().store.journal();
+  while (!unsynced_.empty() && journal.is_synced(unsynced_.front().first)) {
+    const auto action = std::move(unsynced_.front().second);
+    unsynced_.pop_front();
+    action();
+  }
+}
+
+}  // namespace waybill::api

@@ -1,0 +1,79 @@
+// The management HTTP API. It logs the caller in, checks the route's rights, reads the body, and
+// only then calls a handler. The engine's thread only.
+#pragma once
+
+#include <list>
+
+#include "api/audit_log.hpp"
+#include "api/route.hpp"
+#include "definitions/editor.hpp"
+#include "net/http.hpp"
+
+namespace waybill::api {
+
+class Visit;
+
+// What only the program around the engine knows.
+struct NodeFacts {
+  struct Listener {
+    std::string protocol;
+    net::Address address;
+  };
+
+  struct Usage {
+    uint64_t memory = 0;
+    uint64_t memory_limit = 0;
+    uint64_t descriptors = 0;
+    uint64_t descriptor_limit = 0;
+  };
+
+  std::string name;
+  std::vector<Listener> listeners;
+  std::function<std::optional<Time>()> certificate_expiry;
+  std::function<Usage()> usage;
+};
+
+class Server {
+ public:
+  Server(const storage::Environment& environment, engine::Engine& engine);
+  // Its connections must have gone.
+  ~Server();
+
+  // At start-up: it blocks.
+  Result<> restore();
+
+  void handle(const std::shared_ptr<net::HttpCall>& http);
+  // Sends the answers whose changes have reached the disk.
+  void end_turn();
+
+  // For handlers.
+  engine::Engine& engine() const { return engine_; }
+  definitions::Editor& editor() { return editor_; }
+  AuditLog& audit_log() { return audit_log_; }
+  Duration uptime() const { return engine_.context().clock.uptime() - started_; }
+  const std::string& cluster_name() const { return cluster_name_.empty() ? node.name : cluster_name_; }
+  void rename_cluster(const std::string& name);
+
+  // In a moment, when others have had their turn.
+  void later(std::function<void()> action);
+  void when_synced(std::function<void()> action);
+
+  NodeFacts node;
+  std::map<std::string, std::shared_ptr<Visit>, std::less<>> visits;  // by receipt
+
+ private:
+  void admit(const CallRef& call, std::optional<engine::Login> login);
+  void parse_body(const CallRef& call);
+
+  const storage::Environment environment_;
+  engine::Engine& engine_;
+  definitions::Editor editor_;
+  AuditLog audit_log_;
+  const Duration started_;
+  std::string cluster_name_;
+  std::vector<std::function<void()>> later_;
+  Timer later_timer_;
+  std::list<std::pair<storage::Ticket, std::function<void()>>> unsynced_;
+};
+
+}  // namespace waybill::api

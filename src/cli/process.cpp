@@ -1,0 +1,46 @@
+#include "cli/process.hpp"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+
+namespace waybill::cli {
+
+void prepare_process() {
+  // Blocks and buffers come and go by the thousand a second. These keep them in one heap, where
+  // they are used again, rather than mapped and faulted in each time.
+  mallopt(M_ARENA_MAX, 1);
+  mallopt(M_MMAP_THRESHOLD, 4 * mib);
+  mallopt(M_TRIM_THRESHOLD, 8 * mib);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  // A closed log pipe or a file size limit is then an error of one call, not the end.
+  std::ignore = std::signal(SIGPIPE, SIG_IGN);
+  std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
+api::NodeFacts::Usage measure_process() {
+  const auto page = static_cast<uint64_t>(sysconf(_SC_PAGESIZE));
+  uint64_t mapped = 0;
+  uint64_t resident = 0;
+  std::ifstream("/proc/self/statm") >> mapped >> resident;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  std::error_code unknown;
+  const auto open = std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
+  return {resident * page, sysconf(_SC_PHYS_PAGES) * page, static_cast<uint64_t>(open), files.rlim_cur};
+}
+
+std::string node_name() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const Bytes name = host.data();
+  return fmt::format("waybill@{}", name.substr(0, name.find('.')));
+}
+
+}  // namespace waybill::cli

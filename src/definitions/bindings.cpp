@@ -1,0 +1,126 @@
+// Bindings. All their fields are their identity.
+#include "definitions/kind.hpp"
+#include "engine/headers_matcher.hpp"
+
+namespace waybill::definitions {
+namespace {
+
+using DestinationKind = engine::Destination::Kind;
+
+Item describe(Bytes host, const engine::BindingDeclaration& declared) {
+  return {{"source", declared.source},
+          {"vhost", host},
+          {"destination", declared.destination},
+          {"destination_type", declared.kind == DestinationKind::queue ? "queue" : "exchange"},
+          {"routing_key", declared.key},
+          {"arguments", to_json(declared.arguments)}};
+}
+
+DestinationKind kind_of(const Item& item) {
+  return item.at("destination_type") == "queue" ? DestinationKind::queue : DestinationKind::exchange;
+}
+
+engine::BindingDeclaration declaration_of(const Item& item, Table arguments) {
+  return {text_at(item, "source"), kind_of(item), text_at(item, "destination"),
+          text_at(item, "routing_key"), arguments};
+}
+
+class Bindings : public Kind {
+ public:
+  Bindings()
+      : Kind("bindings", {"vhost", "source", "destination_type", "destination", "routing_key", "arguments"}) {}
+
+  Item read(Form& form) const override {
+    const std::string type = form.text("destination_type", "queue");
+    if (type != "queue" && type != "exchange") {
+      form.complain("destination_type", "must be queue or exchange");
+    }
+    const std::string arguments = form.table("arguments");
+    // Whatever the source's type, which may not be known yet.
+    form.check("arguments", engine::HeadersMatcher().validate(Table(arguments)));
+    const std::string host = form.name("vhost", "/");
+    return describe(host, {form.name("source"),
+                           type == "queue" ? DestinationKind::queue : DestinationKind::exchange,
+                           form.name("destination"), form.name("routing_key", ""), Table(arguments)});
+  }
+
+  std::optional<Item> find(engine::Engine& engine, const Item& identity) const override {
+    const engine::Binding* binding = find_binding(engine, identity);
+    return binding != nullptr ? std::optional(item_of(*binding)) : std::nullopt;
+  }
+
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+    for (const auto* exchange : sorted_values(host->exchanges())) {
+      for (const auto& [key, binding] : exchange->bindings()) {
+        if (exchange->is_stored() && binding->destination.is_stored()) {
+          visit(item_of(*binding));
+        }
+      }
+    }
+  }
+
+  std::vector<Reference> needs(const Item& item) const override {
+    const auto named = [&](const Kind& kind, Bytes field) {
+      return Reference{&kind, {{"vhost", item.at("vhost")}, {"name", item.at(field)}}, field};
+    };
+    return {named(exchanges(), "source"),
+            named(kind_of(item) == DestinationKind::queue ? queues() : exchanges(), "destination")};
+  }
+
+  void put(engine::Engine& engine, const Item& item) const override {
+    const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
+    ensure(host_of(engine, item)->bind(declaration_of(item, Table(arguments)), nullptr).has_value());
+  }
+
+  void remove(engine::Engine& engine, const Item& item, Bytes /*user*/) const override {
+    if (const engine::Binding* binding = find_binding(engine, item)) {
+      const std::string arguments = binding->arguments;
+      std::ignore = host_of(engine, item)->unbind(declaration_of(item, Table(arguments)), nullptr);
+    }
+  }
+
+ private:
+  // JSON has one kind of whole number and a client has many, so arguments are compared as JSON.
+  static const engine::Binding* find_binding(engine::Engine& engine, const Item& item) {
+    const engine::VirtualHost* host = host_of(engine, item);
+    const engine::Exchange* source = host != nullptr ? host->find_exchange(text_at(item, "source")) : nullptr;
+    if (source == nullptr) {
+      return nullptr;
+    }
+    const engine::Exchange::BindingKey first(kind_of(item), text_at(item, "destination"),
+                                             text_at(item, "routing_key"), {});
+    for (auto next = source->bindings().lower_bound(first); next != source->bindings().end(); ++next) {
+      const auto& [kind, destination, key, arguments] = next->first;
+      if (engine::Exchange::BindingKey(kind, destination, key, {}) != first) {
+        break;
+      }
+      if (to_json(Table(arguments)) == item.at("arguments").as_object()) {
+        return next->second.get();
+      }
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace
+
+const Kind& bindings() {
+  static const Bindings kind;
+  return kind;
+}
+
+Item item_of(const engine::Binding& binding) {
+  return describe(binding.source.host().name(),
+                  {binding.source.name(), binding.destination.kind(), binding.destination.name(),
+                   binding.key, Table(binding.arguments)});
+}
+
+std::vector<Reference> bindings_of(const engine::Destination& destination) {
+  std::vector<Reference> all;
+  for (const engine::Binding& binding : destination.incoming) {
+    all.push_back({&bindings(), item_of(binding)});
+  }
+  return all;
+}
+
+}  // namespace waybill::definitions

@@ -1,0 +1,45 @@
+#include "definitions/kind.hpp"
+
+namespace waybill::definitions {
+
+std::string Kind::label(const Item& item) const {
+  std::string label;
+  for (const Bytes field : identity_) {
+    const json::value& value = item.at(field);
+    if (value != "" && value != json::object()) {
+      label += label.empty() ? "" : " ";
+      label += value.is_string() ? std::string(value.get_string()) : serialize_json(value);
+    }
+  }
+  return label;
+}
+
+// Limits come last, so that a document may bring more queues than its own limit allows.
+std::span<const Kind* const> all_kinds() {
+  static const std::array kinds{&vhosts(),    &users(),  &permissions(), &topic_permissions(),
+                                &policies(),  &operator_policies(), &exchanges(), &queues(),
+                                &bindings(),  &vhost_limits()};
+  return kinds;
+}
+
+const Kind* find_kind(Bytes name) {
+  const auto found = std::ranges::find(all_kinds(), name, &Kind::name);
+  return found != all_kinds().end() ? *found : nullptr;
+}
+
+void list(const Kind& kind, engine::Engine& engine, std::optional<Bytes> host,
+          const Kind::Visitor& visit) {
+  if (!kind.is_in_host()) {
+    if (!host) {
+      kind.list(engine, nullptr, visit);
+    }
+    return;
+  }
+  for (const auto& [name, each] : engine.hosts()) {
+    if (!host || host == name) {
+      kind.list(engine, each.get(), visit);
+    }
+  }
+}
+
+}  // namespace waybill::definitions

@@ -1,0 +1,40 @@
+// Works out what a request changes, and finds every reason to refuse it, before anything is
+// touched. Applying it in the same turn puts all of it in one batch, so a crash keeps all or none.
+// The engine's thread only.
+#pragma once
+
+#include "definitions/kind.hpp"
+
+namespace waybill::definitions {
+
+struct Request {
+  struct Part {
+    const Kind* kind;
+    Item item;
+    std::string pointer;  // to where a document has it
+  };
+
+  std::vector<Part> wanted;
+  std::vector<Part> unwanted;       // their identities, at least
+  std::vector<const Kind*> pruned;  // of these, all that is not wanted goes
+  std::optional<std::string> host;  // pruning keeps to it
+  bool removals_are_named = false;  // so they may take messages with them
+  bool dry_run = false;
+  std::string user;
+  std::vector<std::string> ignored;  // a sentence for each thing that has no meaning here
+};
+
+struct Change {
+  const Kind* kind;
+  std::optional<Item> before;
+  std::optional<Item> after;
+};
+
+// The same for items of one identity.
+std::string key_of(const Kind& kind, const Item& item);
+
+// In the order in which to apply them.
+Result<std::vector<Change>> plan(engine::Engine& engine, Request& request);
+void apply(engine::Engine& engine, const std::vector<Change>& changes, Bytes user);
+
+}  // namespace waybill::definitions
