@@ -8,91 +8,98 @@ from harness.openapi import PARAMETER, operations, route
 
 pytestmark = pytest.mark.waybill_only
 
-# Methods, path, the least tag, and "vhost" if the caller also needs rights in {vhost}.
+# Methods, path, the least tag, and a key of EXEMPT if the caller also needs rights in {vhost}.
 TABLE = """
-GET             overview                                        management
-GET             cluster-name                                    management
-PUT             cluster-name                                    administrator
-GET             nodes                                           monitoring
-GET             nodes/{name}                                    monitoring
-GET             whoami                                          management
-GET             extensions                                      management
-GET             openapi.json                                    management
-GET             aliveness-test/{vhost}                          management vhost
-GET             vhosts                                          management
-GET,PUT,DELETE  vhosts/{vhost}                                  administrator
-GET             vhosts/{vhost}/permissions                      administrator
-GET             vhosts/{vhost}/topic-permissions                administrator
-GET             vhosts/{vhost}/connections                      management vhost
-GET             vhosts/{vhost}/channels                         management vhost
-GET             vhost-limits                                    management
-GET             vhost-limits/{vhost}                            management vhost
-PUT,DELETE      vhost-limits/{vhost}/{name}                     administrator
-GET             connections                                     management
-GET,DELETE      connections/{name}                              management
-GET             connections/{name}/channels                     management
-GET,DELETE      connections/username/{caller}                   management
-GET             channels                                        management
-GET             channels/{name}                                 management
-GET             consumers                                       management
-GET             consumers/{vhost}                               management vhost
-GET             exchanges                                       management
-GET             exchanges/{vhost}                               management vhost
-GET,PUT,DELETE  exchanges/{vhost}/{name}                        management vhost
-GET             exchanges/{vhost}/{name}/bindings/source        management vhost
-GET             exchanges/{vhost}/{name}/bindings/destination   management vhost
-POST            exchanges/{vhost}/{name}/publish                management vhost
-GET             queues                                          management
-GET             queues/{vhost}                                  management vhost
-GET,PUT,DELETE  queues/{vhost}/{name}                           management vhost
-GET             queues/{vhost}/{name}/bindings                  management vhost
-DELETE          queues/{vhost}/{name}/contents                  management vhost
-POST            queues/{vhost}/{name}/get                       management vhost
-DELETE          receipts/{name}                                 management
-GET             bindings                                        management
-GET             bindings/{vhost}                                management vhost
-GET,POST        bindings/{vhost}/e/{name}/q/{name}              management vhost
-GET,DELETE      bindings/{vhost}/e/{name}/q/{name}/{name}       management vhost
-GET,POST        bindings/{vhost}/e/{name}/e/{name}              management vhost
-GET,DELETE      bindings/{vhost}/e/{name}/e/{name}/{name}       management vhost
-GET             users                                           administrator
-GET             users/without-permissions                       administrator
-POST            users/bulk-delete                               administrator
-GET,PUT,DELETE  users/{name}                                    administrator
-GET             users/{name}/permissions                        administrator
-GET             users/{name}/topic-permissions                  administrator
-GET             permissions                                     administrator
-GET,PUT,DELETE  permissions/{vhost}/{name}                      administrator
-GET             topic-permissions                               administrator
-GET,PUT,DELETE  topic-permissions/{vhost}/{name}                administrator
-DELETE          topic-permissions/{vhost}/{name}/{name}         administrator
-GET,POST        tokens                                          management
-DELETE          tokens/{name}                                   management
-GET             audit                                           administrator
-GET             policies                                        management
-GET             policies/{vhost}                                management vhost
-GET,PUT,DELETE  policies/{vhost}/{name}                         policymaker vhost
-GET             operator-policies                               management
-GET             operator-policies/{vhost}                       management vhost
-GET,PUT,DELETE  operator-policies/{vhost}/{name}                administrator
-GET,POST        definitions                                     administrator
-GET,POST        definitions/{vhost}                             administrator
-GET             definitions-history                             administrator
-GET             definitions-history/{name}                      administrator
-POST            definitions-history/{name}/restore              administrator
-GET             health/checks/alarms                            management
-GET             health/checks/local-alarms                      management
-GET             health/checks/virtual-hosts                     management
-GET             health/checks/ready-to-serve-clients            management
-GET             health/checks/is-in-service                     management
-GET             health/checks/node-is-quorum-critical           management
-GET             health/checks/port-listener/{name}              management
-GET             health/checks/protocol-listener/{name}          management
+GET             overview                                            management
+GET             cluster-name                                        management
+PUT             cluster-name                                        administrator
+GET             nodes                                               monitoring
+GET             nodes/{name}                                        monitoring
+GET             whoami                                              management
+GET             extensions                                          management
+GET             openapi.json                                        management
+GET             aliveness-test/{vhost}                              management    use
+GET             vhosts                                              management
+GET,PUT,DELETE  vhosts/{vhost}                                      administrator
+GET             vhosts/{vhost}/permissions                          administrator
+GET             vhosts/{vhost}/topic-permissions                    administrator
+GET             vhosts/{vhost}/connections                          management    view
+GET             vhosts/{vhost}/channels                             management    view
+GET             vhost-limits                                        management
+GET             vhost-limits/{vhost}                                management    view
+PUT,DELETE      vhost-limits/{vhost}/{name}                         administrator
+GET             connections                                         management
+GET,DELETE      connections/{name}                                  management
+GET             connections/{name}/channels                         management
+GET,DELETE      connections/username/{caller}                       management
+GET             channels                                            management
+GET             channels/{name}                                     management
+GET             consumers                                           management
+GET             consumers/{vhost}                                   management    view
+GET             exchanges                                           management
+GET             exchanges/{vhost}                                   management    view
+GET             exchanges/{vhost}/{name}                            management    view
+PUT,DELETE      exchanges/{vhost}/{name}                            management    use
+GET             exchanges/{vhost}/{name}/bindings/source            management    view
+GET             exchanges/{vhost}/{name}/bindings/destination       management    view
+POST            exchanges/{vhost}/{name}/publish                    management    use
+GET             queues                                              management
+GET             queues/{vhost}                                      management    view
+GET             queues/{vhost}/{name}                               management    view
+PUT,DELETE      queues/{vhost}/{name}                               management    use
+GET             queues/{vhost}/{name}/bindings                      management    view
+DELETE          queues/{vhost}/{name}/contents                      management    use
+POST            queues/{vhost}/{name}/get                           management    use
+DELETE          receipts/{name}                                     management
+GET             bindings                                            management
+GET             bindings/{vhost}                                    management    view
+GET             bindings/{vhost}/e/{name}/q/{name}                  management    view
+POST            bindings/{vhost}/e/{name}/q/{name}                  management    use
+GET             bindings/{vhost}/e/{name}/q/{name}/{name}           management    view
+DELETE          bindings/{vhost}/e/{name}/q/{name}/{name}           management    use
+GET             bindings/{vhost}/e/{name}/e/{name}                  management    view
+POST            bindings/{vhost}/e/{name}/e/{name}                  management    use
+GET             bindings/{vhost}/e/{name}/e/{name}/{name}           management    view
+DELETE          bindings/{vhost}/e/{name}/e/{name}/{name}           management    use
+GET             users                                               administrator
+GET             users/without-permissions                           administrator
+POST            users/bulk-delete                                   administrator
+GET,PUT,DELETE  users/{name}                                        administrator
+GET             users/{name}/permissions                            administrator
+GET             users/{name}/topic-permissions                      administrator
+GET             permissions                                         administrator
+GET,PUT,DELETE  permissions/{vhost}/{name}                          administrator
+GET             topic-permissions                                   administrator
+GET,PUT,DELETE  topic-permissions/{vhost}/{name}                    administrator
+GET,DELETE      topic-permissions/{vhost}/{name}/{name}             administrator
+GET,POST        tokens                                              management
+DELETE          tokens/{name}                                       management
+GET             audit                                               administrator
+GET             policies                                            management
+GET             policies/{vhost}                                    management    administer
+GET,PUT,DELETE  policies/{vhost}/{name}                             policymaker   administer
+GET             operator-policies                                   management
+GET             operator-policies/{vhost}                           management    administer
+GET             operator-policies/{vhost}/{name}                    policymaker   administer
+PUT,DELETE      operator-policies/{vhost}/{name}                    administrator
+GET,POST        definitions                                         administrator
+GET,POST        definitions/{vhost}                                 administrator
+GET             definitions-history                                 administrator
+GET             definitions-history/{name}                          administrator
+POST            definitions-history/{name}/restore                  administrator
+GET             health/checks/alarms                                management
+GET             health/checks/local-alarms                          management
+GET             health/checks/virtual-hosts                         management
+GET             health/checks/ready-to-serve-clients                management
+GET             health/checks/is-in-service                         management
+GET             health/checks/node-is-quorum-critical               management
+GET             health/checks/port-listener/{name}                  management
+GET             health/checks/protocol-listener/{name}              management
 GET             health/checks/certificate-expiration/{name}/{name}  management
 """
 ROUTES = [
-    (method, template, tag, bool(vhost))
-    for methods, template, tag, *vhost in map(str.split, TABLE.strip().splitlines())
+    (method, template, tag, scope[0] if scope else None)
+    for methods, template, tag, *scope in map(str.split, TABLE.strip().splitlines())
     for method in methods.split(",")
 ]
 TAGS = ["", "impersonator", "management", "policymaker", "monitoring", "administrator"]
@@ -102,6 +109,8 @@ SATISFIED_BY = {
     "monitoring": {"monitoring", "administrator"},
     "administrator": {"administrator"},
 }
+# The tags that do without rights in the virtual host.
+EXEMPT = {"use": set(), "administer": {"administrator"}, "view": {"monitoring", "administrator"}}
 NAME_OF_NOTHING = "987654321"
 
 
@@ -122,7 +131,9 @@ def call(caller, method, template, vhost):
 
 
 def test_table_and_description_agree_on_every_route(api):
-    expected = {route(method, template): (tag, vhost) for method, template, tag, vhost in ROUTES}
+    expected = {
+        route(method, template): (tag, bool(scope)) for method, template, tag, scope in ROUTES
+    }
     described = {
         key: (operation["x-tag"], operation.get("x-vhost-access", False))
         for key, operation in operations(api).items()
@@ -131,17 +142,15 @@ def test_table_and_description_agree_on_every_route(api):
 
 
 @pytest.mark.parametrize(
-    ("method", "template", "tag", "needs_vhost"), ROUTES, ids=[f"{m} {t}" for m, t, *_ in ROUTES]
+    ("method", "template", "tag", "scope"), ROUTES, ids=[f"{m} {t}" for m, t, *_ in ROUTES]
 )
-def test_route_admits_only_those_with_the_right(
-    api, vhost, callers, method, template, tag, needs_vhost
-):
+def test_route_admits_only_those_with_the_right(api, vhost, callers, method, template, tag, scope):
     def expect_refusal(caller):
         assert call(caller, method, template, vhost).expect(401)["error"] == "not_authorized"
 
     expect_refusal(api.as_user(None))
-    if needs_vhost:
-        expect_refusal(callers[tag])
+    for outsider in SATISFIED_BY[tag] - EXEMPT[scope] if scope else ():
+        expect_refusal(callers[outsider])
     rights = {"vhost": vhost, "configure": ".*", "write": ".*", "read": ".*"}
     permissions = [rights | {"user": each.user} for each in callers.values()]
     api.post("definitions", {"permissions": permissions})

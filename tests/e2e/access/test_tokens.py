@@ -41,6 +41,10 @@ def test_token_is_an_amqp_password_under_any_name(api, vhost, user, token, conne
     assert [each["user"] for each in api.get(path("vhosts", vhost, "connections"))] == [user.user]
 
 
+def test_token_cannot_issue_tokens(api, token):
+    assert api.with_token(token["token"]).status("POST", "tokens", {"name": "heir"}) == 401
+
+
 def test_altered_token_is_refused(api, token):
     text = token["token"]
     for wrong in (text[:-1], text + "A", text[:-2] + ("AA" if text[-2] != "A" else "BB")):

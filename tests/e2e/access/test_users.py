@@ -69,7 +69,9 @@ def test_user_without_a_password_cannot_log_in_with_an_empty_one(api, name, dial
 @pytest.mark.waybill_only
 def test_new_password_is_hashed_with_argon2id_and_the_hash_is_not_shown(api, new_user):
     user = new_user()
-    assert api.get(path("users", user.user))["hashing_algorithm"] == "argon2id"
+    (stored,) = [u for u in api.get("definitions", secrets=True)["users"] if u["name"] == user.user]
+    assert stored["hashing_algorithm"] == "argon2id"
+    assert "password_hash" not in api.get(path("users", user.user))
     assert not any("password_hash" in each for each in api.get("users"))
 
 

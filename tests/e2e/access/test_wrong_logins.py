@@ -12,7 +12,6 @@ pytestmark = pytest.mark.waybill_only
 FREE_ATTEMPTS = 5
 # A SHA-256 check takes microseconds, so a wait this long can only be the broker's delay.
 NOTICEABLE_S = 0.2
-ENOUGH_ATTEMPTS = FREE_ATTEMPTS + 3
 
 
 @pytest.fixture
@@ -32,7 +31,7 @@ def seconds(action):
 
 def test_right_password_waits_too_and_then_gets_in(user):
     guesser = user.as_user(user.user, "wrong")
-    for _ in range(ENOUGH_ATTEMPTS):
+    for _ in range(FREE_ATTEMPTS):
         guesser.request("GET", "whoami").expect(401)
     assert replace(user, source="127.0.0.2").get("whoami")["name"] == user.user
     assert seconds(lambda: guesser.request("GET", "whoami").expect(401)) >= NOTICEABLE_S
@@ -40,12 +39,12 @@ def test_right_password_waits_too_and_then_gets_in(user):
 
 
 def test_wrong_logins_over_http_slow_amqp_as_well(user, connect):
-    for _ in range(ENOUGH_ATTEMPTS):
+    for _ in range(FREE_ATTEMPTS):
         user.as_user(user.user, "wrong").request("GET", "whoami").expect(401)
     assert seconds(lambda: connect(**user.login)) >= NOTICEABLE_S
 
 
 def test_wrong_logins_over_amqp_are_counted(user, dial):
-    for _ in range(ENOUGH_ATTEMPTS):
+    for _ in range(FREE_ATTEMPTS):
         expect_refused_login(dial(), user.user, "wrong")
     assert seconds(lambda: user.get("whoami")) >= NOTICEABLE_S

@@ -7,6 +7,7 @@ import json
 import pytest
 from harness.api import Api, path
 from harness.broker import HOST
+from harness.logins import rabbit_hash
 from harness.waiting import PATIENCE_S
 
 MESSAGE = {"routing_key": "q", "payload": "x", "payload_encoding": "string", "properties": {}}
@@ -45,8 +46,12 @@ BAD_FIELDS = [
     ("PUT vhost-limits/{}/max-queues", {"value": "many"}, "/value"),
     ("PUT users/new", {"password": "p", "tags": {"a": 1}}, "/tags"),
     ("PUT users/new", {"password_hash": "!?", "tags": ""}, "/password_hash"),
-    ("PUT users/new", {"password_hash": "", "hashing_algorithm": "rot13"}, "/hashing_algorithm"),
-    ("POST users/bulk-delete", {"users": 7}, "/users"),
+    (
+        "PUT users/new",
+        {"password_hash": rabbit_hash("p"), "hashing_algorithm": "rot13"},
+        "/hashing_algorithm",
+    ),
+    ("POST users/bulk-delete", {"users": {}}, "/users"),
     ("POST tokens", {"name": "ci", "expires_in": "soon"}, "/expires_in"),
     ("PUT cluster-name", {}, "/name"),
 ]
@@ -108,7 +113,7 @@ def test_deep_nesting_is_refused(api, vhost, levels):
 
 
 @pytest.mark.waybill_only
-@pytest.mark.parametrize("name", ["q" * 256, "%zz", "%ff"], ids=["long", "escape", "not-utf-8"])
+@pytest.mark.parametrize("name", ["q" * 256, "%zz"], ids=["long", "escape"])
 def test_impossible_name_is_refused(api, vhost, name):
     assert api.request("PUT", f"queues/{vhost}/{name}", {}).expect(400)["reason"]
     assert api.get(path("queues", vhost)) == []

@@ -152,6 +152,13 @@ def test_dry_run_reports_what_the_real_run_does(api, vhost):
 
 
 @waybill_only
+def test_unclear_dry_run_is_not_taken_for_a_real_one(api, vhost):
+    refusal = api.request("POST", "definitions", topology(vhost), dry_run=1).expect(400)
+    assert "dry_run" in refusal["reason"]
+    assert api.get(path("queues", vhost)) == []
+
+
+@waybill_only
 def test_what_has_no_meaning_here_is_reported_as_ignored(api, vhost):
     shovel = {"vhost": vhost, "component": "shovel", "name": "mover", "value": {}}
     report = api.post("definitions", {"parameters": [shovel]}, report=True)

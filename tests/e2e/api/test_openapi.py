@@ -29,6 +29,10 @@ def resolve(document, reference):
     return document
 
 
+def resolved(document, item):
+    return resolve(document, item["$ref"]) if "$ref" in item else item
+
+
 def test_description_is_well_formed(api):
     document = api.get("openapi.json")
     assert re.fullmatch(r"3\.\d+\.\d+", document["openapi"])
@@ -51,10 +55,11 @@ def test_every_operation_is_described_in_full(api):
             operation, where = item[method], f"{method} {template}"
             assert operation["summary"], where
             assert operation["x-tag"] in TAGS, where
-            assert all(each["description"] for each in operation["responses"].values()), where
+            responses = [resolved(document, each) for each in operation["responses"].values()]
+            assert all(each["description"] for each in responses), where
             assert any(status.startswith("2") for status in operation["responses"]), where
             parameters = [
-                resolve(document, each["$ref"]) if "$ref" in each else each
+                resolved(document, each)
                 for each in item.get("parameters", []) + operation.get("parameters", [])
             ]
             assert all("schema" in each for each in parameters), where
@@ -66,16 +71,18 @@ def test_every_operation_is_described_in_full(api):
 
 def test_every_operation_answers_and_no_other_method_does(own_api):
     listed = operations(own_api)
-    no_route = own_api.request("GET", "ducks").expect(404)
     wrong = []
     for template in {template for _, template in listed}:
+        allowed = {method for method in METHODS if (method, template) in listed}
         for method in METHODS:
             target = template.replace("{}", "1")
             response = own_api.request(method, target, None if method == "GET" else {})
-            if (method, template) in listed:
-                answers = response.status not in (405, 500) and response.json != no_route
+            # A 404 may be for the object or the path. The 405s show that the path is known.
+            if method in allowed:
+                answers = response.status not in (405, 500)
             else:
-                answers = response.status == 405
+                offered = set(response.headers.get("Allow", "").split(", "))
+                answers = (response.status, offered) == (405, allowed)
             if not answers:
                 wrong.append(f"{response.request}: {response.status} {response.text}")
     assert wrong == []
