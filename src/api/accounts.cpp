@@ -9,7 +9,7 @@ namespace {
 constexpr size_t most_tokens_a_user = 1000;
 
 json::object describe(const engine::User& user) {
-  return {{"name", user.name}, {"tags", to_json(user.tags)}};
+  return {{"name", user.name}, {"tags", to_json(user.tags)}, {"hashing_algorithm", user.password.algorithm}, {"limits", json::object()}};
 }
 
 json::object describe(const engine::Token& token) {
@@ -37,8 +37,13 @@ Result<> list_users_if(const CallRef& call, bool (*is_listed)(const engine::User
 }  // namespace
 
 Result<> show_caller(const CallRef& call) {
-  call->respond(200, describe(call->user()));
+  call->respond(200, {{"name", call->user().name}, {"tags", to_json(call->user().tags)}});
   return {};
+}
+
+Result<> show_user(const CallRef& call) {
+  const auto user = call->engine().users().find(call->parameter("name").value());
+  return user ? respond_with_one(call, [&](View& view) { view.set_all(describe(*user)); }) : not_found();
 }
 
 Result<> list_users(const CallRef& call) {

@@ -90,7 +90,8 @@ Result<> Call::authorize() const {
   // Only those who may list all virtual hosts learn that one does not exist.
   const bool exists = engine().find_host(host->second) != nullptr;
   if (!exists && may_see(host->second, Scope::view)) {
-    return not_found();
+    // As in RabbitMQ, a permission for a missing one is a bad request, which its handler says.
+    return route_->method == "PUT" && parameters_.contains("user") ? Result<>() : not_found();
   }
   if (!exists || !may_see(host->second, route_->scope)) {
     return fail(Errc::access_refused, "User not authorised to access virtual host");
@@ -134,7 +135,7 @@ std::vector<engine::VirtualHost*> Call::visible_hosts() const {
   if (parameters_.contains("vhost")) {
     return {&host()};
   }
-  const Scope scope = route_->role == engine::Role::policymaker ? Scope::administer : Scope::view;
+  const Scope scope = route_->path.ends_with("policies") ? Scope::administer : Scope::view;
   std::vector<engine::VirtualHost*> hosts;
   for (const auto& [name, each] : engine().hosts()) {
     if (may_see(name, scope)) {
@@ -205,18 +206,18 @@ void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> v
   respond_when_synced(status, std::move(answer));
 }
 
-void Call::edit(definitions::Request request) {
+void Call::edit(definitions::Request request, unsigned if_added) {
   request.user = user().name;
   request.removals_are_named = true;
   const definitions::Kind* first = request.wanted.empty() ? nullptr : request.wanted.front().kind;
-  server_.editor().change(std::move(request), [self = shared_from_this(), first](const auto& report) {
+  server_.editor().change(std::move(request), [self = shared_from_this(), first, if_added](const auto& report) {
     if (!report) {
       self->refuse(report.error());
     } else if (report->changes.empty()) {
       self->respond_when_synced(self->route().method == "POST" && first != nullptr ? 201 : 204, {});
     } else {
       const definitions::Change& change = report->changes.front();
-      self->commit(change.kind == first && !change.before ? 201 : 204, {}, report->version);
+      self->commit(change.kind == first && !change.before ? if_added : 204, {}, report->version);
     }
   });
 }

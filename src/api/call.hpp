@@ -52,8 +52,8 @@ class Call : public std::enable_shared_from_this<Call> {
   void respond_when_synced(unsigned status, json::value answer);
   // The same, for a change that the audit log must have.
   void commit(unsigned status, json::value answer = {}, std::optional<uint64_t> version = {});
-  // Has the editor make a change, and answers 201 if that added the first thing wanted, or else 204.
-  void edit(definitions::Request request);
+  // Has the editor make a change, and answers 204 unless that added the first thing wanted.
+  void edit(definitions::Request request, unsigned if_added = 201);
 
   json::value body;
   std::vector<std::pair<std::string, std::string>> response_headers;

@@ -63,10 +63,12 @@ Result<> show_item(const CallRef& call);
 Result<> put_item(const CallRef& call);
 Result<> delete_item(const CallRef& call);
 Result<> put_host(const CallRef& call);
+Result<> put_limit(const CallRef& call);
 Result<> list_limits(const CallRef& call);
 
 // accounts.cpp
 Result<> show_caller(const CallRef& call);
+Result<> show_user(const CallRef& call);
 Result<> list_users(const CallRef& call);
 Result<> list_users_without_rights(const CallRef& call);
 Result<> delete_users(const CallRef& call);

@@ -54,6 +54,14 @@ Result<> respond_with_items(const CallRef& call, Result<std::vector<Item>> items
   return respond_with_list(call, std::move(rows));
 }
 
+Result<> put(Call& call, unsigned if_added) {
+  const Kind& kind = call.route().kind();
+  auto item = call.read_item(kind, identity_in_path(call));
+  WAYBILL_TRY(item);
+  call.edit({.wanted = {{&kind, std::move(*item)}}}, if_added);
+  return {};
+}
+
 }  // namespace
 
 Result<> list_items(const CallRef& call) {
@@ -67,16 +75,15 @@ Result<> show_items(const CallRef& call) {
 Result<> show_item(const CallRef& call) {
   auto items = select_some(*call);
   WAYBILL_TRY(items);
-  call->route().kind().hide_secrets(items->front());
   return respond_with_one(call, [&](View& view) { view.set_all(items->front()); });
 }
 
 Result<> put_item(const CallRef& call) {
-  const Kind& kind = call->route().kind();
-  auto item = call->read_item(kind, identity_in_path(*call));
-  WAYBILL_TRY(item);
-  call->edit({.wanted = {{&kind, std::move(*item)}}});
-  return {};
+  return put(*call, 201);
+}
+
+Result<> put_limit(const CallRef& call) {
+  return put(*call, 204);
 }
 
 Result<> delete_item(const CallRef& call) {

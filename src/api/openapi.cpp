@@ -16,6 +16,31 @@ json::object content_of(json::object schema) {
   return {{"application/json", {{"schema", std::move(schema)}}}};
 }
 
+// Names and types.
+std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
+  constexpr std::array<Handler, 12> lists{list_nodes, list_hosts, list_connections, list_channels, list_consumers,
+      list_exchanges, list_queues, list_bindings, list_items, list_limits, list_users, list_tokens};
+  const Handler handler = route.handler;
+  if (std::ranges::count(lists, handler) > 0) {
+    return {{"page", "integer"}, {"page_size", "integer"}, {"name", "string"}, {"use_regex", "boolean"},
+            {"sort", "string"}, {"sort_reverse", "boolean"}, {"columns", "string"}};
+  }
+  if (handler == show_queue || handler == show_exchange || handler == show_host || handler == show_overview) {
+    return {{"columns", "string"}, {"msg_rates_age", "integer"}, {"msg_rates_incr", "integer"},
+            {"lengths_age", "integer"}, {"lengths_incr", "integer"}};
+  }
+  static const std::map<Handler, std::vector<std::pair<Bytes, Bytes>>> others{
+      {delete_queue, {{"if-empty", "boolean"}, {"if-unused", "boolean"}}},
+      {delete_exchange, {{"if-unused", "boolean"}}},
+      {settle_receipt, {{"requeue", "boolean"}}},
+      {list_audit, {{"limit", "integer"}, {"before", "integer"}}},
+      {export_definitions, {{"secrets", "boolean"}, {"native", "boolean"}}},
+      {import_definitions, {{"dry_run", "boolean"}, {"prune", "boolean"}, {"report", "boolean"}}},
+      {restore_version, {{"dry_run", "boolean"}}}};
+  const auto found = others.find(handler);
+  return found != others.end() ? found->second : std::vector<std::pair<Bytes, Bytes>>();
+}
+
 json::object describe(const Route& route) {
   json::array parameters;
   for (const Bytes segment : segments_of(route)) {
@@ -25,6 +50,9 @@ json::object describe(const Route& route) {
                             {"required", true},
                             {"schema", typed("string")}});
     }
+  }
+  for (const auto& [name, type] : query_of(route)) {
+    parameters.push_back({{"name", name}, {"in", "query"}, {"schema", typed(type)}});
   }
   const json::object refusal{{"$ref", "#/components/responses/Refusal"}};
   json::object operation{{"summary", route.summary},

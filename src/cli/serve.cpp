@@ -33,7 +33,7 @@ Result<> add_first_definitions(Node& node, const Configuration& configuration, b
   if (dev) {
     engine.logins().add_temporary("guest", "guest");
   }
-  return {};
+  return engine.context().store.journal().flush_here();
 }
 
 api::NodeFacts facts_of(Listeners& listeners) {

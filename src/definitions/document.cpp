@@ -78,6 +78,9 @@ class Reader {
     if (!strict_ && &kind == &exchanges() && text_at(item, "name").starts_with("amq.")) {
       return {};  // RabbitMQ's own
     }
+    if (!strict_ && &kind == &users() && !form.table("limits").empty()) {
+      request_.ignored.push_back(fmt::format("the limits of user '{}' have no meaning in Waybill", kind.label(item)));
+    }
     request_.wanted.push_back({&kind, std::move(item), pointer});
     return {};
   }
@@ -171,17 +174,13 @@ json::object export_document(engine::Engine& engine, const ExportOptions& option
     }
     json::array items;
     list(*kind, engine, options.host, [&](Item item) {
-      const json::value* name = item.if_contains("user");
-      const auto user = name != nullptr ? engine.users().find(name->get_string()) : nullptr;
       if (!options.secrets) {
         kind->hide_secrets(item);
       }
       if (options.host) {
         item.erase("vhost");
       }
-      if (!user || !user->temporary) {
-        items.push_back(std::move(item));
-      }
+      items.push_back(std::move(item));
     });
     document[kind->name()] = std::move(items);
   }

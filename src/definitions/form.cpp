@@ -4,6 +4,7 @@
 #include <boost/algorithm/string/split.hpp>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "base/encodings.hpp"
 #include "base/text.hpp"
 
 namespace waybill {
@@ -53,6 +54,8 @@ std::string Form::name(Bytes key, std::optional<Bytes> fallback) {
   if (given.size() > UINT8_MAX) {
     complain(key, "is longer than 255 bytes");
     given.clear();
+  } else if (!is_utf8(given)) {
+    complain(key, "is not UTF-8");
   } else if (given.empty() && fallback != "") {
     complain(key, "is empty");
   }
@@ -70,6 +73,8 @@ std::vector<std::string> Form::texts(Bytes key) {
       }
       texts.emplace_back(item.get_string());
     }
+  } else if (value != nullptr && !value->is_string()) {
+    complain(key, "must be a list of texts");
   } else {
     boost::split(texts, text(key, ""), [](char letter) { return letter == ','; });
   }

@@ -35,9 +35,15 @@ void list(const Kind& kind, engine::Engine& engine, std::optional<Bytes> host,
     }
     return;
   }
+  const auto visit_lasting = [&](Item item) {
+    const json::value* name = item.if_contains("user");
+    if (name == nullptr || !engine.users().find(name->get_string())->temporary) {
+      visit(std::move(item));
+    }
+  };
   for (const auto& [name, each] : engine.hosts()) {
     if (!host || host == name) {
-      kind.list(engine, each.get(), visit);
+      kind.list(engine, each.get(), visit_lasting);
     }
   }
 }

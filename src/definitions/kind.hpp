@@ -91,7 +91,7 @@ const Kind& vhost_limits();
 std::span<const Kind* const> all_kinds();
 const Kind* find_kind(Bytes name);
 
-// In all virtual hosts, or in one.
+// In all virtual hosts, or in one. What is a temporary user's is left out.
 void list(const Kind& kind, engine::Engine& engine, std::optional<Bytes> host,
           const Kind::Visitor& visit);
 

@@ -26,7 +26,7 @@ class Users : public Kind {
     const auto hash = engine::PasswordHash::import(form.text("hashing_algorithm", ""),
                                                    form.text("password_hash", ""));
     if (!hash) {
-      form.complain("password_hash", hash.error().text);
+      form.complain(hash.error().code == Errc::not_implemented ? "hashing_algorithm" : "password_hash", hash.error().text);
     } else if (password.size() > engine::max_password_size) {
       form.complain("password", fmt::format("is longer than {} bytes", engine::max_password_size));
     } else if (!password.empty() && !hash->text.empty()) {

@@ -10,16 +10,28 @@ constexpr uint32_t free_failures_of_address = 50;
 constexpr Duration first_penalty = 250ms;
 constexpr Duration most_penalty = 2s;
 constexpr Duration memory = 10min;
+// For each so many of one pair that wait already, the next waits one penalty more. So guessing in
+// parallel gains nothing, and the real user is still let in.
+constexpr uint32_t waiting_a_penalty = 64;
 // Past these, an attempt is refused unseen.
-constexpr uint32_t most_waiting_of_pair = 64;
 constexpr size_t most_trusted = 10'000;
 constexpr size_t most_suspect = 200;
+// With this many, no more are made, and every pair that has none waits.
 constexpr size_t most_records = 50'000;
 
 }  // namespace
 
 Logins::Logins(Context& context, Workers& workers, Users& users)
-    : context_(context), workers_(workers), users_(users), digest_key_(random_token()) {}
+    : context_(context), workers_(workers), users_(users), digest_key_(random_token()),
+      forget_timer_(context.clock, [this] { forget_old_failures(); }) {}
+
+void Logins::forget_old_failures() {
+  const Duration now = context_.clock.uptime();
+  boost::unordered::erase_if(records_, [&](const auto& item) { return now - item.second.last_failure > memory; });
+  if (!records_.empty()) {
+    forget_timer_.start(1min);
+  }
+}
 
 void Logins::add_temporary(Bytes name, Bytes password) {
   const bool is_stored = users_.find(name) != nullptr;
@@ -52,11 +64,13 @@ bool Logins::recognises(const Attempt& attempt) const {
 
 Duration Logins::penalty(const std::string& key, uint32_t free_failures) const {
   const auto found = records_.find(key);
-  if (found == records_.end() || found->second.failures < free_failures ||
-      context_.clock.uptime() - found->second.last_failure > memory) {
+  if (found == records_.end()) {
+    return records_.size() >= most_records ? most_penalty : Duration();
+  }
+  if (found->second.failures < free_failures) {
     return {};
   }
-  return std::min(most_penalty, first_penalty * (1 + found->second.failures - free_failures));
+  return std::min(most_penalty, first_penalty * (int64_t{1} + found->second.failures - free_failures));
 }
 
 void Logins::log_in(Bytes name, Bytes password, const Origin& origin, Verdict verdict) {
@@ -74,19 +88,20 @@ void Logins::log_in(Bytes name, Bytes password, const Origin& origin, Verdict ve
 }
 
 void Logins::delay(Attempt attempt, Duration wait) {
-  uint32_t& waiting = records_[attempt.pair()].waiting;
-  if (waiting >= most_waiting_of_pair || delays_.size() >= most_trusted) {
+  if (delays_.size() >= most_trusted) {
     attempt.verdict(std::nullopt);
     return;
   }
-  ++waiting;
+  const uint32_t ahead = waiting_[attempt.pair()]++;
   const auto place = std::make_shared<std::list<Timer>::iterator>();
   *place = delays_.emplace(delays_.end(), context_.clock, [this, place, attempt = std::move(attempt)] {
     delays_.erase(*place);
-    --records_[attempt.pair()].waiting;
+    if (--waiting_.at(attempt.pair()) == 0) {
+      waiting_.erase(attempt.pair());
+    }
     decide(attempt, true);
   });
-  (*place)->start(wait);
+  (*place)->start(wait * (1 + ahead / waiting_a_penalty));
 }
 
 void Logins::decide(Attempt attempt, bool suspect) {
@@ -148,21 +163,18 @@ void Logins::verify_next() {
 
 void Logins::conclude(const Attempt& attempt, std::shared_ptr<User> user) {
   if (user) {
-    if (const auto record = records_.find(attempt.pair()); record != records_.end()) {
-      record->second.failures = 0;
-    }
+    records_.erase(attempt.pair());
     attempt.verdict(Login{std::move(user)});
     return;
   }
-  if (records_.size() >= most_records) {
-    boost::unordered::erase_if(records_, [](const auto& item) { return item.second.waiting == 0; });
-  }
   const Duration now = context_.clock.uptime();
   for (const std::string& key : {attempt.pair(), attempt.origin.address}) {
-    Record& record = records_[key];
-    record.failures = now - record.last_failure > memory ? 1 : record.failures + 1;
-    record.last_failure = now;
+    if (records_.size() < most_records || records_.contains(key)) {
+      Record& record = records_[key];
+      record = {record.failures + 1, now};
+    }
   }
+  forget_timer_.start_within(1min);
   attempt.verdict(std::nullopt);
 }
 

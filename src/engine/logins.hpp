@@ -46,7 +46,6 @@ class Logins {
 
   struct Record {
     uint32_t failures = 0;
-    uint32_t waiting = 0;
     Duration last_failure{};
   };
 
@@ -56,6 +55,7 @@ class Logins {
   void delay(Attempt attempt, Duration wait);
   void decide(Attempt attempt, bool suspect);
   void verify_next();
+  void forget_old_failures();
   void conclude(const Attempt& attempt, std::shared_ptr<User> user);
 
   Context& context_;
@@ -63,7 +63,9 @@ class Logins {
   Users& users_;
   const std::string digest_key_;
   TextMap<Record> records_;  // by pair, and by address alone
+  Timer forget_timer_;
   std::list<Timer> delays_;
+  TextMap<uint32_t> waiting_;  // of those, by pair
   // For the worker. Those under suspicion go last, so a guesser delays nobody's first login.
   std::deque<Attempt> trusted_;
   std::deque<Attempt> suspect_;

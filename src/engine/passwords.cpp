@@ -66,7 +66,7 @@ Result<PasswordHash> PasswordHash::import(Bytes algorithm, Bytes text) {
   }
   const Scheme* scheme = find_scheme(algorithm.empty() ? schemes.front().name : algorithm);
   if (scheme == nullptr) {
-    return fail(Errc::malformed, "has the unknown hashing_algorithm '{}'", algorithm);
+    return fail(Errc::not_implemented, "must be argon2id, or RabbitMQ's sha256, sha512 or md5");
   }
   if (from_base64(text).value_or("").size() != salt_size + EVP_MD_get_size(scheme->digest())) {
     return fail(Errc::malformed, "is not a hash of the kind {}", scheme->name);

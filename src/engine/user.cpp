@@ -46,7 +46,7 @@ Result<> User::check_key(Right right, const Destination& exchange, Bytes key) co
   if (found == grants.end() || found->second.patterns.at(index).matches(key)) {
     return {};
   }
-  return fail(Errc::access_refused, "{} access to topic '{}' in exchange {} refused for user '{}'",
+  return fail(Errc::access_refused, "{} access to topic '{}' in {} refused for user '{}'",
               right_names.at(index), key, exchange.describe(), name);
 }
 
