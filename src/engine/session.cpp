@@ -121,7 +121,8 @@ void Session::offer_consumers() {
   if (set_aside_.empty() || !has_room()) {
     return;
   }
-  set_aside_.sort([](const Consumer& one, const Consumer& other) { return one.last_tag < other.last_tag; });
+  set_aside_.sort(
+      [](const Consumer& one, const Consumer& other) { return one.last_tag < other.last_tag; });
   while (!set_aside_.empty()) {
     Consumer& consumer = set_aside_.front();
     set_aside_.pop_front();

@@ -30,8 +30,8 @@ void Loop::on_turn_end(std::function<bool()> hook) {
   reactor_->turn_hook = std::move(hook);
 }
 
-void Loop::on_signal(int signal, std::function<void()> handler) {
-  reactor_->on_signal(signal, std::move(handler));
+void Loop::on_signal(int signal, const std::function<void()>& handler) {
+  reactor_->on_signal(signal, handler);
 }
 
 Result<> Loop::listen(const Address& address, ProtocolFactory factory) {

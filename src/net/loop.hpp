@@ -23,7 +23,7 @@ class Loop {
 
   // The hook returns whether it has more to do at once.
   void on_turn_end(std::function<bool()> hook);
-  void on_signal(int signal, std::function<void()> handler);
+  void on_signal(int signal, const std::function<void()>& handler);
 
   Result<> listen(const Address& address, ProtocolFactory factory);
 

@@ -156,7 +156,7 @@ void Reactor::close_listeners() {
   }
 }
 
-void Reactor::on_signal(int signal, std::function<void()> handler) {
+void Reactor::on_signal(int signal, const std::function<void()>& handler) {
   await_signal(signals_.emplace_back(io, signal), handler);
 }
 

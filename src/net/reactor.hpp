@@ -37,7 +37,7 @@ class Reactor : public Workers {
   void request_turn();
 
   Result<> listen(const Address& address, ProtocolFactory factory);
-  void on_signal(int signal, std::function<void()> handler);
+  void on_signal(int signal, const std::function<void()>& handler);
   void close_listeners();
   void shut_down();
 

@@ -28,8 +28,9 @@ class ColdReads {
             if (result) {
               done(std::move(result));
             } else {
-              const Error error = result.error();
-              postpone(error, [done = std::move(done), error] { done(std::unexpected(error)); });
+              postpone(result.error(), [done = std::move(done), error = result.error()] {
+                done(std::unexpected(error));
+              });
             }
             start_waiting();
           });

@@ -67,7 +67,9 @@ class Journal {
   Result<> flush_here();
 
   // Everything is synced, and a later mark says so.
-  bool is_at_rest() const { return !in_hand_ && !has_records_ && !urgent_ && !lazy_timer_.running(); }
+  bool is_at_rest() const {
+    return !in_hand_ && !has_records_ && !urgent_ && !lazy_timer_.running();
+  }
 
   void drop_spares();
 

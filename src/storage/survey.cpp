@@ -1,5 +1,7 @@
 #include "storage/survey.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 namespace waybill::storage {
 
 Result<Survey> Survey::take(const SegmentReader& reader, DamageVisitor on_damage) {
@@ -50,8 +52,7 @@ Result<> Survey::find_newest(std::optional<SegmentId> promised) {
   if (promised && !sizes_.contains(*promised)) {
     return missing(*promised);
   }
-  for (auto file = sizes_.rbegin(); file != sizes_.rend(); ++file) {
-    const SegmentId segment = file->first;
+  for (const auto& [segment, size] : boost::adaptors::reverse(sizes_)) {
     if (!in_journal(segment)) {
       continue;
     }

@@ -94,7 +94,9 @@ class FakeDisk::OpenFile : public storage::File {
 };
 
 void FakeDisk::count_call() {
-  if (faults.calls_before_crash >= 0 && faults.calls_before_crash-- == 0) {
+  const int64_t left = faults.calls_before_crash;
+  faults.calls_before_crash = std::max<int64_t>(left - 1, -1);
+  if (left == 0) {
     throw Crash();
   }
 }

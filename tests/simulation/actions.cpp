@@ -103,8 +103,9 @@ void Scenario::replace_queue() {
   constexpr std::array kinds{drops, drops, forwards, forwards, parks};
   const std::string name = fmt::format("{}{}", chance.pick(kinds), ++last_queue_);
   declare(name, !chance.one_in(6));
-  require(machine_.host().bind({everyone, engine::Destination::Kind::queue, name}, nullptr).has_value(),
-          "a binding is refused");
+  require(
+      machine_.host().bind({everyone, engine::Destination::Kind::queue, name}, nullptr).has_value(),
+      "a binding is refused");
   queues_.push_back(name);
 }
 

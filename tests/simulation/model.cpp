@@ -205,6 +205,7 @@ void Model::found_queue(const std::string& queue, bool exists) {
 
 std::vector<std::string> Model::queues() const {
   std::vector<std::string> names;
+  names.reserve(queues_.size());
   for (const auto& [name, queue] : queues_) {
     names.push_back(name);
   }

@@ -48,8 +48,10 @@ bool Participant::get(engine::Queue& queue, bool acknowledges) {
 void Participant::consume(engine::Queue& queue) {
   fakes::Chance& chance = machine_.chance;
   const std::string tag = std::to_string(consumers_++);
-  const engine::Session::Subscription subscription{.tag = tag,
-      .acknowledges = !chance.one_in(6), .prefetch = static_cast<uint32_t>(chance.between(1, 30))};
+  const engine::Session::Subscription subscription{
+      .tag = tag,
+      .acknowledges = !chance.one_in(6),
+      .prefetch = static_cast<uint32_t>(chance.between(1, 30))};
   require(session_.consume(queue, subscription).has_value(), "a consumer is refused");
 }
 
@@ -77,7 +79,8 @@ void Participant::settle() {
 
 void Participant::end_transaction(bool commits) {
   const size_t bytes = commits ? session_.uncommitted_bytes() : 0;
-  if (!session_.is_transactional() || (bytes > 0 && client_.admit(bytes) != engine::Hindrance::none)) {
+  if (!session_.is_transactional() ||
+      (bytes > 0 && client_.admit(bytes) != engine::Hindrance::none)) {
     return;
   }
   const auto tags = std::exchange(uncommitted_tags_, {});

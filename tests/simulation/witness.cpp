@@ -62,7 +62,8 @@ void Witness::record(const Event& event) {
     case EventKind::rejected:
     case EventKind::acknowledged:
       if (event.kind == EventKind::acknowledged || queue.front() == drops) {
-        begin_change(event.kind != EventKind::expired && !std::exchange(next_ack_is_automatic_, false));
+        begin_change(event.kind != EventKind::expired &&
+                     !std::exchange(next_ack_is_automatic_, false));
         model_.remove(queue, event.id);
       }
       break;

@@ -125,7 +125,7 @@ Result<Step> Connection::take(const Frame& frame) {
 Result<Step> Connection::take_rarely(const Frame& frame) {
   if (state_ == State::closing) {
     if (frame.channel == 0 && is_method(frame, Method::connection_close)) {
-      MethodWriter(stream_.output(), 0, Method::connection_close_ok);
+      write_method(stream_.output(), 0, Method::connection_close_ok);
       leave();
     } else if (frame.channel == 0 && is_method(frame, Method::connection_close_ok)) {
       leave();
@@ -171,7 +171,7 @@ Result<> Connection::take_connection_method(const Frame& frame) {
   MethodFields fields(frame);
   if (method == Method::connection_close) {
     drop_channels();
-    MethodWriter(stream_.output(), 0, Method::connection_close_ok);
+    write_method(stream_.output(), 0, Method::connection_close_ok);
     leave();
     return {};
   }
@@ -182,7 +182,7 @@ Result<> Connection::take_connection_method(const Frame& frame) {
   fields.long_string();
   fields.short_string();
   WAYBILL_TRY(fields.finish());
-  MethodWriter(stream_.output(), 0, ok(method));
+  write_method(stream_.output(), 0, ok(method));
   return {};
 }
 
@@ -200,7 +200,7 @@ Result<Step> Connection::take_channel_frame(const Frame& frame) {
     if (channel != nullptr) {
       channels_.erase(frame.channel);
     }
-    MethodWriter(stream_.output(), frame.channel, Method::channel_close_ok);
+    write_method(stream_.output(), frame.channel, Method::channel_close_ok);
     return Step::done;
   }
   if (channel == nullptr) {

@@ -47,6 +47,11 @@ class MethodWriter {
   char* at_;
 };
 
+// One with no fields.
+inline void write_method(Buffer& out, uint16_t channel, Method method) {
+  const MethodWriter writer(out, channel, method);
+}
+
 // The header frame and the body frames that follow a method.
 inline void write_content(Buffer& out, uint16_t channel, const Message& message, size_t frame_max) {
   constexpr size_t header_front_size = 12;
