@@ -105,6 +105,8 @@ Result<> serve(const ServeOptions& options) {
     engine.add_host(name);
   }
 
+  WAYBILL_TRY(engine.context().store.journal().flush_here());
+
   amqp::Server amqp{engine, configuration->amqp};
   WAYBILL_TRY(node.loop().listen(configuration->amqp_address,
                                  [&](net::Stream& stream) { return amqp.accept(stream); }));
