@@ -36,7 +36,7 @@ class Loop {
 
   // The hook returns whether it has more to do at once.
   void on_turn_end(std::function<bool()> hook);
-  void on_signal(int signal, std::function<void()> handler);
+  void on_signal(int signal, const std::function<void()>& handler);
 
   // None opens unless all can be bound. Once the first takes connections, they all do.
   Result<> listen(std::vector<Entrance> entrances);
