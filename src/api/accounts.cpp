@@ -9,7 +9,10 @@ namespace {
 constexpr size_t most_tokens_a_user = 1000;
 
 json::object describe(const engine::User& user) {
-  return {{"name", user.name}, {"tags", to_json(user.tags)}, {"hashing_algorithm", user.password.algorithm}, {"limits", json::object()}};
+  return {{"name", user.name},
+          {"tags", to_json(user.tags)},
+          {"hashing_algorithm", user.password.algorithm},
+          {"limits", json::object()}};
 }
 
 json::object describe(const engine::Token& token) {
@@ -17,7 +20,8 @@ json::object describe(const engine::Token& token) {
           {"user", token.user},
           {"name", token.name},
           {"created_at", token.created.time_since_epoch().count()},
-          {"expires_at", token.expires ? json::value(token.expires->time_since_epoch().count()) : json::value()}};
+          {"expires_at",
+           token.expires ? json::value(token.expires->time_since_epoch().count()) : json::value()}};
 }
 
 bool may_manage_tokens_of(const Call& call, Bytes user) {
@@ -43,7 +47,8 @@ Result<> show_caller(const CallRef& call) {
 
 Result<> show_user(const CallRef& call) {
   const auto user = call->engine().users().find(call->parameter("name").value());
-  return user ? respond_with_one(call, [&](View& view) { view.set_all(describe(*user)); }) : not_found();
+  return user ? respond_with_one(call, [&](View& view) { view.set_all(describe(*user)); })
+              : not_found();
 }
 
 Result<> list_users(const CallRef& call) {
@@ -52,8 +57,9 @@ Result<> list_users(const CallRef& call) {
 
 Result<> list_users_without_rights(const CallRef& call) {
   return list_users_if(call, [](const engine::User& user) {
-    return !user.unrestricted &&
-           std::ranges::all_of(user.grants, [](const auto& grant) { return grant.first.second.has_value(); });
+    return !user.unrestricted && std::ranges::all_of(user.grants, [](const auto& grant) {
+      return grant.first.second.has_value();
+    });
   });
 }
 
@@ -109,7 +115,8 @@ Result<> issue_token(const CallRef& call) {
   const auto is_owners = [&](const auto& token) { return token.second->user == owner; };
   if (!user) {
     form.complain("user", "does not exist");
-  } else if (std::cmp_greater_equal(std::ranges::count_if(users.tokens(), is_owners), most_tokens_a_user)) {
+  } else if (std::cmp_greater_equal(std::ranges::count_if(users.tokens(), is_owners),
+                                    most_tokens_a_user)) {
     form.complain("user", fmt::format("has {} tokens already", most_tokens_a_user));
   }
   WAYBILL_TRY(form.finish(true));

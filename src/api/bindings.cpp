@@ -27,9 +27,12 @@ engine::BindingDeclaration declaration_of(const Call& call) {
 }
 
 Item default_binding(const engine::Destination& queue) {
-  return {{"source", ""},           {"vhost", queue.host().name()},
-          {"destination", queue.name()}, {"destination_type", "queue"},
-          {"routing_key", queue.name()}, {"arguments", json::object()}};
+  return {{"source", ""},
+          {"vhost", queue.host().name()},
+          {"destination", queue.name()},
+          {"destination_type", "queue"},
+          {"routing_key", queue.name()},
+          {"arguments", json::object()}};
 }
 
 void add_from(std::vector<Item>& found, const engine::Exchange& source) {
@@ -61,7 +64,8 @@ Result<std::vector<Item>> select(const Call& call) {
     for (const engine::Binding& binding : destination->incoming) {
       found.push_back(definitions::item_of(binding));
     }
-    std::erase_if(found, [&](const Item& item) { return source && text_at(item, "source") != source; });
+    std::erase_if(found,
+                  [&](const Item& item) { return source && text_at(item, "source") != source; });
     return found;
   }
   if (source && call.host().find_exchange(*source) == nullptr) {
@@ -123,14 +127,16 @@ Result<> show_binding(const CallRef& call) {
 Result<> add_binding(const CallRef& call) {
   WAYBILL_TRY(check_change(*call, Form(call->body).text("routing_key", "")));
   const engine::BindingDeclaration named = declaration_of(*call);
-  auto binding = call->read_item(definitions::bindings(),
-                                 {{"vhost", call->host().name()},
-                                  {"source", named.source},
-                                  {"destination", named.destination},
-                                  {"destination_type", named.kind == Kind::queue ? "queue" : "exchange"}});
+  auto binding =
+      call->read_item(definitions::bindings(),
+                      {{"vhost", call->host().name()},
+                       {"source", named.source},
+                       {"destination", named.destination},
+                       {"destination_type", named.kind == Kind::queue ? "queue" : "exchange"}});
   WAYBILL_TRY(binding);
-  call->response_headers.emplace_back(
-      "Location", fmt::format("{}/{}", percent_encode(named.destination), percent_encode(properties_key(*binding))));
+  call->response_headers.emplace_back("Location",
+                                      fmt::format("{}/{}", percent_encode(named.destination),
+                                                  percent_encode(properties_key(*binding))));
   call->edit({.wanted = {{&definitions::bindings(), std::move(*binding)}}});
   return {};
 }

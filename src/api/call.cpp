@@ -1,9 +1,8 @@
 #include "api/call.hpp"
 
-#include <fmt/format.h>
-
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
+#include <fmt/format.h>
 
 #include "base/encodings.hpp"
 #include "base/text.hpp"
@@ -80,8 +79,10 @@ Result<> Call::authorize() const {
     return fail(Errc::access_refused, "Login failed");
   }
   if (!user().has_role(route_->role)) {
-    const engine::Role lacking = user().has_role(engine::Role::management) ? route_->role : engine::Role::management;
-    return fail(Errc::access_refused, "Not {} user", engine::role_names.at(std::to_underlying(lacking)));
+    const engine::Role lacking =
+        user().has_role(engine::Role::management) ? route_->role : engine::Role::management;
+    return fail(Errc::access_refused, "Not {} user",
+                engine::role_names.at(std::to_underlying(lacking)));
   }
   const auto host = parameters_.find("vhost");
   if (host == parameters_.end()) {
@@ -123,10 +124,12 @@ Result<bool> Call::query_flag(Bytes name) const {
   return value == "true" || value == "True";
 }
 
-Result<int64_t> Call::query_number(Bytes name, int64_t fallback, int64_t least, int64_t most) const {
+Result<int64_t> Call::query_number(Bytes name, int64_t fallback, int64_t least,
+                                   int64_t most) const {
   const auto number = query(name) ? parse_number<int64_t>(query(name).value()) : fallback;
   if (query(name) && (!number || *number < least || *number > most)) {
-    return fail(Errc::malformed, "the parameter '{}' must be a whole number from {} to {}", name, least, most);
+    return fail(Errc::malformed, "the parameter '{}' must be a whole number from {} to {}", name,
+                least, most);
   }
   return number.value_or(fallback);
 }
@@ -150,7 +153,8 @@ bool Call::may_see(const engine::Client& client) const {
          (user().has_role(engine::Role::monitoring) || client.user_name() == user().name);
 }
 
-Result<definitions::Item> Call::read_item(const definitions::Kind& kind, const definitions::Item& given) {
+Result<definitions::Item> Call::read_item(const definitions::Kind& kind,
+                                          const definitions::Item& given) {
   if (json::object* fields = body.if_object()) {
     for (const auto& field : given) {
       (*fields)[field.key()] = field.value();
@@ -174,7 +178,9 @@ void Call::respond(unsigned status, const json::value& answer) {
 
 void Call::respond_with_text(unsigned status, std::string text) {
   response_headers.emplace_back("Cache-Control", "no-store");
-  http_->respond({.status = status, .body = to_valid_utf8(std::move(text)), .headers = std::move(response_headers)});
+  http_->respond({.status = status,
+                  .body = to_valid_utf8(std::move(text)),
+                  .headers = std::move(response_headers)});
 }
 
 void Call::refuse(const Error& error) {
@@ -210,7 +216,8 @@ void Call::edit(definitions::Request request, unsigned if_added) {
   request.user = user().name;
   request.removals_are_named = true;
   const definitions::Kind* first = request.wanted.empty() ? nullptr : request.wanted.front().kind;
-  server_.editor().change(std::move(request), [self = shared_from_this(), first, if_added](const auto& report) {
+  server_.editor().change(std::move(request), [self = shared_from_this(), first,
+                                               if_added](const auto& report) {
     if (!report) {
       self->refuse(report.error());
     } else if (report->changes.empty()) {

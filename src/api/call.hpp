@@ -10,7 +10,8 @@ std::string percent_encode(Bytes text);
 
 class Call : public std::enable_shared_from_this<Call> {
  public:
-  Call(Server& server, std::shared_ptr<net::HttpCall> http) : server_(server), http_(std::move(http)) {}
+  Call(Server& server, std::shared_ptr<net::HttpCall> http)
+      : server_(server), http_(std::move(http)) {}
 
   // Answers the call if there is none.
   bool find_route(engine::Login login);
@@ -41,7 +42,8 @@ class Call : public std::enable_shared_from_this<Call> {
   bool may_see(const engine::Client& client) const;
 
   // The body as an item of this kind, with these fields from the path.
-  Result<definitions::Item> read_item(const definitions::Kind& kind, const definitions::Item& given);
+  Result<definitions::Item> read_item(const definitions::Kind& kind,
+                                      const definitions::Item& given);
 
   // For an answer that comes later.
   std::function<void(Result<json::value>)> replier();

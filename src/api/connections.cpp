@@ -26,7 +26,9 @@ json::value text_or_null(Bytes text) {
 Result<std::vector<Client*>> select(const Call& call) {
   const auto name = call.parameter("name");
   const auto user = call.parameter("user");
-  const auto refusal = [] { return fail(Errc::access_refused, "User not authorised to access object"); };
+  const auto refusal = [] {
+    return fail(Errc::access_refused, "User not authorised to access object");
+  };
   if (user && user != call.user().name && !call.user().has_role(engine::Role::monitoring)) {
     return refusal();
   }
@@ -36,7 +38,8 @@ Result<std::vector<Client*>> select(const Call& call) {
       return call.may_see(*client) ? Result<std::vector<Client*>>(std::vector{client}) : refusal();
     }
     const std::string& host = client->host().name();
-    if (!name && call.may_see(*client) && user.value_or(client->user_name()) == client->user_name() &&
+    if (!name && call.may_see(*client) &&
+        user.value_or(client->user_name()) == client->user_name() &&
         call.parameter("vhost").value_or(host) == host) {
       clients.push_back(client);
     }
@@ -80,36 +83,42 @@ void describe(View& view, const Session& session, const Call& call) {
   const ConnectionDetails connection = details_of(client);
   const Session::Details details = session.details();
   const engine::Transaction* transaction = session.transaction();
-  view.set_all({{"name", name_of(session, connection)},
-                {"number", details.number},
-                {"node", call.server().node.name},
-                {"state", "running"},
-                {"user", client.user_name()},
-                {"vhost", client.host().name()},
-                {"confirm", details.confirms},
-                {"transactional", transaction != nullptr},
-                {"consumer_count", session.consumers().size()},
-                {"prefetch_count", details.consumer_prefetch},
-                {"global_prefetch_count", session.prefetch()},
-                {"messages_unacknowledged", session.unacknowledged()},
-                {"messages_unconfirmed", details.unconfirmed},
-                {"messages_uncommitted", transaction != nullptr ? transaction->publishes.size() : 0},
-                {"acks_uncommitted", transaction != nullptr ? transaction->settlements.size() : 0},
-                {"connection_details",
-                 {{"name", connection.name}, {"peer_host", connection.peer_host}, {"peer_port", connection.peer_port}}}});
+  view.set_all(
+      {{"name", name_of(session, connection)},
+       {"number", details.number},
+       {"node", call.server().node.name},
+       {"state", "running"},
+       {"user", client.user_name()},
+       {"vhost", client.host().name()},
+       {"confirm", details.confirms},
+       {"transactional", transaction != nullptr},
+       {"consumer_count", session.consumers().size()},
+       {"prefetch_count", details.consumer_prefetch},
+       {"global_prefetch_count", session.prefetch()},
+       {"messages_unacknowledged", session.unacknowledged()},
+       {"messages_unconfirmed", details.unconfirmed},
+       {"messages_uncommitted", transaction != nullptr ? transaction->publishes.size() : 0},
+       {"acks_uncommitted", transaction != nullptr ? transaction->settlements.size() : 0},
+       {"connection_details",
+        {{"name", connection.name},
+         {"peer_host", connection.peer_host},
+         {"peer_port", connection.peer_port}}}});
   view.set_message_stats(session.meter);
 }
 
 // A row that finds its channel again when its turn comes.
-Row row_of(const Session& session, const Call& call, std::function<bool(View&, const Session&)> fill) {
+Row row_of(const Session& session, const Call& call,
+           std::function<bool(View&, const Session&)> fill) {
   return {name_of(session, details_of(session.client())),
-          [&call, id = session.client().id(), number = session.details().number, fill = std::move(fill)](View& view) {
+          [&call, id = session.client().id(), number = session.details().number,
+           fill = std::move(fill)](View& view) {
             const Client* client = find_in(call.engine().context().clients, id);
             if (client == nullptr) {
               return false;
             }
-            const auto found = std::ranges::find_if(
-                client->sessions(), [&](const Session& each) { return each.details().number == number; });
+            const auto found = std::ranges::find_if(client->sessions(), [&](const Session& each) {
+              return each.details().number == number;
+            });
             return found != client->sessions().end() && fill(view, *found);
           }};
 }
@@ -164,7 +173,9 @@ Result<> show_connection(const CallRef& call) {
 Result<> close_connections(const CallRef& call) {
   const auto clients = select(*call);
   WAYBILL_TRY(clients);
-  const auto is_foreign = [&](const Client* client) { return client->user_name() != call->user().name; };
+  const auto is_foreign = [&](const Client* client) {
+    return client->user_name() != call->user().name;
+  };
   if (!call->user().has_role(engine::Role::administrator) &&
       (std::ranges::any_of(*clients, is_foreign) ||
        call->parameter("user").value_or(call->user().name) != call->user().name)) {
@@ -224,13 +235,15 @@ Result<> list_consumers(const CallRef& call) {
         if (is_hidden(*queue)) {
           continue;
         }
-        rows.push_back(row_of(*consumer.session, *call, [&call = *call, tag = consumer.tag](View& view, const Session& still) {
-          const engine::Consumer* found = still.find_consumer(tag);
-          if (found != nullptr) {
-            view.set_all(describe_consumer(*found, call));
-          }
-          return found != nullptr;
-        }));
+        rows.push_back(
+            row_of(*consumer.session, *call,
+                   [&call = *call, tag = consumer.tag](View& view, const Session& still) {
+                     const engine::Consumer* found = still.find_consumer(tag);
+                     if (found != nullptr) {
+                       view.set_all(describe_consumer(*found, call));
+                     }
+                     return found != nullptr;
+                   }));
         rows.back().name = consumer.tag;
       }
     }

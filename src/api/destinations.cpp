@@ -54,8 +54,9 @@ void describe(View& view, Queue& queue, const Call& call) {
   }
   if (queue.owner() != nullptr && view.wants("owner_pid_details")) {
     const engine::ConnectionDetails owner = queue.owner()->connection().details();
-    view.set("owner_pid_details",
-             json::object{{"name", owner.name}, {"peer_host", owner.peer_host}, {"peer_port", owner.peer_port}});
+    view.set("owner_pid_details", json::object{{"name", owner.name},
+                                               {"peer_host", owner.peer_host},
+                                               {"peer_port", owner.peer_port}});
   }
   queue.count_messages();
   view.set_lengths(queue.meter);
@@ -70,7 +71,8 @@ Result<> list(const CallRef& call, const Map& (VirtualHost::*all)() const) {
       if (is_hidden(*each)) {
         continue;
       }
-      rows.push_back({each->name(), [&call = *call, all, kept = host->shared_from_this(), name = each->name()](View& view) {
+      rows.push_back({each->name(), [&call = *call, all, kept = host->shared_from_this(),
+                                     name = each->name()](View& view) {
                         auto* still = find_in((*kept.*all)(), name);
                         if (still != nullptr) {
                           describe(view, *still, call);

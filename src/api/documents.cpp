@@ -34,7 +34,8 @@ Result<> export_definitions(const CallRef& call) {
   const auto native = call->query_flag("native");
   WAYBILL_TRY(secrets);
   WAYBILL_TRY(native);
-  call->respond(200, definitions::export_document(call->engine(), {call->parameter("vhost"), *secrets, *native}));
+  call->respond(200, definitions::export_document(call->engine(),
+                                                  {call->parameter("vhost"), *secrets, *native}));
   return {};
 }
 
@@ -50,7 +51,8 @@ Result<> import_definitions(const CallRef& call) {
   call->body = nullptr;
   request->dry_run = *dry_run;
   request->user = call->user().name;
-  call->server().editor().change(std::move(*request), answer_with_report(call, *dry_run || *report));
+  call->server().editor().change(std::move(*request),
+                                 answer_with_report(call, *dry_run || *report));
   return {};
 }
 

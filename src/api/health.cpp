@@ -20,7 +20,8 @@ Result<> report(const CallRef& call, bool is_well, Bytes reason, json::object fa
 }  // namespace
 
 Result<> check_alarms(const CallRef& call) {
-  return report(call, !call->engine().context().store.is_full(), "resource alarm(s) in effect: disk");
+  return report(call, !call->engine().context().store.is_full(),
+                "resource alarm(s) in effect: disk");
 }
 
 Result<> check_in_service(const CallRef& call) {
@@ -32,8 +33,9 @@ Result<> check_port(const CallRef& call) {
   if (!port) {
     return fail(Errc::malformed, "'port' must be a number from 0 to 65535");
   }
-  const bool listens = std::ranges::any_of(
-      call->server().node.listeners, [&](const auto& listener) { return listener.address.port == port; });
+  const bool listens =
+      std::ranges::any_of(call->server().node.listeners,
+                          [&](const auto& listener) { return listener.address.port == port; });
   return report(call, listens, "No active listener", {{listens ? "port" : "missing", *port}});
 }
 
@@ -44,17 +46,21 @@ Result<> check_protocol(const CallRef& call) {
   const Bytes protocol = other_names.contains(asked) ? other_names.at(asked) : asked;
   const bool listens = std::ranges::count(call->server().node.listeners, protocol,
                                           &NodeFacts::Listener::protocol) > 0;
-  return report(call, listens, "No active listener", {{listens ? "protocol" : "missing", protocol}});
+  return report(call, listens, "No active listener",
+                {{listens ? "protocol" : "missing", protocol}});
 }
 
 Result<> check_certificate(const CallRef& call) {
-  static const std::map<Bytes, int> days_in{{"days", 1}, {"weeks", 7}, {"months", 30}, {"years", 365}};
+  static const std::map<Bytes, int> days_in{
+      {"days", 1}, {"weeks", 7}, {"months", 30}, {"years", 365}};
   const auto within = parse_number<uint16_t>(call->parameter("within").value());
   const auto unit = days_in.find(call->parameter("unit").value());
   if (!within || unit == days_in.end()) {
-    return fail(Errc::malformed, "'within' must be a number, and 'unit' days, weeks, months or years");
+    return fail(Errc::malformed,
+                "'within' must be a number, and 'unit' days, weeks, months or years");
   }
-  const Time until = call->engine().context().clock.now() + std::chrono::days(*within * unit->second);
+  const Time until =
+      call->engine().context().clock.now() + std::chrono::days(*within * unit->second);
   return report(call, call->server().node.certificate_expiry().value_or(until) >= until,
                 "Certificates expiring");
 }

@@ -104,8 +104,11 @@ Result<> put_host(const CallRef& call) {
   definitions::Request request{.wanted = {{&definitions::vhosts(), *host}}};
   if (call->engine().find_host(text_at(*host, "name")) == nullptr) {
     request.wanted.push_back({&definitions::permissions(),
-                              {{"user", call->user().name}, {"vhost", host->at("name")},
-                               {"configure", ".*"}, {"write", ".*"}, {"read", ".*"}}});
+                              {{"user", call->user().name},
+                               {"vhost", host->at("name")},
+                               {"configure", ".*"},
+                               {"write", ".*"},
+                               {"read", ".*"}}});
   }
   call->edit(std::move(request));
   return {};

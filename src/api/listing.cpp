@@ -36,7 +36,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
     const size_t total = rows_.size();
     WAYBILL_TRY(filter());
     WAYBILL_TRY(choose_page(total));
-    sort_by_ = {.columns = {std::string(call_->query("sort").value_or(""))}, .clock = selection_.clock};
+    sort_by_ = {.columns = {std::string(call_->query("sort").value_or(""))},
+                .clock = selection_.clock};
     go_on();
     return {};
   }
@@ -47,7 +48,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
     const auto is_expression = call_->query_flag("use_regex");
     WAYBILL_TRY(is_expression);
     if (!name.empty()) {
-      const auto pattern = Pattern::compile(*is_expression ? std::string(name) : Pattern::quote(name), true);
+      const auto pattern =
+          Pattern::compile(*is_expression ? std::string(name) : Pattern::quote(name), true);
       if (!pattern) {
         return fail(Errc::malformed, "the parameter 'name' will not do: {}", pattern.error().text);
       }
@@ -67,7 +69,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
     }
     const int64_t pages = (std::ssize(rows_) + *size - 1) / *size;
     if (*page > std::max<int64_t>(pages, 1)) {
-      return fail(Errc::malformed, "the parameter 'page' is {}, but there are {} pages", *page, pages);
+      return fail(Errc::malformed, "the parameter 'page' is {}, but there are {} pages", *page,
+                  pages);
     }
     next_ = (*page - 1) * *size;
     end_ = std::min<size_t>(end_, next_ + *size);
@@ -95,7 +98,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
       return true;
     }
     const std::string& column = sort_by_.columns.front();
-    const size_t end = column.empty() ? rows_.size() : std::min(rows_.size(), order_.size() + keys_a_slice);
+    const size_t end =
+        column.empty() ? rows_.size() : std::min(rows_.size(), order_.size() + keys_a_slice);
     for (size_t number = order_.size(); number < end; ++number) {
       View view(sort_by_);
       const bool has_key = !column.empty() && rows_[number].fill(view);
@@ -113,7 +117,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
 
   bool write_slice() {
     const bool has_samples = selection_.rates.age > 0s || selection_.lengths.age > 0s;
-    for (const size_t end = std::min(end_, next_ + (has_samples ? 5 : rows_a_slice)); next_ < end; ++next_) {
+    for (const size_t end = std::min(end_, next_ + (has_samples ? 5 : rows_a_slice)); next_ < end;
+         ++next_) {
       if (View view(selection_); rows_[order_[next_].second].fill(view)) {
         text_.append(text_.ends_with('[') ? "" : ",").append(serialize_json(view.take()));
       }
@@ -137,7 +142,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
 
 Row row_of(json::object object) {
   const json::value* name = object.if_contains("name");
-  return {name != nullptr ? std::string(name->as_string()) : "", [object = std::move(object)](View& view) {
+  return {name != nullptr ? std::string(name->as_string()) : "",
+          [object = std::move(object)](View& view) {
             view.set_all(object);
             return true;
           }};

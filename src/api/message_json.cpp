@@ -6,9 +6,9 @@ namespace waybill::api {
 namespace {
 
 constexpr std::array<Bytes, property_count> names{
-    "content_type", "content_encoding", "headers",    "delivery_mode", "priority",
-    "correlation_id", "reply_to",       "expiration", "message_id",    "timestamp",
-    "type",         "user_id",          "app_id",     "cluster_id"};
+    "content_type",   "content_encoding", "headers",    "delivery_mode", "priority",
+    "correlation_id", "reply_to",         "expiration", "message_id",    "timestamp",
+    "type",           "user_id",          "app_id",     "cluster_id"};
 
 bool is_octet(Property property) {
   return property == Property::delivery_mode || property == Property::priority;

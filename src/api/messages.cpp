@@ -23,12 +23,14 @@ struct Outgoing {
 };
 
 // Nothing while the disk is behind.
-Result<std::optional<engine::Session::Published>> try_publish(Visit& visit, const Outgoing& outgoing) {
+Result<std::optional<engine::Session::Published>> try_publish(Visit& visit,
+                                                              const Outgoing& outgoing) {
   const engine::Context& context = visit.client().context();
   if (outgoing.body.size() > context.settings.max_message_size) {
-    return fault_at("payload", {Errc::malformed,
-                                fmt::format("message size {} is larger than configured max size {}",
-                                            outgoing.body.size(), context.settings.max_message_size)});
+    return fault_at(
+        "payload",
+        {Errc::malformed, fmt::format("message size {} is larger than configured max size {}",
+                                      outgoing.body.size(), context.settings.max_message_size)});
   }
   const engine::Hindrance hindrance = visit.client().admit(outgoing.body.size());
   if (hindrance == engine::Hindrance::disk) {
@@ -77,8 +79,10 @@ class Getter {
 
   Result<> read_request() {
     static const std::map<Bytes, std::optional<Outcome>> modes{
-        {"ack_requeue_true", Outcome::requeue},    {"ack_requeue_false", Outcome::acknowledge},
-        {"reject_requeue_true", Outcome::requeue}, {"reject_requeue_false", Outcome::reject},
+        {"ack_requeue_true", Outcome::requeue},
+        {"ack_requeue_false", Outcome::acknowledge},
+        {"reject_requeue_true", Outcome::requeue},
+        {"reject_requeue_false", Outcome::reject},
         {"hold", std::nullopt}};
     Form form(call_->body);
     const int64_t count = form.integer("count");
@@ -107,9 +111,11 @@ class Getter {
       add(delivery, remaining, visit.receipt());
     };
     visit.client().context().run_queues();
-    const auto queue = visit.client().host().queue_to_read(call_->parameter("name").value(), visit.client());
+    const auto queue =
+        visit.client().host().queue_to_read(call_->parameter("name").value(), visit.client());
     WAYBILL_TRY(queue);
-    for (Result<Got> got = Got::message; got == Got::message && messages_.size() < wanted_ && bytes_ < most_bytes;) {
+    for (Result<Got> got = Got::message;
+         got == Got::message && messages_.size() < wanted_ && bytes_ < most_bytes;) {
       got = visit.session().get(**queue, true);
       WAYBILL_TRY(got);
       if (got == Got::not_yet) {
@@ -196,7 +202,8 @@ Result<> settle_receipt(const CallRef& call) {
   WAYBILL_TRY(requeue);
   Visit* visit = find_in(call->server().visits, call->parameter("receipt").value());
   if (visit == nullptr || &visit->client().user() != &call->user()) {
-    return fail(Errc::not_found, "there is no such receipt; after {} s its messages go back by themselves",
+    return fail(Errc::not_found,
+                "there is no such receipt; after {} s its messages go back by themselves",
                 hold_time / 1s);
   }
   WAYBILL_TRY(visit->session().settle(0, true, *requeue ? Outcome::requeue : Outcome::acknowledge));
@@ -212,7 +219,8 @@ Result<> test_aliveness(const CallRef& call) {
     if (client.host().find_queue(name) == nullptr) {
       WAYBILL_TRY(client.host().declare_queue({.name = name, .exclusive = true}, &client, false));
     }
-    const auto published = try_publish(visit, {"", std::string(name), Properties().encode(), "test"});
+    const auto published =
+        try_publish(visit, {"", std::string(name), Properties().encode(), "test"});
     WAYBILL_TRY(published);
     if (!*published) {
       client.remove_exclusive_queues();  // another check may come meanwhile

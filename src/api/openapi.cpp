@@ -18,16 +18,22 @@ json::object content_of(json::object schema) {
 
 // Names and types.
 std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
-  constexpr std::array<Handler, 12> lists{list_nodes, list_hosts, list_connections, list_channels, list_consumers,
-      list_exchanges, list_queues, list_bindings, list_items, list_limits, list_users, list_tokens};
+  constexpr std::array<Handler, 12> lists{
+      list_nodes,  list_hosts,    list_connections, list_channels, list_consumers, list_exchanges,
+      list_queues, list_bindings, list_items,       list_limits,   list_users,     list_tokens};
   const Handler handler = route.handler;
   if (std::ranges::count(lists, handler) > 0) {
-    return {{"page", "integer"}, {"page_size", "integer"}, {"name", "string"}, {"use_regex", "boolean"},
-            {"sort", "string"}, {"sort_reverse", "boolean"}, {"columns", "string"}};
+    return {{"page", "integer"},      {"page_size", "integer"}, {"name", "string"},
+            {"use_regex", "boolean"}, {"sort", "string"},       {"sort_reverse", "boolean"},
+            {"columns", "string"}};
   }
-  if (handler == show_queue || handler == show_exchange || handler == show_host || handler == show_overview) {
-    return {{"columns", "string"}, {"msg_rates_age", "integer"}, {"msg_rates_incr", "integer"},
-            {"lengths_age", "integer"}, {"lengths_incr", "integer"}};
+  if (handler == show_queue || handler == show_exchange || handler == show_host ||
+      handler == show_overview) {
+    return {{"columns", "string"},
+            {"msg_rates_age", "integer"},
+            {"msg_rates_incr", "integer"},
+            {"lengths_age", "integer"},
+            {"lengths_incr", "integer"}};
   }
   static const std::map<Handler, std::vector<std::pair<Bytes, Bytes>>> others{
       {delete_queue, {{"if-empty", "boolean"}, {"if-unused", "boolean"}}},
@@ -73,11 +79,13 @@ json::object components() {
   const json::object error{
       {"type", "object"},
       {"required", json::array{"error", "reason"}},
-      {"properties", {{"error", typed("string")}, {"reason", typed("string")}, {"field", typed("string")}}}};
-  return {{"securitySchemes",
-           {{"password", {{"type", "http"}, {"scheme", "basic"}}},
-            {"token", {{"type", "http"}, {"scheme", "bearer"}}}}},
-          {"responses", {{"Refusal", {{"description", "Refused"}, {"content", content_of(error)}}}}}};
+      {"properties",
+       {{"error", typed("string")}, {"reason", typed("string")}, {"field", typed("string")}}}};
+  return {
+      {"securitySchemes",
+       {{"password", {{"type", "http"}, {"scheme", "basic"}}},
+        {"token", {{"type", "http"}, {"scheme", "bearer"}}}}},
+      {"responses", {{"Refusal", {{"description", "Refused"}, {"content", content_of(error)}}}}}};
 }
 
 }  // namespace
@@ -89,7 +97,8 @@ Result<> show_openapi(const CallRef& call) {
     json::object& operations = path.is_object() ? path.get_object() : path.emplace_object();
     operations[boost::to_lower_copy(std::string(route.method))] = describe(route);
   }
-  const json::array security{json::object{{"password", json::array()}}, json::object{{"token", json::array()}}};
+  const json::array security{json::object{{"password", json::array()}},
+                             json::object{{"token", json::array()}}};
   call->respond(200, {{"openapi", "3.0.3"},
                       {"info", {{"title", "Waybill"}, {"version", version()}}},
                       {"security", security},

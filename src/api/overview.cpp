@@ -33,8 +33,11 @@ json::object count_objects(const Call& call) {
       }
     }
   }
-  return {{"channels", channels}, {"connections", connections}, {"consumers", consumers},
-          {"exchanges", exchanges}, {"queues", queues}};
+  return {{"channels", channels},
+          {"connections", connections},
+          {"consumers", consumers},
+          {"exchanges", exchanges},
+          {"queues", queues}};
 }
 
 // Of what the caller may see. That has no rates unless it is everything.
@@ -44,7 +47,8 @@ void set_totals(View& view, const Call& call, const Selection& selection) {
   for (const engine::VirtualHost* host : call.visible_hosts()) {
     partial.include(host->meter);
   }
-  const engine::Meter& meter = call.user().has_role(Role::monitoring) ? call.engine().context().meter : partial;
+  const engine::Meter& meter =
+      call.user().has_role(Role::monitoring) ? call.engine().context().meter : partial;
   const Selection whole{{}, selection.rates, selection.lengths, selection.clock};
   View totals(whole);
   totals.set_lengths(meter);
@@ -86,7 +90,8 @@ void describe_host(View& view, const engine::VirtualHost& host, const Call& call
   view.set("name", host.name());
   view.set("description", settings.description);
   view.set("tags", to_json(settings.tags));
-  view.set("metadata", json::object{{"description", settings.description}, {"tags", to_json(settings.tags)}});
+  view.set("metadata",
+           json::object{{"description", settings.description}, {"tags", to_json(settings.tags)}});
   view.set("default_queue_type", "classic");
   view.set("tracing", false);
   view.set("cluster_state", json::object{{call.server().node.name, "running"}});
@@ -118,7 +123,10 @@ Result<> show_overview(const CallRef& call) {
     set_totals(view, *call, *selection);
     json::array listeners;
     for (const auto& [protocol, address] : node.listeners) {
-      listeners.push_back({{"node", node.name}, {"protocol", protocol}, {"ip_address", address.host}, {"port", address.port}});
+      listeners.push_back({{"node", node.name},
+                           {"protocol", protocol},
+                           {"ip_address", address.host},
+                           {"port", address.port}});
     }
     if (call->user().has_role(Role::monitoring)) {
       view.set("listeners", std::move(listeners));

@@ -24,7 +24,8 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
 // A browser sends a login that it remembers even for a form on somebody else's page.
 bool is_from_foreign_page(const net::HttpRequest& request) {
   const auto origin = request.header("Origin");
-  return origin && !boost::iends_with(*origin, fmt::format("://{}", request.header("Host").value_or("")));
+  return origin &&
+         !boost::iends_with(*origin, fmt::format("://{}", request.header("Host").value_or("")));
 }
 
 void run(const CallRef& call) {
@@ -72,7 +73,8 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
   const engine::Logins::Origin origin{request.peer.host, request.peer.is_loopback()};
   const Bytes header = request.header("Authorization").value_or("");
   const Bytes proof = header.substr(std::min(header.find(' ') + 1, header.size()));
-  const std::string basic = boost::istarts_with(header, "Basic ") ? from_base64(proof).value_or("") : "";
+  const std::string basic =
+      boost::istarts_with(header, "Basic ") ? from_base64(proof).value_or("") : "";
   if (request.path.empty() || request.path.front() != "api") {
     call->refuse({Errc::not_found, "Not Found"});
   } else if (const size_t colon = basic.find(':'); colon != std::string::npos) {
@@ -97,7 +99,8 @@ void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
     return;
   }
   if (call->route().method != "GET" && is_from_foreign_page(request)) {
-    call->respond(403, {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
+    call->respond(403,
+                  {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
   } else if (const auto allowed = call->authorize(); !allowed) {
     call->refuse(allowed.error());
   } else {
@@ -122,7 +125,8 @@ void Server::parse_body(const CallRef& call) {
   } else if (text.size() <= small_body) {
     take(parse_json(text));
   } else {
-    environment_.workers.run(Worker::compute, [text = std::move(text)] { return parse_json(text); }, take);
+    environment_.workers.run(
+        Worker::compute, [text = std::move(text)] { return parse_json(text); }, take);
   }
 }
 

@@ -51,7 +51,9 @@ class Server {
   definitions::Editor& editor() { return editor_; }
   AuditLog& audit_log() { return audit_log_; }
   Duration uptime() const { return engine_.context().clock.uptime() - started_; }
-  const std::string& cluster_name() const { return cluster_name_.empty() ? node.name : cluster_name_; }
+  const std::string& cluster_name() const {
+    return cluster_name_.empty() ? node.name : cluster_name_;
+  }
   void rename_cluster(const std::string& name);
 
   // In a moment, when others have had their turn.

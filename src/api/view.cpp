@@ -28,18 +28,21 @@ struct Figure {
 Result<Selection::Range> range_of(const Call& call, Bytes name) {
   const int64_t most = Meter::memory.count();
   const auto age = call.query_number(fmt::format("{}_age", name), 0, 1, most);
-  const auto step = call.query_number(fmt::format("{}_incr", name), Meter::interval.count(), 1, most);
+  const auto step =
+      call.query_number(fmt::format("{}_incr", name), Meter::interval.count(), 1, most);
   WAYBILL_TRY(age);
   WAYBILL_TRY(step);
   if (*age / *step > most_samples) {
-    return fail(Errc::malformed, "{0}_age over {0}_incr asks for more than {1} samples", name, most_samples);
+    return fail(Errc::malformed, "{0}_age over {0}_incr asks for more than {1} samples", name,
+                most_samples);
   }
   return Selection::Range{seconds(*age), seconds(*step)};
 }
 
 // Newest first, on whole multiples of the step, as RabbitMQ has them.
-void add_samples(json::object& details, const Figure& figure, const std::vector<Meter::Sample>& history,
-                 const Selection::Range& range, const Clock& clock) {
+void add_samples(json::object& details, const Figure& figure,
+                 const std::vector<Meter::Sample>& history, const Selection::Range& range,
+                 const Clock& clock) {
   const Duration now = clock.now().time_since_epoch();
   const Duration newest = now / range.step * range.step;
   json::array samples;
@@ -54,15 +57,16 @@ void add_samples(json::object& details, const Figure& figure, const std::vector<
     sum += static_cast<double>(value);
   }
   const auto sample = [](const json::value& one) { return one.at("sample").to_number<double>(); };
-  const auto span = static_cast<double>(std::max<size_t>(samples.size() - 1, 1) * range.step.count());
+  const auto span =
+      static_cast<double>(std::max<size_t>(samples.size() - 1, 1) * range.step.count());
   details["avg_rate"] = (sample(samples.front()) - sample(samples.back())) / span;
   details["avg"] = sum / static_cast<double>(samples.size());
   details["samples"] = std::move(samples);
 }
 
 template <typename Set>
-void set_figures(const std::vector<Figure>& figures, const Meter& meter, const Selection::Range& range,
-                 const Clock& clock, Set set) {
+void set_figures(const std::vector<Figure>& figures, const Meter& meter,
+                 const Selection::Range& range, const Clock& clock, Set set) {
   const auto history = range.age > 0s ? meter.history() : std::vector<Meter::Sample>();
   for (const Figure& figure : figures) {
     set(figure.name, [&] { return json::value(figure.in(meter.counts())); });
@@ -99,7 +103,8 @@ Result<Selection> Selection::of(const Call& call) {
 
 bool View::wants(Bytes key) const {
   return selection_.columns.empty() || std::ranges::any_of(selection_.columns, [&](Bytes column) {
-           return column.starts_with(key) && (column.size() == key.size() || column[key.size()] == '.');
+           return column.starts_with(key) &&
+                  (column.size() == key.size() || column[key.size()] == '.');
          });
 }
 
@@ -113,17 +118,19 @@ void View::set_lengths(const Meter& meter) {
   static const std::vector<Figure> figures{{"messages", {Count::ready, Count::unacknowledged}},
                                            {"messages_ready", {Count::ready}},
                                            {"messages_unacknowledged", {Count::unacknowledged}}};
-  set_figures(figures, meter, selection_.lengths, *selection_.clock, [&](Bytes key, const auto& make) {
-    if (wants(key)) {
-      object_[key] = make();
-    }
-  });
+  set_figures(figures, meter, selection_.lengths, *selection_.clock,
+              [&](Bytes key, const auto& make) {
+                if (wants(key)) {
+                  object_[key] = make();
+                }
+              });
 }
 
 void View::set_bytes(const Meter& meter) {
   static const std::vector<Figure> figures{{"recv_oct", {Count::bytes_received}},
                                            {"send_oct", {Count::bytes_sent}}};
-  set_figures(figures, meter, {}, *selection_.clock, [&](Bytes key, const auto& make) { set(key, make()); });
+  set_figures(figures, meter, {}, *selection_.clock,
+              [&](Bytes key, const auto& make) { set(key, make()); });
 }
 
 void View::set_message_stats(const Meter& meter, bool of_exchange) {
@@ -157,7 +164,8 @@ json::object View::take() {
     const json::value* found = find_path(object_, column);
     json::object* place = &narrowed;
     Bytes rest = column;
-    for (size_t dot = 0; found != nullptr && (dot = rest.find('.')) != Bytes::npos; rest.remove_prefix(dot + 1)) {
+    for (size_t dot = 0; found != nullptr && (dot = rest.find('.')) != Bytes::npos;
+         rest.remove_prefix(dot + 1)) {
       json::value& inner = (*place)[rest.substr(0, dot)];
       place = inner.is_object() ? &inner.get_object() : &inner.emplace_object();
     }

@@ -9,7 +9,8 @@ namespace waybill::api {
 
 class Visit final : public engine::Client::Connection, public engine::Session::Outlet {
  public:
-  // Returns whether it is done with the call. Until then it is run again whenever the engine says so.
+  // Returns whether it is done with the call. Until then it is run again whenever the engine says
+  // so.
   using Step = std::function<Result<bool>(Visit&)>;
   using Receiver = std::function<void(const engine::Delivery&, uint64_t remaining)>;
 
@@ -34,7 +35,8 @@ class Visit final : public engine::Client::Connection, public engine::Session::O
   void synced() override {}
   void burst_ended() override {}
   void expel(const Error& why) override;
-  void deliver(const engine::Consumer& /*consumer*/, const engine::Delivery& /*delivery*/) override {}
+  void deliver(const engine::Consumer& /*consumer*/,
+               const engine::Delivery& /*delivery*/) override {}
   void deliver_got(const engine::Delivery& delivery, uint64_t remaining) override {
     on_message(delivery, remaining);
   }

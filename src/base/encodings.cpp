@@ -1,8 +1,7 @@
 #include "base/encodings.hpp"
 
-#include <sodium.h>
-
 #include <boost/locale/utf.hpp>
+#include <sodium.h>
 
 namespace waybill {
 namespace {

@@ -34,7 +34,8 @@ Result<Pattern> Pattern::compile(Bytes text, bool ignores_case) {
   if (text.size() > max_size) {
     return fail(Errc::malformed, "a regular expression may have at most {} bytes", max_size);
   }
-  const uint32_t options = PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | (ignores_case ? PCRE2_CASELESS : 0);
+  const uint32_t options =
+      PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | (ignores_case ? PCRE2_CASELESS : 0);
   int fault = 0;
   PCRE2_SIZE offset = 0;
   pcre2_code* code = pcre2_compile(raw(text), text.size(), options, &fault, &offset, nullptr);
@@ -63,9 +64,9 @@ std::string Pattern::quote(Bytes text) {
 
 bool Pattern::matches(Bytes subject) const {
   thread_local const Matching matching;
-  return code_ && (text_ == ".*" ||
-                   pcre2_match(static_cast<pcre2_code*>(code_.get()), raw(subject), subject.size(), 0,
-                               0, matching.data, matching.context) >= 0);
+  return code_ &&
+         (text_ == ".*" || pcre2_match(static_cast<pcre2_code*>(code_.get()), raw(subject),
+                                       subject.size(), 0, 0, matching.data, matching.context) >= 0);
 }
 
 }  // namespace waybill

@@ -69,7 +69,7 @@ std::string explain_misuse(const CLI::App* app, const CLI::Error& error) {
     cause = "there is no option " + extra.substr(0, extra.find('='));
   } else if (!extra.empty() && !commands.empty()) {
     cause = fmt::format("there is no such command; the nearest is '{}'", nearest(extra, commands));
-  } else if (error.get_name() == "ExtrasError") {
+  } else if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
     cause = "there are too many arguments, or an unknown option";
   }
   return fmt::format("waybill: {}\nSee '{} --help'.\n", escape_controls(cause), path);

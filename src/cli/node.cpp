@@ -24,8 +24,8 @@ Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
   limits.memory_budget = configuration.memory_budget;
 
   auto node = std::make_unique<Node>(std::move(*folder));
-  auto engine = engine::Engine::open(node->environment(),
-                                     limits, configuration.engine, node->events_);
+  auto engine =
+      engine::Engine::open(node->environment(), limits, configuration.engine, node->events_);
   WAYBILL_TRY(engine);
   node->engine_ = std::move(*engine);
   for (const int signal : {SIGTERM, SIGINT}) {

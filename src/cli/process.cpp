@@ -32,8 +32,10 @@ api::NodeFacts::Usage measure_process() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   std::error_code unknown;
-  const auto open = std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
-  return {resident * page, sysconf(_SC_PHYS_PAGES) * page, static_cast<uint64_t>(open), files.rlim_cur};
+  const auto open =
+      std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
+  return {resident * page, sysconf(_SC_PHYS_PAGES) * page, static_cast<uint64_t>(open),
+          files.rlim_cur};
 }
 
 std::string node_name() {

@@ -24,7 +24,8 @@ Result<> add_first_definitions(Node& node, const Configuration& configuration, b
     WAYBILL_TRY(node.give_password(first_user));
     new_hosts = keys_of(engine.hosts());
   }
-  if (const auto administrator = engine.users().find(first_user); administrator && !new_hosts.empty()) {
+  if (const auto administrator = engine.users().find(first_user);
+      administrator && !new_hosts.empty()) {
     for (const std::string& host : new_hosts) {
       administrator->grant({host, std::nullopt}, {".*", ".*", ".*"});
     }
@@ -62,10 +63,12 @@ void print_summary(Node& node, const Listeners& listeners, bool dev) {
   for (const Listeners::Open& listener : listeners.list()) {
     line(listener.label, listener.address.text());
   }
-  line("Data", fmt::format("{} ({} queues, {} messages, {} free)", node.password_file().parent_path().string(), queues,
-                           messages, format_size(node.engine().context().store.space().free())));
+  line("Data", fmt::format("{} ({} queues, {} messages, {} free)",
+                           node.password_file().parent_path().string(), queues, messages,
+                           format_size(node.engine().context().store.space().free())));
   if (std::error_code unknown; std::filesystem::exists(node.password_file(), unknown)) {
-    line("Login", fmt::format("{}, with the password in {}", first_user, node.password_file().string()));
+    line("Login",
+         fmt::format("{}, with the password in {}", first_user, node.password_file().string()));
   }
   if (dev) {
     line("Login", "guest, with the password guest (for this run only)");
@@ -76,7 +79,8 @@ void print_summary(Node& node, const Listeners& listeners, bool dev) {
 }  // namespace
 
 Result<> serve(const ServeOptions& options) {
-  auto configuration = options.config.empty() ? Configuration() : read_configuration(options.config);
+  auto configuration =
+      options.config.empty() ? Configuration() : read_configuration(options.config);
   WAYBILL_TRY(configuration);
   set_log_level(configuration->log_level);
   prepare_process();

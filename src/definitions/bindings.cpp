@@ -17,7 +17,8 @@ Item describe(Bytes host, const engine::BindingDeclaration& declared) {
 }
 
 DestinationKind kind_of(const Item& item) {
-  return item.at("destination_type") == "queue" ? DestinationKind::queue : DestinationKind::exchange;
+  return item.at("destination_type") == "queue" ? DestinationKind::queue
+                                                : DestinationKind::exchange;
 }
 
 engine::BindingDeclaration declaration_of(const Item& item, Table arguments) {
@@ -28,7 +29,8 @@ engine::BindingDeclaration declaration_of(const Item& item, Table arguments) {
 class Bindings : public Kind {
  public:
   Bindings()
-      : Kind("bindings", {"vhost", "source", "destination_type", "destination", "routing_key", "arguments"}) {}
+      : Kind("bindings",
+             {"vhost", "source", "destination_type", "destination", "routing_key", "arguments"}) {}
 
   Item read(Form& form) const override {
     const std::string type = form.text("destination_type", "queue");
@@ -39,9 +41,10 @@ class Bindings : public Kind {
     // Whatever the source's type, which may not be known yet.
     form.check("arguments", engine::HeadersMatcher().validate(Table(arguments)));
     const std::string host = form.name("vhost", "/");
-    return describe(host, {form.name("source"),
-                           type == "queue" ? DestinationKind::queue : DestinationKind::exchange,
-                           form.name("destination"), form.name("routing_key", ""), Table(arguments)});
+    return describe(
+        host,
+        {form.name("source"), type == "queue" ? DestinationKind::queue : DestinationKind::exchange,
+         form.name("destination"), form.name("routing_key", ""), Table(arguments)});
   }
 
   std::optional<Item> find(engine::Engine& engine, const Item& identity) const override {
@@ -49,7 +52,8 @@ class Bindings : public Kind {
     return binding != nullptr ? std::optional(item_of(*binding)) : std::nullopt;
   }
 
-  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
       for (const auto& [key, binding] : exchange->bindings()) {
         if (exchange->is_stored() && binding->destination.is_stored()) {
@@ -69,7 +73,8 @@ class Bindings : public Kind {
 
   void put(engine::Engine& engine, const Item& item) const override {
     const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
-    ensure(host_of(engine, item)->bind(declaration_of(item, Table(arguments)), nullptr).has_value());
+    ensure(
+        host_of(engine, item)->bind(declaration_of(item, Table(arguments)), nullptr).has_value());
   }
 
   void remove(engine::Engine& engine, const Item& item, Bytes /*user*/) const override {
@@ -83,13 +88,15 @@ class Bindings : public Kind {
   // JSON has one kind of whole number and a client has many, so arguments are compared as JSON.
   static const engine::Binding* find_binding(engine::Engine& engine, const Item& item) {
     const engine::VirtualHost* host = host_of(engine, item);
-    const engine::Exchange* source = host != nullptr ? host->find_exchange(text_at(item, "source")) : nullptr;
+    const engine::Exchange* source =
+        host != nullptr ? host->find_exchange(text_at(item, "source")) : nullptr;
     if (source == nullptr) {
       return nullptr;
     }
     const engine::Exchange::BindingKey first(kind_of(item), text_at(item, "destination"),
                                              text_at(item, "routing_key"), {});
-    for (auto next = source->bindings().lower_bound(first); next != source->bindings().end(); ++next) {
+    for (auto next = source->bindings().lower_bound(first); next != source->bindings().end();
+         ++next) {
       const auto& [kind, destination, key, arguments] = next->first;
       if (engine::Exchange::BindingKey(kind, destination, key, {}) != first) {
         break;

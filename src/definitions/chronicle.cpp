@@ -12,10 +12,11 @@ std::string key_for(uint64_t number) {
 }  // namespace
 
 Result<> Chronicle::restore() {
-  return environment_.catalog.for_last(kind_, key_for(UINT64_MAX), 1, [&](Bytes key, Bytes /*body*/) {
-    newest_ = ByteReader(key).big<uint64_t>();
-    return Result<>();
-  });
+  return environment_.catalog.for_last(kind_, key_for(UINT64_MAX), 1,
+                                       [&](Bytes key, Bytes /*body*/) {
+                                         newest_ = ByteReader(key).big<uint64_t>();
+                                         return Result<>();
+                                       });
 }
 
 void Chronicle::append(const json::value& entry) {

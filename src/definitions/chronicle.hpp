@@ -20,7 +20,9 @@ class Chronicle {
 
   // Zero before the first.
   uint64_t newest() const { return newest_; }
-  bool has(uint64_t number) const { return number > 0 && number <= newest_ && newest_ - number < kept_; }
+  bool has(uint64_t number) const {
+    return number > 0 && number <= newest_ && newest_ - number < kept_;
+  }
   void append(const json::value& entry);
 
   // Those below `bound`, newest first. One that is not on disk yet may be missing.

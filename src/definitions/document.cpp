@@ -16,7 +16,8 @@ class Reader {
  public:
   Reader(const json::object& document, std::optional<Bytes> host, bool prunes)
       : document_(document),
-        // RabbitMQ's releases add fields of their own. In a file that a person wrote, one is a slip.
+        // RabbitMQ's releases add fields of their own. In a file that a person wrote, one is a
+        // slip.
         strict_(!document.contains("rabbit_version") && !document.contains("rabbitmq_version")),
         prunes_(prunes) {
     request_.host = host;
@@ -42,13 +43,16 @@ class Reader {
       return fail(Errc::malformed, "'{}' must be a list", key);
     }
     if (prunes_) {
-      const auto kinds = kind != nullptr ? std::vector{kind} : std::vector{&operator_policies(), &vhost_limits()};
+      const auto kinds =
+          kind != nullptr ? std::vector{kind} : std::vector{&operator_policies(), &vhost_limits()};
       request_.pruned.insert(request_.pruned.end(), kinds.begin(), kinds.end());
     }
     for (size_t index = 0; value.is_array() && index < value.get_array().size(); ++index) {
       const json::value& item = value.get_array()[index];
       const std::string pointer = fmt::format("/{}/{}", key, index);
-      if (auto read = kind != nullptr ? read_item(*kind, item, pointer) : read_parameter(item, pointer); !read) {
+      if (auto read =
+              kind != nullptr ? read_item(*kind, item, pointer) : read_parameter(item, pointer);
+          !read) {
         return fault_at(std::to_string(index), read.error());
       }
     }
@@ -62,7 +66,8 @@ class Reader {
     std::vector<Bytes> names;
     std::ranges::transform(all_kinds(), std::back_inserter(names), &Kind::name);
     const Bytes shown = cut_between_characters(name, 64);
-    return fail(Errc::malformed, "unknown key '{}'; the nearest valid one is '{}'", shown, nearest(shown, names));
+    return fail(Errc::malformed, "unknown key '{}'; the nearest valid one is '{}'", shown,
+                nearest(shown, names));
   }
 
   Result<> read_item(const Kind& kind, json::value value, const std::string& pointer) {
@@ -79,7 +84,8 @@ class Reader {
       return {};  // RabbitMQ's own
     }
     if (!strict_ && &kind == &users() && !form.table("limits").empty()) {
-      request_.ignored.push_back(fmt::format("the limits of user '{}' have no meaning in Waybill", kind.label(item)));
+      request_.ignored.push_back(
+          fmt::format("the limits of user '{}' have no meaning in Waybill", kind.label(item)));
     }
     request_.wanted.push_back({&kind, std::move(item), pointer});
     return {};
@@ -93,8 +99,8 @@ class Reader {
     const json::value* value = form.find("value");
     WAYBILL_TRY(form.finish(false));
     if (component != operator_policy_component && component != limits_component) {
-      request_.ignored.push_back(fmt::format("the {} parameter '{}' in vhost '{}' has no meaning in Waybill",
-                                             component, name, host));
+      request_.ignored.push_back(fmt::format(
+          "the {} parameter '{}' in vhost '{}' has no meaning in Waybill", component, name, host));
       return {};
     }
     if (value == nullptr || !value->is_object()) {
@@ -123,7 +129,8 @@ class Reader {
 
 json::array as_parameters(json::object& document) {
   json::array parameters;
-  const auto add = [&](json::object& item, Bytes component, const json::value& name) -> json::object& {
+  const auto add = [&](json::object& item, Bytes component,
+                       const json::value& name) -> json::object& {
     json::object parameter{{"component", component}, {"name", name}, {"value", json::object()}};
     if (const json::value* host = item.if_contains("vhost")) {
       parameter["vhost"] = *host;
@@ -155,7 +162,8 @@ json::array as_parameters(json::object& document) {
 
 Result<Request> read_document(const json::value& document, std::optional<Bytes> host, bool prunes) {
   if (!document.is_object()) {
-    return fail(Errc::malformed, "definitions must be an object with keys such as 'queues' and 'users'");
+    return fail(Errc::malformed,
+                "definitions must be an object with keys such as 'queues' and 'users'");
   }
   return Reader(document.get_object(), host, prunes).run();
 }

@@ -55,7 +55,8 @@ std::string summarize(const std::vector<Change>& changes) {
 }
 
 std::unexpected<Error> unknown_version(uint64_t version) {
-  return fail(Errc::not_found, "there is no version {}; the last {} are kept", version, kept_versions);
+  return fail(Errc::not_found, "there is no version {}; the last {} are kept", version,
+              kept_versions);
 }
 
 }  // namespace
@@ -147,32 +148,34 @@ void Editor::go_back(uint64_t version, Request request, Done done) {
     done(unknown_version(version));
     return;
   }
-  details_.read(newest + 1, newest - version,
-                [this, newest, version, request = std::move(request),
-                 done = std::move(done)](const Result<json::array>& entries) mutable {
-    if (!entries) {
-      done(std::unexpected(entries.error()));
-      return;
-    }
-    if (details_.newest() != newest ||
-        (version < newest && (entries->empty() || entries->front().at("version") != newest))) {
-      done(fail(Errc::precondition_failed, "the definitions are being changed just now; try again"));
-      return;
-    }
-    // They come newest first, so the oldest change of each thing has the last word.
-    std::map<std::string, Change> oldest;
-    for (const json::value& entry : *entries) {
-      for (const json::value& described : entry.at("changes").as_array()) {
-        const Change change = recall(described);
-        oldest.insert_or_assign(key_of(*change.kind, subject_of(change)), change);
-      }
-    }
-    for (const auto& [key, change] : oldest) {
-      (change.before ? request.wanted : request.unwanted)
-          .push_back({change.kind, change.before.value_or(subject_of(change))});
-    }
-    done(carry_out(request));
-  });
+  details_.read(
+      newest + 1, newest - version,
+      [this, newest, version, request = std::move(request),
+       done = std::move(done)](const Result<json::array>& entries) mutable {
+        if (!entries) {
+          done(std::unexpected(entries.error()));
+          return;
+        }
+        if (details_.newest() != newest ||
+            (version < newest && (entries->empty() || entries->front().at("version") != newest))) {
+          done(fail(Errc::precondition_failed,
+                    "the definitions are being changed just now; try again"));
+          return;
+        }
+        // They come newest first, so the oldest change of each thing has the last word.
+        std::map<std::string, Change> oldest;
+        for (const json::value& entry : *entries) {
+          for (const json::value& described : entry.at("changes").as_array()) {
+            const Change change = recall(described);
+            oldest.insert_or_assign(key_of(*change.kind, subject_of(change)), change);
+          }
+        }
+        for (const auto& [key, change] : oldest) {
+          (change.before ? request.wanted : request.unwanted)
+              .push_back({change.kind, change.before.value_or(subject_of(change))});
+        }
+        done(carry_out(request));
+      });
 }
 
 void Editor::list_versions(const Reply& reply) const {

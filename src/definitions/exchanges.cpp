@@ -19,9 +19,9 @@ Item describe(Bytes host, const engine::ExchangeDeclaration& declared) {
 // `arguments` keeps the bytes that it points at.
 engine::ExchangeDeclaration declaration_of(const Item& item, std::string& arguments) {
   arguments = to_table(item.at("arguments").as_object()).value_or("");
-  return {text_at(item, "name"),           text_at(item, "type"),
-          item.at("durable").as_bool(),    item.at("auto_delete").as_bool(),
-          item.at("internal").as_bool(),   Table(arguments)};
+  return {text_at(item, "name"),         text_at(item, "type"),
+          item.at("durable").as_bool(),  item.at("auto_delete").as_bool(),
+          item.at("internal").as_bool(), Table(arguments)};
 }
 
 class Exchanges : public Kind {
@@ -45,19 +45,22 @@ class Exchanges : public Kind {
   // The built-in ones count as there in a virtual host that is about to be made, too.
   std::optional<Item> find(engine::Engine& engine, const Item& identity) const override {
     const Bytes name = text_at(identity, "name");
-    const auto built_in = std::ranges::find(engine::built_in_exchanges(), name,
-                                            &engine::ExchangeDeclaration::name);
+    const auto built_in =
+        std::ranges::find(engine::built_in_exchanges(), name, &engine::ExchangeDeclaration::name);
     if (built_in != engine::built_in_exchanges().end()) {
       return describe(text_at(identity, "vhost"), *built_in);
     }
     const engine::Exchange* exchange = find_exchange(engine, identity);
-    return exchange != nullptr ? std::optional(describe(exchange->host().name(), exchange->declaration()))
-                               : std::nullopt;
+    return exchange != nullptr
+               ? std::optional(describe(exchange->host().name(), exchange->declaration()))
+               : std::nullopt;
   }
 
-  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
-      if (exchange->is_stored() && !exchange->is_default() && !exchange->name().starts_with("amq.")) {
+      if (exchange->is_stored() && !exchange->is_default() &&
+          !exchange->name().starts_with("amq.")) {
         visit(describe(host->name(), exchange->declaration()));
       }
     }
@@ -86,7 +89,9 @@ class Exchanges : public Kind {
 
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
-    ensure(host_of(engine, item)->declare_exchange(declaration_of(item, arguments), nullptr).has_value());
+    ensure(host_of(engine, item)
+               ->declare_exchange(declaration_of(item, arguments), nullptr)
+               .has_value());
   }
 
   void remove(engine::Engine& engine, const Item& item, Bytes /*user*/) const override {

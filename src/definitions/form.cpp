@@ -134,10 +134,10 @@ Result<> Form::finish(bool strict) const {
     for (const auto& item : *object_) {
       const Bytes key = item.key();
       if (std::ranges::count(asked_, key) == 0) {
-        return fault_at(key, {Errc::malformed,
-                              fmt::format("unknown key '{}'; the nearest valid one is '{}'",
-                                          cut_between_characters(key, 64),
-                                          nearest(cut_between_characters(key, 64), asked_))});
+        return fault_at(
+            key, {Errc::malformed, fmt::format("unknown key '{}'; the nearest valid one is '{}'",
+                                               cut_between_characters(key, 64),
+                                               nearest(cut_between_characters(key, 64), asked_))});
       }
     }
   }

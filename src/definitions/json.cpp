@@ -1,10 +1,11 @@
 #include "definitions/json.hpp"
 
 #include <algorithm>
+#include <cmath>
+
 #include <boost/json/parse.hpp>
 #include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
-#include <cmath>
 
 #include "base/encodings.hpp"
 
@@ -104,7 +105,8 @@ Result<json::value> parse_json(Bytes text) {
   const size_t used = parser.write(text, error);
   if (error) {
     return fail(Errc::malformed, "the body is not JSON of at most {} levels: {} in line {}",
-                max_table_depth, error.message(), 1 + std::ranges::count(text.substr(0, used), '\n'));
+                max_table_depth, error.message(),
+                1 + std::ranges::count(text.substr(0, used), '\n'));
   }
   return parser.release();
 }

@@ -16,7 +16,7 @@ using Item = json::object;
 
 struct Reference {
   const Kind* kind;
-  Item item;  // its identity, at least
+  Item item;    // its identity, at least
   Bytes field;  // that names it, in the item that needs it
 };
 
@@ -46,18 +46,22 @@ class Kind {
   virtual Item read(Form& form) const = 0;
   virtual std::optional<Item> find(engine::Engine& engine, const Item& identity) const = 0;
   // Those that outlive a restart. `host` is null for a kind that is in none.
-  virtual void list(engine::Engine& engine, engine::VirtualHost* host, const Visitor& visit) const = 0;
+  virtual void list(engine::Engine& engine, engine::VirtualHost* host,
+                    const Visitor& visit) const = 0;
 
   // What must exist for it, besides its virtual host.
   virtual std::vector<Reference> needs(const Item& /*item*/) const { return {}; }
   // What goes along with it.
-  virtual std::vector<Reference> dependents(engine::Engine& /*engine*/, const Item& /*item*/) const {
+  virtual std::vector<Reference> dependents(engine::Engine& /*engine*/,
+                                            const Item& /*item*/) const {
     return {};
   }
   // It may complete the item from the current one. After this, put() must not fail.
   virtual Result<> check(const Check& /*check*/, Item& /*item*/) const { return {}; }
   // For a removal that nobody asked for by name.
-  virtual Result<> check_harmless(engine::Engine& /*engine*/, const Item& /*item*/) const { return {}; }
+  virtual Result<> check_harmless(engine::Engine& /*engine*/, const Item& /*item*/) const {
+    return {};
+  }
 
   virtual void put(engine::Engine& engine, const Item& item) const = 0;
   // It may have gone already, along with something else.

@@ -18,7 +18,8 @@ class Permissions : public Kind {
     }
     for (const Bytes right : rights()) {
       const std::string text = form.text(right);
-      form.check(right, engine::Grant::compile(text, text_at(item, "user"), text_at(item, "vhost")));
+      form.check(right,
+                 engine::Grant::compile(text, text_at(item, "user"), text_at(item, "vhost")));
       item[right] = text;
     }
     return item;
@@ -32,7 +33,8 @@ class Permissions : public Kind {
     return describe(*user, *user->grants.find(scope_of(identity)));
   }
 
-  void list(engine::Engine& engine, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& engine, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto& [name, user] : engine.users().all()) {
       for (auto grant = user->grants.lower_bound({host->name(), std::nullopt});
            grant != user->grants.end() && grant->first.first == host->name(); ++grant) {
@@ -49,8 +51,8 @@ class Permissions : public Kind {
 
   void put(engine::Engine& engine, const Item& item) const override {
     engine::User& user = engine.users().find_or_add(text_at(item, "user"));
-    user.grant(scope_of(item), {of_topics_ ? "" : text_at(item, "configure"), text_at(item, "write"),
-                                text_at(item, "read")});
+    user.grant(scope_of(item), {of_topics_ ? "" : text_at(item, "configure"),
+                                text_at(item, "write"), text_at(item, "read")});
     engine.users().save(user);
   }
 
@@ -62,7 +64,9 @@ class Permissions : public Kind {
   }
 
  private:
-  std::span<const Bytes> rights() const { return std::span(right_names).subspan(of_topics_ ? 1 : 0); }
+  std::span<const Bytes> rights() const {
+    return std::span(right_names).subspan(of_topics_ ? 1 : 0);
+  }
 
   engine::User::Scope scope_of(const Item& item) const {
     return {std::string(text_at(item, "vhost")),

@@ -12,7 +12,8 @@ class Planner {
   Planner(engine::Engine& engine, Request& request) : engine_(engine), request_(request) {}
 
   Result<std::vector<Change>> run() {
-    std::ranges::stable_sort(request_.wanted, {}, [](const auto& part) { return rank_of(part.kind); });
+    std::ranges::stable_sort(request_.wanted, {},
+                             [](const auto& part) { return rank_of(part.kind); });
     for (const Request::Part& part : request_.wanted) {
       wanted_.emplace(key_of(*part.kind, part.item), &part);
     }
@@ -24,7 +25,8 @@ class Planner {
       }
     }
     // Last, and what needs a thing before that thing, since a removal may take others with it.
-    std::ranges::stable_sort(removals_, std::greater(), [](const auto& one) { return rank_of(one.kind); });
+    std::ranges::stable_sort(removals_, std::greater(),
+                             [](const auto& one) { return rank_of(one.kind); });
     std::ranges::move(removals_, std::back_inserter(changes_));
     return std::move(changes_);
   }
@@ -67,14 +69,15 @@ class Planner {
 
   Result<> check_exists(const Reference& needed) const {
     const std::string key = key_of(*needed.kind, needed.item);
-    if (wanted_.contains(key) || (!removed_.contains(key) && needed.kind->find(engine_, needed.item))) {
+    if (wanted_.contains(key) ||
+        (!removed_.contains(key) && needed.kind->find(engine_, needed.item))) {
       return {};
     }
-    return fault_at(needed.field,
-                    {Errc::not_found,
-                     fmt::format("'{}' names '{}', which is not among the {}{}", needed.field,
-                                 text_at(needed.item, "name"), needed.kind->name(),
-                                 removed_.contains(key) ? " that would be left" : "")});
+    return fault_at(
+        needed.field,
+        {Errc::not_found, fmt::format("'{}' names '{}', which is not among the {}{}", needed.field,
+                                      text_at(needed.item, "name"), needed.kind->name(),
+                                      removed_.contains(key) ? " that would be left" : "")});
   }
 
   Result<> plan_part(const Request::Part& part) {
@@ -95,7 +98,8 @@ class Planner {
     }
     auto current = kind.find(engine_, part.item);
     Item item = part.item;
-    WAYBILL_TRY(kind.check({engine_, current ? &*current : nullptr, added_[scope] += current ? 0 : 1}, item));
+    WAYBILL_TRY(kind.check(
+        {engine_, current ? &*current : nullptr, added_[scope] += current ? 0 : 1}, item));
     if (current != item) {
       changes_.push_back({&kind, std::move(current), std::move(item)});
     }

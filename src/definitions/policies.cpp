@@ -15,7 +15,8 @@ Item describe(Bytes host, const engine::Policy& policy) {
 
 class Policies : public Kind {
  public:
-  Policies(Bytes name, bool by_operator) : Kind(name, {"vhost", "name"}), by_operator_(by_operator) {}
+  Policies(Bytes name, bool by_operator)
+      : Kind(name, {"vhost", "name"}), by_operator_(by_operator) {}
 
   Item read(Form& form) const override {
     const std::string host = form.name("vhost", "/");
@@ -25,11 +26,13 @@ class Policies : public Kind {
   std::optional<Item> find(engine::Engine& engine, const Item& identity) const override {
     engine::VirtualHost* host = host_of(engine, identity);
     const engine::Policy* policy =
-        host != nullptr ? find_in(host->policies().of(by_operator_), text_at(identity, "name")) : nullptr;
+        host != nullptr ? find_in(host->policies().of(by_operator_), text_at(identity, "name"))
+                        : nullptr;
     return policy != nullptr ? std::optional(describe(host->name(), *policy)) : std::nullopt;
   }
 
-  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto& [name, policy] : host->policies().of(by_operator_)) {
       visit(describe(host->name(), *policy));
     }
@@ -57,7 +60,8 @@ class Policies : public Kind {
     form.check("apply-to", engine::check_apply_to(policy.apply_to, by_operator_));
     policy.priority = form.integer("priority", 0);
     policy.definition = form.table("definition");
-    form.check("definition", engine::check_policy_definition(Table(policy.definition), by_operator_));
+    form.check("definition",
+               engine::check_policy_definition(Table(policy.definition), by_operator_));
     return policy;
   }
 

@@ -38,8 +38,8 @@ class Queues : public Kind {
     }
     // A name that the broker made up for a durable queue may come back in its own export.
     form.check("name", engine::check_name(queue_kind, name, name.starts_with("amq.gen-")));
-    form.check("arguments", engine::check_queue_arguments(arguments.view(),
-                                                          engine::describe(queue_kind, name, host)));
+    form.check("arguments", engine::check_queue_arguments(
+                                arguments.view(), engine::describe(queue_kind, name, host)));
     return describe(host, {name, form.flag("durable", true), false, form.flag("auto_delete", false),
                            arguments.view()});
   }
@@ -50,7 +50,8 @@ class Queues : public Kind {
                             : std::nullopt;
   }
 
-  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto* queue : sorted_values(host->queues())) {
       if (queue->is_stored()) {
         visit(describe(host->name(), queue->declaration()));
@@ -65,10 +66,12 @@ class Queues : public Kind {
   Result<> check(const Check& check, Item& item) const override {
     if (check.current == nullptr) {
       const engine::VirtualHost* host = host_of(check.engine, item);
-      return host != nullptr ? host->check_queue_limit(text_at(item, "name"), check.added) : Result<>();
+      return host != nullptr ? host->check_queue_limit(text_at(item, "name"), check.added)
+                             : Result<>();
     }
     std::string arguments;
-    WAYBILL_TRY(find_queue(check.engine, item)->check_equivalent(declaration_of(item, arguments), nullptr));
+    WAYBILL_TRY(
+        find_queue(check.engine, item)->check_equivalent(declaration_of(item, arguments), nullptr));
     item = *check.current;
     return {};
   }
@@ -76,16 +79,19 @@ class Queues : public Kind {
   Result<> check_harmless(engine::Engine& engine, const Item& item) const override {
     engine::Queue& queue = *find_queue(engine, item);
     if (const uint64_t count = queue.size() + queue.index().held() + queue.parked()) {
-      return fail(Errc::precondition_failed,
-                  "{} would be removed, but it holds {} messages; delete it by name if that is meant",
-                  queue.describe(), count);
+      return fail(
+          Errc::precondition_failed,
+          "{} would be removed, but it holds {} messages; delete it by name if that is meant",
+          queue.describe(), count);
     }
     return {};
   }
 
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
-    ensure(host_of(engine, item)->declare_queue(declaration_of(item, arguments), nullptr, true).has_value());
+    ensure(host_of(engine, item)
+               ->declare_queue(declaration_of(item, arguments), nullptr, true)
+               .has_value());
   }
 
   void remove(engine::Engine& engine, const Item& item, Bytes user) const override {

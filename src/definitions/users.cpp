@@ -26,7 +26,9 @@ class Users : public Kind {
     const auto hash = engine::PasswordHash::import(form.text("hashing_algorithm", ""),
                                                    form.text("password_hash", ""));
     if (!hash) {
-      form.complain(hash.error().code == Errc::not_implemented ? "hashing_algorithm" : "password_hash", hash.error().text);
+      form.complain(
+          hash.error().code == Errc::not_implemented ? "hashing_algorithm" : "password_hash",
+          hash.error().text);
     } else if (password.size() > engine::max_password_size) {
       form.complain("password", fmt::format("is longer than {} bytes", engine::max_password_size));
     } else if (!password.empty() && !hash->text.empty()) {
@@ -45,7 +47,8 @@ class Users : public Kind {
     return user ? std::optional(describe(*user)) : std::nullopt;
   }
 
-  void list(engine::Engine& engine, engine::VirtualHost* /*host*/, const Visitor& visit) const override {
+  void list(engine::Engine& engine, engine::VirtualHost* /*host*/,
+            const Visitor& visit) const override {
     for (const auto& [name, user] : engine.users().all()) {
       if (!user->temporary) {
         visit(describe(*user));
@@ -57,7 +60,9 @@ class Users : public Kind {
     std::vector<Reference> all;
     for (const auto& [scope, grant] : engine.users().find(text_at(item, "name"))->grants) {
       all.push_back({scope.second ? &topic_permissions() : &permissions(),
-                     {{"vhost", scope.first}, {"user", item.at("name")}, {"exchange", scope.second.value_or("")}}});
+                     {{"vhost", scope.first},
+                      {"user", item.at("name")},
+                      {"exchange", scope.second.value_or("")}}});
     }
     return all;
   }

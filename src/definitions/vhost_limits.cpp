@@ -29,7 +29,8 @@ class VhostLimits : public Kind {
     return describe(host->name(), name, host->settings().limits.at(name));
   }
 
-  void list(engine::Engine& /*engine*/, engine::VirtualHost* host, const Visitor& visit) const override {
+  void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
+            const Visitor& visit) const override {
     for (const auto& [name, value] : host->settings().limits) {
       visit(describe(host->name(), name, value));
     }

@@ -27,7 +27,8 @@ class Vhosts : public Kind {
     return host != nullptr ? std::optional(describe(host->name(), host->settings())) : std::nullopt;
   }
 
-  void list(engine::Engine& engine, engine::VirtualHost* /*host*/, const Visitor& visit) const override {
+  void list(engine::Engine& engine, engine::VirtualHost* /*host*/,
+            const Visitor& visit) const override {
     for (const auto& [name, host] : engine.hosts()) {
       visit(describe(name, host->settings()));
     }

@@ -39,8 +39,9 @@ void Client::remove_exclusive_queues() {
 
 void Client::review_access() {
   if (!login_.is_valid(context_.clock.now())) {
-    connection_.expel({Errc::forced, user().removed ? fmt::format("user '{}' is deleted", user_name())
-                                                    : "its token has expired or is revoked"});
+    connection_.expel({Errc::forced, user().removed
+                                         ? fmt::format("user '{}' is deleted", user_name())
+                                         : "its token has expired or is revoked"});
   } else if (!user().may_enter(host_->name())) {
     connection_.expel({Errc::forced, fmt::format("access to vhost '{}' is withdrawn from user '{}'",
                                                  host_->name(), user_name())});

@@ -21,9 +21,11 @@ HostSettings host_settings(Table body) {
 }
 
 void restore_policy(VirtualHost& host, Table key, Table body) {
-  const Policy policy{std::string(key.text("name")), key.flag("by_operator"),
+  const Policy policy{std::string(key.text("name")),
+                      key.flag("by_operator"),
                       Pattern::compile(body.text("pattern")).value_or(Pattern()),
-                      std::string(body.text("apply_to")), body.integer("priority"),
+                      std::string(body.text("apply_to")),
+                      body.integer("priority"),
                       std::string(body["definition"].value)};
   host.policies().of(policy.by_operator)[policy.name] = std::make_shared<Policy>(policy);
   for (const ExchangeDeclaration& built_in : built_in_exchanges()) {
@@ -71,12 +73,20 @@ Document document_of(const VirtualHost& host) {
     limits.integer(name, value);
   }
   return {"vhost", host.name(),
-          TableWriter().text("description", settings.description).array("tags", tags.view()).table("limits", limits.view()).bytes()};
+          TableWriter()
+              .text("description", settings.description)
+              .array("tags", tags.view())
+              .table("limits", limits.view())
+              .bytes()};
 }
 
 Document document_of(const VirtualHost& host, const Policy& policy) {
   return {"policy",
-          TableWriter().text("vhost", host.name()).text("name", policy.name).flag("by_operator", policy.by_operator).bytes(),
+          TableWriter()
+              .text("vhost", host.name())
+              .text("name", policy.name)
+              .flag("by_operator", policy.by_operator)
+              .bytes(),
           TableWriter()
               .text("pattern", policy.pattern.text())
               .text("apply_to", policy.apply_to)

@@ -99,12 +99,14 @@ Result<VirtualHost*> Engine::open_host(Bytes name, const User& user) const {
   if (!user.may_enter(host->name())) {
     return fail(Errc::not_allowed, "access to vhost '{}' refused for user '{}'", name, user.name);
   }
-  const auto is_here = [&](const auto& client) { return &client.second->host() == host && client.second->connection().is_listed(); };
+  const auto is_here = [&](const auto& client) {
+    return &client.second->host() == host && client.second->connection().is_listed();
+  };
   if (const auto most = host->limit("max-connections");
       most && std::ranges::count_if(context_.clients, is_here) >= *most) {
     return fail(Errc::not_allowed,
-                "access to vhost '{}' refused for user '{}': connection limit ({}) is reached", name,
-                user.name, *most);
+                "access to vhost '{}' refused for user '{}': connection limit ({}) is reached",
+                name, user.name, *most);
   }
   return host;
 }

@@ -31,13 +31,14 @@ void Exchange::apply_policies() {
 }
 
 std::span<const ExchangeDeclaration> built_in_exchanges() {
-  static const std::array<ExchangeDeclaration, 7> exchanges{{{"", "direct", true},
-                                                             {"amq.direct", "direct", true},
-                                                             {"amq.fanout", "fanout", true},
-                                                             {"amq.topic", "topic", true},
-                                                             {"amq.headers", "headers", true},
-                                                             {"amq.match", "headers", true},
-                                                             {"amq.rabbitmq.trace", "topic", true, false, true}}};
+  static const std::array<ExchangeDeclaration, 7> exchanges{
+      {{"", "direct", true},
+       {"amq.direct", "direct", true},
+       {"amq.fanout", "fanout", true},
+       {"amq.topic", "topic", true},
+       {"amq.headers", "headers", true},
+       {"amq.match", "headers", true},
+       {"amq.rabbitmq.trace", "topic", true, false, true}}};
   return exchanges;
 }
 

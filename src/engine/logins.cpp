@@ -22,12 +22,16 @@ constexpr size_t most_records = 50'000;
 }  // namespace
 
 Logins::Logins(Context& context, Workers& workers, Users& users)
-    : context_(context), workers_(workers), users_(users), digest_key_(random_token()),
+    : context_(context),
+      workers_(workers),
+      users_(users),
+      digest_key_(random_token()),
       forget_timer_(context.clock, [this] { forget_old_failures(); }) {}
 
 void Logins::forget_old_failures() {
   const Duration now = context_.clock.uptime();
-  boost::unordered::erase_if(records_, [&](const auto& item) { return now - item.second.last_failure > memory; });
+  boost::unordered::erase_if(
+      records_, [&](const auto& item) { return now - item.second.last_failure > memory; });
   if (!records_.empty()) {
     forget_timer_.start(1min);
   }
@@ -70,7 +74,8 @@ Duration Logins::penalty(const std::string& key, uint32_t free_failures) const {
   if (found->second.failures < free_failures) {
     return {};
   }
-  return std::min(most_penalty, first_penalty * (int64_t{1} + found->second.failures - free_failures));
+  return std::min(most_penalty,
+                  first_penalty * (int64_t{1} + found->second.failures - free_failures));
 }
 
 void Logins::log_in(Bytes name, Bytes password, const Origin& origin, Verdict verdict) {
@@ -94,13 +99,14 @@ void Logins::delay(Attempt attempt, Duration wait) {
   }
   const uint32_t ahead = waiting_[attempt.pair()]++;
   const auto place = std::make_shared<std::list<Timer>::iterator>();
-  *place = delays_.emplace(delays_.end(), context_.clock, [this, place, attempt = std::move(attempt)] {
-    delays_.erase(*place);
-    if (--waiting_.at(attempt.pair()) == 0) {
-      waiting_.erase(attempt.pair());
-    }
-    decide(attempt, true);
-  });
+  *place =
+      delays_.emplace(delays_.end(), context_.clock, [this, place, attempt = std::move(attempt)] {
+        delays_.erase(*place);
+        if (--waiting_.at(attempt.pair()) == 0) {
+          waiting_.erase(attempt.pair());
+        }
+        decide(attempt, true);
+      });
   (*place)->start(wait * (1 + ahead / waiting_a_penalty));
 }
 
@@ -111,7 +117,8 @@ void Logins::decide(Attempt attempt, bool suspect) {
     return;
   }
   // A guess that is plainly wrong is worth a hash only to hide that it is, and only at first.
-  const bool is_plainly_wrong = !user || !user->verified_digest.empty() || user->password.text.empty();
+  const bool is_plainly_wrong =
+      !user || !user->verified_digest.empty() || user->password.text.empty();
   auto& line = suspect ? suspect_ : trusted_;
   if (suspect && is_plainly_wrong) {
     conclude(attempt, nullptr);
@@ -136,7 +143,8 @@ void Logins::verify_next() {
       continue;
     }
     // Guesses sent all at once were lined up before the first of them had failed.
-    if (const Duration wait = penalty(attempt.pair(), free_failures_of_pair); was_trusted && wait > 0s) {
+    if (const Duration wait = penalty(attempt.pair(), free_failures_of_pair);
+        was_trusted && wait > 0s) {
       delay(std::move(attempt), wait);
       continue;
     }
@@ -147,7 +155,8 @@ void Logins::verify_next() {
         Worker::compute,
         [hash, password] {
           // An unknown name takes as long to refuse as a wrong password.
-          return hash.text.empty() ? PasswordHash::of(password).text.empty() : hash.verify(password);
+          return hash.text.empty() ? PasswordHash::of(password).text.empty()
+                                   : hash.verify(password);
         },
         [this, user, hash, attempt = std::move(attempt)](bool matches) {
           const bool is_right = matches && !user->removed && user->password == hash;

@@ -1,10 +1,10 @@
 #include "engine/passwords.hpp"
 
+#include <array>
+
+#include <boost/algorithm/string/predicate.hpp>
 #include <openssl/evp.h>
 #include <sodium.h>
-
-#include <array>
-#include <boost/algorithm/string/predicate.hpp>
 
 #include "base/encodings.hpp"
 
@@ -78,14 +78,17 @@ bool PasswordHash::verify(Bytes password) const {
   const Scheme* scheme = find_scheme(algorithm);
   if (scheme == nullptr) {
     ensure(sodium_init() >= 0);
-    return crypto_pwhash_str_verify(text.c_str(), std::string(password).c_str(), password.size()) == 0;
+    return crypto_pwhash_str_verify(text.c_str(), std::string(password).c_str(), password.size()) ==
+           0;
   }
   const std::string stored = from_base64(text).value_or("");
   const std::string salted = stored.substr(0, salt_size).append(password);
   std::array<unsigned char, EVP_MAX_MD_SIZE> made{};
   unsigned size = 0;
-  return EVP_Digest(salted.data(), salted.size(), made.data(), &size, scheme->digest(), nullptr) == 1 &&
-         stored.size() == salt_size + size && sodium_memcmp(made.data(), &stored[salt_size], size) == 0;
+  return EVP_Digest(salted.data(), salted.size(), made.data(), &size, scheme->digest(), nullptr) ==
+             1 &&
+         stored.size() == salt_size + size &&
+         sodium_memcmp(made.data(), &stored[salt_size], size) == 0;
 }
 
 std::string digest(Bytes secret, Bytes key) {

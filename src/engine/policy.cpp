@@ -10,21 +10,31 @@ namespace {
 
 // An operator's policy may have the first four.
 constexpr size_t limit_count = 4;
-constexpr std::array<Bytes, 8> keys{"max-length", "max-length-bytes",     "message-ttl",
-                                    "expires",    "overflow",             "dead-letter-exchange",
-                                    "dead-letter-routing-key", "alternate-exchange"};
+constexpr std::array<Bytes, 8> keys{
+    "max-length",           "max-length-bytes",        "message-ttl",       "expires", "overflow",
+    "dead-letter-exchange", "dead-letter-routing-key", "alternate-exchange"};
 
 // RabbitMQ's keys that change nothing here. They are accepted so that its definitions import.
 bool is_ignored(Bytes key) {
-  constexpr std::array<Bytes, 13> prefixes{
-      "ha-",           "federation-",      "queue-",         "delivery-limit",    "dead-letter-strategy",
-      "max-in-memory-", "max-age",          "stream-",        "consumer-",         "target-group-size",
-      "initial-cluster-size", "delayed-retry-", "member-placement-"};
+  constexpr std::array<Bytes, 13> prefixes{"ha-",
+                                           "federation-",
+                                           "queue-",
+                                           "delivery-limit",
+                                           "dead-letter-strategy",
+                                           "max-in-memory-",
+                                           "max-age",
+                                           "stream-",
+                                           "consumer-",
+                                           "target-group-size",
+                                           "initial-cluster-size",
+                                           "delayed-retry-",
+                                           "member-placement-"};
   return std::ranges::any_of(prefixes, [&](Bytes prefix) { return key.starts_with(prefix); });
 }
 
 bool applies(const Policy& policy, Bytes name, Bytes type) {
-  return (policy.apply_to == "all" || type.ends_with(policy.apply_to)) && policy.pattern.matches(name);
+  return (policy.apply_to == "all" || type.ends_with(policy.apply_to)) &&
+         policy.pattern.matches(name);
 }
 
 PolicyRef best(const Policies::Map& policies, Bytes name, Bytes type) {
@@ -100,7 +110,8 @@ TableWriter AppliedPolicies::over(Table arguments, Bytes prefix) const {
 }
 
 AppliedPolicies Policies::select(Bytes name, Bytes type) const {
-  return {best(ordinary_, name, type), type == "exchanges" ? nullptr : best(by_operator_, name, type)};
+  return {best(ordinary_, name, type),
+          type == "exchanges" ? nullptr : best(by_operator_, name, type)};
 }
 
 }  // namespace waybill::engine

@@ -27,7 +27,8 @@ Bytes Queue::type() const {
 }
 
 void Queue::apply_policies() {
-  policies_ = host().policies().select(name(), type() == "quorum" ? "quorum_queues" : "classic_queues");
+  policies_ =
+      host().policies().select(name(), type() == "quorum" ? "quorum_queues" : "classic_queues");
   settings_ = QueueSettings::from(policies_.over(Table(arguments_), "x-").view());
   renew_lease();
   if (size() > 0) {

@@ -65,7 +65,8 @@ void Session::cancel_forbidden_consumers() {
   for (const std::string& tag : keys_of(consumers_)) {
     const Consumer& consumer = *consumers_.at(tag);
     const std::string& queue = consumer.queue->name();
-    if (!queue.starts_with(reply_queue) && !client_.check(Right::read, Destination::Kind::queue, queue)) {
+    if (!queue.starts_with(reply_queue) &&
+        !client_.check(Right::read, Destination::Kind::queue, queue)) {
       outlet_.cancelled(consumer);
       cancel(tag);
     }

@@ -49,7 +49,8 @@ Result<Session::Published> Session::publish(const Publication& publication, bool
   WAYBILL_TRY(route(publication));
   const Properties& properties = publication.properties();
   if (properties.has(Property::user_id) &&
-      properties.get(Property::user_id) != client_.user_name() && !client_.user().has_tag("impersonator")) {
+      properties.get(Property::user_id) != client_.user_name() &&
+      !client_.user().has_tag("impersonator")) {
     return fail(Errc::precondition_failed,
                 "user_id property set to '{}' but authenticated user was '{}'",
                 properties.get(Property::user_id), client_.user_name());

@@ -30,7 +30,8 @@ bool User::may_enter(const std::string& host) const {
 
 Result<> User::check(Right right, const VirtualHost& host, Destination::Kind kind,
                      Bytes resource) const {
-  const Bytes spelled = kind == Destination::Kind::exchange && resource.empty() ? "amq.default" : resource;
+  const Bytes spelled =
+      kind == Destination::Kind::exchange && resource.empty() ? "amq.default" : resource;
   const auto found = grants.find({host.name(), std::nullopt});
   const size_t index = std::to_underlying(right);
   if (found == grants.end() ? unrestricted : found->second.patterns.at(index).matches(spelled)) {
@@ -54,7 +55,8 @@ void User::grant(const Scope& scope, const std::array<Bytes, 3>& texts) {
   Grant& given = grants[scope];
   for (size_t index = 0; index < texts.size(); ++index) {
     given.texts.at(index) = texts.at(index);
-    given.patterns.at(index) = Grant::compile(texts.at(index), name, scope.first).value_or(Pattern());
+    given.patterns.at(index) =
+        Grant::compile(texts.at(index), name, scope.first).value_or(Pattern());
   }
 }
 

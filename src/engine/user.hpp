@@ -36,7 +36,8 @@ struct User {
   bool has_tag(Bytes tag) const;
   bool has_role(Role role) const;
   bool may_enter(const std::string& host) const;
-  Result<> check(Right right, const VirtualHost& host, Destination::Kind kind, Bytes resource) const;
+  Result<> check(Right right, const VirtualHost& host, Destination::Kind kind,
+                 Bytes resource) const;
   // A topic exchange is open to all keys unless the user has a grant for it.
   Result<> check_key(Right right, const Destination& exchange, Bytes key) const;
 
@@ -64,7 +65,8 @@ struct Token {
 
 struct Login {
   bool is_valid(Time now) const {
-    return !user->removed && (!token || (!token->revoked && token->expires.value_or(Time::max()) > now));
+    return !user->removed &&
+           (!token || (!token->revoked && token->expires.value_or(Time::max()) > now));
   }
 
   std::shared_ptr<const User> user;

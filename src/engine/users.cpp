@@ -33,7 +33,8 @@ std::string encode(const User& user) {
 }
 
 void decode(Table body, User& user) {
-  user.password = {std::string(body.text("hashing_algorithm")), std::string(body.text("password_hash"))};
+  user.password = {std::string(body.text("hashing_algorithm")),
+                   std::string(body.text("password_hash"))};
   for (const Field& tag : body["tags"].array()) {
     user.tags.emplace_back(tag.value);
   }
@@ -116,7 +117,8 @@ void Users::remove(Bytes name) {
 
 void Users::leave_host(const std::string& host) {
   for (const auto& [name, user] : users_) {
-    if (std::erase_if(user->grants, [&](const auto& item) { return item.first.first == host; }) > 0) {
+    if (std::erase_if(user->grants, [&](const auto& item) { return item.first.first == host; }) >
+        0) {
       save(*user);
     }
   }
@@ -126,7 +128,8 @@ std::pair<std::string, const Token*> Users::issue_token(const User& user, Bytes 
                                                         std::optional<Duration> life) {
   const Time now = context_.clock.now();
   const std::string secret = fmt::format("{}{}{}", token_prefix, random_token(), random_token());
-  const auto token = std::make_shared<Token>(Token{random_uuid(), user.name, std::string(name), now});
+  const auto token =
+      std::make_shared<Token>(Token{random_uuid(), user.name, std::string(name), now});
   if (life) {
     token->expires = now + *life;
   }
@@ -138,7 +141,8 @@ std::pair<std::string, const Token*> Users::issue_token(const User& user, Bytes 
 }
 
 std::optional<Login> Users::redeem_token(Bytes secret) const {
-  const auto found = secret.starts_with(token_prefix) ? tokens_.find(digest(secret)) : tokens_.end();
+  const auto found =
+      secret.starts_with(token_prefix) ? tokens_.find(digest(secret)) : tokens_.end();
   if (found == tokens_.end()) {
     return std::nullopt;
   }

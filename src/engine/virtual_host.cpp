@@ -57,7 +57,8 @@ Result<> VirtualHost::check_queue_limit(Bytes name, size_t added) const {
   const auto most = limit("max-queues");
   if (most && std::cmp_greater(queues_.size() + added, *most)) {
     return fail(Errc::precondition_failed,
-                "cannot declare queue '{}': queue limit in vhost '{}' ({}) is reached", name, name_, *most);
+                "cannot declare queue '{}': queue limit in vhost '{}' ({}) is reached", name, name_,
+                *most);
   }
   return {};
 }
@@ -89,7 +90,8 @@ Result<Queue*> VirtualHost::queue_to_read(Bytes name, const Client& client) cons
 
 Result<> check_name(Kind kind, Bytes name, bool reserved) {
   if (name.size() > UINT8_MAX) {
-    return fail(Errc::precondition_failed, "{} name '{}' is longer than 255 bytes", name_of(kind), name);
+    return fail(Errc::precondition_failed, "{} name '{}' is longer than 255 bytes", name_of(kind),
+                name);
   }
   if (!reserved && name.starts_with("amq.")) {
     return fail(Errc::access_refused, "{} name '{}' contains reserved prefix 'amq.*'",
@@ -105,7 +107,8 @@ Exchange& VirtualHost::add_exchange(const ExchangeDeclaration& declaration) {
   return *exchange;
 }
 
-Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration, const Client* client) {
+Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration,
+                                                const Client* client) {
   if (!make_matcher(declaration.type)) {
     return fail(Errc::precondition_failed, "unknown exchange type '{}'", declaration.type);
   }
@@ -121,8 +124,9 @@ Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& decla
   WAYBILL_TRY(
       check_exchange_arguments(declaration.arguments, describe(Kind::exchange, declaration.name)));
   if (client != nullptr) {
- WAYBILL_TRY(check_argument_rights(client->user(), Kind::exchange, declaration.name, declaration.arguments));
-}
+    WAYBILL_TRY(check_argument_rights(client->user(), Kind::exchange, declaration.name,
+                                      declaration.arguments));
+  }
   Exchange& exchange = add_exchange(declaration);
   if (exchange.is_stored()) {
     context_.define(document_of(exchange));
@@ -198,9 +202,11 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
     return existing;
   }
   if (client != nullptr) {
- WAYBILL_TRY(check_argument_rights(client->user(), Kind::queue, declaration.name, declaration.arguments));
-}
-  WAYBILL_TRY(check_queue_limit(declaration.name, declaration.name.starts_with(reply_queue) ? 0 : 1));
+    WAYBILL_TRY(check_argument_rights(client->user(), Kind::queue, declaration.name,
+                                      declaration.arguments));
+  }
+  WAYBILL_TRY(
+      check_queue_limit(declaration.name, declaration.name.starts_with(reply_queue) ? 0 : 1));
   Queue& queue =
       add_queue(context_.next_queue_id++, declaration, declaration.exclusive ? client : nullptr);
   if (queue.is_stored()) {
@@ -243,19 +249,24 @@ void VirtualHost::remove(Queue& queue, Bytes user) {
   queues_.erase(place);
 }
 
-Result<> VirtualHost::check_argument_rights(const User& user, Kind kind, Bytes name, Table arguments) const {
-  if (const auto exchange = arguments.find(kind == Kind::queue ? "x-dead-letter-exchange" : "alternate-exchange")) {
+Result<> VirtualHost::check_argument_rights(const User& user, Kind kind, Bytes name,
+                                            Table arguments) const {
+  if (const auto exchange =
+          arguments.find(kind == Kind::queue ? "x-dead-letter-exchange" : "alternate-exchange")) {
     WAYBILL_TRY(user.check(Right::read, *this, kind, name));
     return user.check(Right::write, *this, Kind::exchange, exchange->value);
   }
   return {};
 }
 
-Result<> VirtualHost::check_binding_rights(const User& user, const BindingDeclaration& declaration) const {
+Result<> VirtualHost::check_binding_rights(const User& user,
+                                           const BindingDeclaration& declaration) const {
   WAYBILL_TRY(user.check(Right::write, *this, declaration.kind, declaration.destination));
   WAYBILL_TRY(user.check(Right::read, *this, Kind::exchange, declaration.source));
   const Exchange* source = find_exchange(declaration.source);
-  return source != nullptr && source->is_topic() ? user.check_key(Right::read, *source, declaration.key) : Result<>();
+  return source != nullptr && source->is_topic()
+             ? user.check_key(Right::read, *source, declaration.key)
+             : Result<>();
 }
 
 Result<> VirtualHost::check_bindable(const BindingDeclaration& declaration,

@@ -79,7 +79,8 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   void forget(Queue& queue) { closed_queues_.erase(queue.id()); }
 
   // A dead-letter or alternate exchange passes messages on, as a binding does.
-  Result<> check_argument_rights(const User& user, Destination::Kind kind, Bytes name, Table arguments) const;
+  Result<> check_argument_rights(const User& user, Destination::Kind kind, Bytes name,
+                                 Table arguments) const;
   Result<> check_binding_rights(const User& user, const BindingDeclaration& declaration) const;
 
   Result<> check_bindable(const BindingDeclaration& declaration, const Client* client) const;

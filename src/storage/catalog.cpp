@@ -83,7 +83,8 @@ class SqliteCatalog : public Catalog {
     return visit_rows(*rows, visit);
   }
 
-  Result<> for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) override {
+  Result<> for_last(std::string_view kind, Bytes bound, size_t limit,
+                    const Visitor& visit) override {
     auto rows = prepare(last_documents);
     WAYBILL_TRY(rows);
     bind_bytes(*rows, 1, kind);
@@ -140,7 +141,8 @@ class SqliteCatalog : public Catalog {
     while ((status = sqlite3_step(rows.get())) == SQLITE_ROW) {
       const Bytes key = column(rows, 0);
       if (document_checksum(key, column(rows, 1)) != sqlite3_column_int64(rows.get(), 2)) {
-        return fail(Errc::damaged, "{} is damaged: the definition of '{}' fails its checksum", path_, key);
+        return fail(Errc::damaged, "{} is damaged: the definition of '{}' fails its checksum",
+                    path_, key);
       }
       WAYBILL_TRY(visit(key, column(rows, 1)));
     }

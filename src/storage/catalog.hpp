@@ -28,7 +28,8 @@ class Catalog {
   // In order of key.
   virtual Result<> for_each(std::string_view kind, const Visitor& visit) = 0;
   // At most `limit` of those whose keys are below `bound`, highest first.
-  virtual Result<> for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) = 0;
+  virtual Result<> for_last(std::string_view kind, Bytes bound, size_t limit,
+                            const Visitor& visit) = 0;
   // All or nothing, and on disk when it returns.
   virtual Result<> commit(std::span<const Change> changes) = 0;
   // Looks for damage.

@@ -57,7 +57,8 @@ class Removals {
   void add(const Removal& removal) {
     char* to = bytes_.reserve(2 * max_varint_size + 2);
     const bool starts_run = removal.index != last_.index || removal.priority != last_.priority;
-    const uint64_t zigzag = to_zigzag(std::to_underlying(removal.id) - std::to_underlying(last_.id));
+    const uint64_t zigzag =
+        to_zigzag(std::to_underlying(removal.id) - std::to_underlying(last_.id));
     to = put_varint(to, zigzag << 1 | (starts_run ? 1 : 0));
     if (starts_run) {
       to = put(put_varint(to, std::to_underlying(removal.index)), removal.priority);

@@ -99,8 +99,7 @@ Store::Admission Store::reconsider(size_t size) {
   allowance_ = 0;
   pressed_ = true;
   const auto wanted = static_cast<int64_t>(size);
-  if (is_full() ||
-      space_.measured_room() < wanted) {
+  if (is_full() || space_.measured_room() < wanted) {
     return Admission::full;
   }
   if (space_.room() < wanted) {

@@ -50,7 +50,9 @@ class Store {
   // consumers may be waiting behind it.
   bool admit_move(size_t size);
   // Publishers are held, for want of a disk that takes more.
-  bool is_full() const { return core_.journal.is_stalled() || spill_.is_stalled() || space_.is_low(); }
+  bool is_full() const {
+    return core_.journal.is_stalled() || spill_.is_stalled() || space_.is_low();
+  }
   bool is_pressed() const { return pressed_; }
 
   // There must be a destination. The message is stored once, whatever their number.

@@ -213,9 +213,11 @@ Result<> FakeCatalog::for_each(std::string_view kind, const Visitor& visit) {
   return {};
 }
 
-Result<> FakeCatalog::for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) {
+Result<> FakeCatalog::for_last(std::string_view kind, Bytes bound, size_t limit,
+                               const Visitor& visit) {
   const auto& documents = kinds_[std::string(kind)];
-  for (auto next = documents.lower_bound(std::string(bound)); next != documents.begin() && limit > 0; --limit) {
+  for (auto next = documents.lower_bound(std::string(bound));
+       next != documents.begin() && limit > 0; --limit) {
     --next;
     WAYBILL_TRY(visit(next->first, next->second));
   }

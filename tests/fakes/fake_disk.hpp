@@ -92,7 +92,8 @@ class FakeCatalog : public storage::Catalog {
   explicit FakeCatalog(FakeDisk& disk) : disk_(disk) {}
 
   Result<> for_each(std::string_view kind, const Visitor& visit) override;
-  Result<> for_last(std::string_view kind, Bytes bound, size_t limit, const Visitor& visit) override;
+  Result<> for_last(std::string_view kind, Bytes bound, size_t limit,
+                    const Visitor& visit) override;
   Result<> commit(std::span<const Change> changes) override;
   Result<> verify() override { return {}; }
 

@@ -7,7 +7,8 @@ Participant::Participant(fakes::FakeMachine& machine, Model& model, Witness& wit
     : machine_(machine),
       model_(model),
       witness_(witness),
-      client_(machine.engine().context(), machine.host(), {std::make_shared<engine::User>(engine::User{.unrestricted = true})}, *this),
+      client_(machine.engine().context(), machine.host(),
+              {std::make_shared<engine::User>(engine::User{.unrestricted = true})}, *this),
       session_(client_, *this) {
   if (transactional) {
     session_.start_transactions();

@@ -45,7 +45,9 @@ void Broker::start() {
   engine::Client::Connection& connection = *this;
   engine::Session::Outlet& outlet = *this;
   client_.emplace(machine.engine().context(), machine.host(),
-                  engine::Login{std::make_shared<engine::User>(engine::User{.name = "ann", .unrestricted = true})}, connection);
+                  engine::Login{std::make_shared<engine::User>(
+                      engine::User{.name = "ann", .unrestricted = true})},
+                  connection);
   session_.emplace(*client_, outlet);
   settle();
 }

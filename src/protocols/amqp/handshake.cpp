@@ -163,7 +163,8 @@ Result<> Handshake::open(MethodFields& fields) {
   fields.flags<1>();
   WAYBILL_TRY(fields.finish());
   if (!login().is_valid(engine_.context().clock.now())) {
-    return fail(Errc::access_refused, "the login of user '{}' has been withdrawn", login().user->name);
+    return fail(Errc::access_refused, "the login of user '{}' has been withdrawn",
+                login().user->name);
   }
   auto host = engine_.open_host(name, *login().user);
   WAYBILL_TRY(host);

@@ -68,9 +68,9 @@ Result<> TopologyMethods::declare_exchange(MethodFields& fields) {
   if (passive && name.empty()) {
     return fail(Errc::access_refused, "operation not permitted on the default exchange");
   }
-  auto exchange =
-      passive ? host_.exchange(name)
-              : host_.declare_exchange({name, type, durable, auto_delete, internal, arguments}, &client_);
+  auto exchange = passive ? host_.exchange(name)
+                          : host_.declare_exchange(
+                                {name, type, durable, auto_delete, internal, arguments}, &client_);
   WAYBILL_TRY(exchange);
   if (!no_wait) {
     reply(Method::exchange_declare, (*exchange)->is_stored());
