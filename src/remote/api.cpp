@@ -1,5 +1,6 @@
 #include "remote/api.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 
@@ -186,7 +187,7 @@ Result<json::value> Api::call(const Request& request) {
   json::error_code error;
   json::value answer = json::parse(*body, error, {}, lenient);
   if (status_ / 100 != 2) {
-    return refusal(answer);
+    return refusal(answer, path);
   }
   if (body->empty() ? request.method == "GET" : error.failed()) {
     return fail(unreachable, "{} does not answer with JSON; is it the broker's HTTP port?",
@@ -232,7 +233,7 @@ Result<std::string> Api::transfer(const Request& request) {
   return body;
 }
 
-std::unexpected<Error> Api::refusal(const json::value& answer) const {
+std::unexpected<Error> Api::refusal(const json::value& answer, std::string path) const {
   std::string reason = text_of(field(answer, "reason"));
   const bool from_broker = !reason.empty();
   if (!from_broker) {
@@ -248,6 +249,10 @@ std::unexpected<Error> Api::refusal(const json::value& answer) const {
     code = Errc::access_refused;
   } else if (status_ == 404 && from_broker) {
     code = Errc::not_found;
+    if (reason == "Not Found") {  // as RabbitMQ has it, which does not say what
+      std::ranges::replace(path, '/', ' ');
+      reason = "not found:" + decoded_if_encoded(path);
+    }
   } else if (!from_broker && (status_ == 404 || (status_ >= 502 && status_ <= 504))) {
     code = unreachable;  // a proxy speaks in its place
   }

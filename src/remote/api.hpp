@@ -42,7 +42,7 @@ class Api {
   Api();
 
   Result<std::string> transfer(const Request& request);
-  std::unexpected<Error> refusal(const json::value& answer) const;
+  std::unexpected<Error> refusal(const json::value& answer, std::string path) const;
 
   std::unique_ptr<void, void (*)(void*)> curl_;
   std::string address_;

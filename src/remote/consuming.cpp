@@ -8,7 +8,7 @@
 #include <csignal>
 #include <set>
 
-#include "base/bytes.hpp"
+#include "base/encodings.hpp"
 #include "base/random.hpp"
 #include "remote/api.hpp"
 #include "remote/terminal.hpp"
@@ -96,8 +96,9 @@ class Reader {
         WAYBILL_TRY(pause_for(idle_pause_ms));
         continue;
       }
-      const std::string text = format(items(*messages));
-      const Result<> shown = mode_ == Mode::consume ? hand_over(text, *messages) : show(text);
+      auto text = format(items(*messages));
+      WAYBILL_TRY(text);
+      const Result<> shown = mode_ == Mode::consume ? hand_over(*text, *messages) : show(*text);
       if (!shown) {
         return interrupted != 0 && shown.error().code == Errc::io ? Result<>() : shown;
       }
@@ -107,14 +108,14 @@ class Reader {
       }
       // A slow reader gets small batches, so that each is acknowledged before its hold ends.
       const bool quick = std::chrono::steady_clock::now() - start < std::chrono::seconds(1);
-      batch = std::clamp<uint64_t>(quick && text.size() < 4 * mib ? batch * 2 : batch / 2, 1,
+      batch = std::clamp<uint64_t>(quick && text->size() < 4 * mib ? batch * 2 : batch / 2, 1,
                                    max_batch);
     }
     return {};
   }
 
  private:
-  std::string format(std::span<const json::value> messages) const {
+  Result<std::string> format(std::span<const json::value> messages) const {
     std::string text;
     for (const json::value& message : messages) {
       if (options_.json) {
@@ -123,13 +124,16 @@ class Reader {
         text += compact_json(copy) + '\n';
         continue;
       }
-      const std::string body = from_base64(text_of(field(message, "payload")));
+      const auto body = from_base64(text_of(field(message, "payload")));
+      if (!body) {
+        return fail(Errc::damaged, "the broker sent a body that is not Base64");
+      }
       if (reading_.raw) {
-        text += body;
+        text += *body;
       } else if (mode_ == Mode::tail) {
-        text += printable(text_of(field(message, "routing_key"))) + '\t' + printable(body) + '\n';
+        text += printable(text_of(field(message, "routing_key"))) + '\t' + printable(*body) + '\n';
       } else {
-        text += (to_terminal_ ? printable(body, "\n\t") : body) + '\n';
+        text += (to_terminal_ ? printable(*body, "\n\t") : *body) + '\n';
       }
     }
     return text;
@@ -203,6 +207,9 @@ Result<> check_harmless(Api& api, const json::value& exchange) {
 
 Result<std::set<std::string>> keys_to_tail(Api& api, const std::string& vhost,
                                            const Reading& reading) {
+  if (reading.name.empty() || reading.name == "amq.default") {
+    return fail(Errc::malformed, "the default exchange takes no bindings, so it cannot be tailed");
+  }
   const std::string path = path_of({"exchanges", vhost, reading.name});
   auto exchange = api.get(path);
   WAYBILL_TRY(exchange);

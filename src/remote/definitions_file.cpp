@@ -147,9 +147,12 @@ Result<std::string> read_json(std::string text, Lines& lines) {
     parser.finish(error);
   }
   if (error) {
-    return fail(Errc::malformed, "{}: this is not valid JSON: {}",
-                line_after(std::string_view(text).substr(0, std::min(end, text.size() - 1))),
-                error.message());
+    const std::string_view read = std::string_view(text).substr(0, std::min(end, text.size() - 1));
+    const bool is_habit =
+        error == json::error::syntax && std::string_view("/}]").contains(text[end]);
+    return fail(Errc::malformed, "{}: this is not valid JSON: {}{}", line_after(read),
+                error.message(),
+                is_habit ? "; JSON allows no comment, and no comma after the last item" : "");
   }
   if (!parser.release().is_object()) {
     return fail(Errc::malformed, R"(1: the file must be an object, such as {{"queues": []}})");

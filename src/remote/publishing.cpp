@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/bytes.hpp"
+#include "base/encodings.hpp"
 #include "base/text.hpp"
 #include "remote/api.hpp"
 #include "remote/files.hpp"

@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -11,8 +10,6 @@
 
 namespace waybill::remote {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 // Boost.JSON would write 1.5 as 1.5E0.
 std::string decimal(double number) {
@@ -127,18 +124,6 @@ Result<json::object> read_pairs(std::span<const std::string> pairs) {
     }
   }
   return object;
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
-  return text;
-}
-
-std::string from_base64(std::string_view text) {
-  std::string bytes(text.size(), '\0');
-  bytes.resize(base64::decode(bytes.data(), text.data(), text.size()).first);
-  return bytes;
 }
 
 }  // namespace waybill::remote

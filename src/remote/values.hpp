@@ -30,7 +30,4 @@ json::value plain_value(std::string_view text);
 // From KEY=VALUE pairs. A value is JSON if it starts like a text, a list or a table.
 Result<json::object> read_pairs(std::span<const std::string> pairs);
 
-std::string to_base64(std::string_view bytes);
-std::string from_base64(std::string_view text);
-
 }  // namespace waybill::remote

@@ -26,6 +26,24 @@ struct Mistake : std::runtime_error {
       : runtime_error(fmt::format("{}: {}", mark.line + 1, cause)) {}
 };
 
+// yaml-cpp turns the escapes \_ and \N into one byte of Latin-1 each.
+std::string repair_escapes(std::string_view text) {
+  std::string repaired;
+  int continuations = 0;
+  for (const char byte : text) {
+    const int ones = std::countl_one(static_cast<unsigned char>(byte));
+    if (ones != 1) {
+      continuations = std::max(ones - 1, 0);
+    } else if (continuations > 0) {
+      --continuations;
+    } else {
+      repaired += '\xc2';
+    }
+    repaired += byte;
+  }
+  return repaired;
+}
+
 std::string substitute(std::string_view text, const YAML::Mark& mark) {
   std::string result;
   while (!text.empty()) {
@@ -86,7 +104,8 @@ class Builder : public YAML::EventHandler {
   }
 
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& text) override {
+                const std::string& scalar) override {
+    const std::string text = repair_escapes(scalar);
     const bool plain = tag == "?";
     check_tag(tag, "str", mark);
     if (wants_key()) {
@@ -176,7 +195,7 @@ class Builder : public YAML::EventHandler {
       return Lines::root;
     }
     if (wants_key()) {
-      throw Mistake(mark, "a key must be a text");
+      throw Mistake(mark, "this is not valid YAML: a key must be a text; is a bracket left open?");
     }
     const Open& parent = open_.back();
     const json::array* list = parent.built.value.if_array();
@@ -259,6 +278,11 @@ class Builder : public YAML::EventHandler {
 std::string explain(const YAML::Exception& error, std::string_view source, const Builder& builder) {
   if (error.msg == YAML::ErrorMsg::EOF_IN_SCALAR) {
     return fmt::format("{}: a quote is not closed, here or below", builder.mark().line + 1);
+  }
+  const size_t line_end = source.find('\n', error.mark.pos);
+  if (const size_t space = source.find("\u00a0", builder.mark().pos); space < line_end) {
+    return fmt::format("{}: this is not valid YAML, and the line has a no-break space",
+                       1 + std::ranges::count(source.substr(0, space), '\n'));
   }
   // The parser notices an open bracket only at the end of the file.
   const bool at_end = static_cast<size_t>(error.mark.pos) >= source.size();

@@ -1,0 +1,69 @@
+"""Runs the executable as a client of the shared broker."""
+
+import json
+import os
+import subprocess
+
+import pytest
+from harness.broker import HOST, SANITIZER_REPORT, executable
+from harness.waiting import PATIENCE_S
+
+
+class CommandLine:
+    """Calling it runs a command, and fails unless that exits with `code`."""
+
+    def __init__(self, port, folder, cleanup, options=()):
+        self.address = f"{HOST}:{port}"
+        self.environment = {k: v for k, v in os.environ.items() if not k.startswith("WAYBILL_")}
+        self.environment["WAYBILL_URL"] = f"http://guest:guest@{self.address}"
+        self._folder = folder
+        self._cleanup = cleanup
+        self._options = options
+
+    def start(self, *arguments, env=None, **streams):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        process = subprocess.Popen(
+            [executable(), *map(str, arguments), *self._options],
+            env=self.environment | (env or {}),
+            cwd=self._folder,
+            **pipes | streams,
+        )
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process
+
+    def run(self, *arguments, code=0, input=b"", **options):
+        """Returns standard output as bytes, and standard error as text."""
+        process = self.start(*arguments, **options)
+        output, errors = process.communicate(input, timeout=PATIENCE_S)
+        errors = errors.decode()
+        assert not SANITIZER_REPORT.search(errors), errors
+        assert process.returncode == code, errors
+        return output, errors
+
+    def __call__(self, *arguments, **options):
+        return self.run(*arguments, **options)[0].decode()
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options))
+
+    def error(self, code, *arguments, **options):
+        output, errors = self.run(*arguments, code=code, **options)
+        assert not output
+        return errors
+
+
+@pytest.fixture
+def waybill(api, tmp_path, cleanup):
+    return CommandLine(api.port, tmp_path, cleanup)
+
+
+@pytest.fixture
+def in_vhost(api, vhost, tmp_path, cleanup):
+    """Adds --vhost, with the test's own virtual host, to each command."""
+    return CommandLine(api.port, tmp_path, cleanup, ("--vhost", vhost))
+
+
+@pytest.fixture
+def own_waybill(own_broker, tmp_path, cleanup):
+    return CommandLine(own_broker.http_port, tmp_path, cleanup)
