@@ -123,6 +123,7 @@ Result<> issue_token(const CallRef& call) {
   const auto [secret, token] = users.issue_token(*user, name, life);
   json::object answer = describe(*token);
   answer["token"] = secret;
+  call->audit_note = fmt::format("{} for {}", token->id, owner);
   call->commit(201, answer);
   return {};
 }

@@ -192,7 +192,8 @@ void Call::refuse(const Error& error) {
     answer["field"] = error.field;
   }
   if (status.code == 401) {
-    response_headers.emplace_back("WWW-Authenticate", R"(Basic realm="Waybill", charset="UTF-8")");
+    // Monitoring checks written for RabbitMQ give their password only to a realm of this name.
+    response_headers.emplace_back("WWW-Authenticate", R"(Basic realm="RabbitMQ Management")");
   }
   respond(status.code, answer);
 }
@@ -206,7 +207,10 @@ void Call::respond_when_synced(unsigned status, json::value answer) {
 void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> version) {
   std::string action = request().method + " ";
   for (const std::string& segment : request().path) {
-    action += "/" + percent_encode(segment);
+    action.append("/").append(percent_encode(segment));
+  }
+  if (!audit_note.empty()) {
+    action += fmt::format(" ({})", audit_note);
   }
   server_.audit_log().record(user().name, request().peer.host, action, version);
   respond_when_synced(status, std::move(answer));

@@ -58,6 +58,7 @@ class Call : public std::enable_shared_from_this<Call> {
   void edit(definitions::Request request, unsigned if_added = 201);
 
   json::value body;
+  std::string audit_note;  // what the path does not say
   std::vector<std::pair<std::string, std::string>> response_headers;
 
  private:

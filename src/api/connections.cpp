@@ -185,7 +185,7 @@ Result<> close_connections(const CallRef& call) {
   for (Client* client : *clients) {
     client->connection().expel({Errc::forced, std::string(reason)});
   }
-  call->commit(204);
+  clients->empty() ? call->respond(204, {}) : call->commit(204);
   return {};
 }
 

@@ -13,12 +13,11 @@ using engine::VirtualHost;
 using Kind = engine::Destination::Kind;
 
 void describe_policies(View& view, const engine::AppliedPolicies& policies) {
-  if (policies.ordinary) {
-    view.set("policy", policies.ordinary->name);
-  }
-  if (policies.by_operator) {
-    view.set("operator_policy", policies.by_operator->name);
-  }
+  const auto name_of = [](const engine::PolicyRef& policy) {
+    return policy ? json::value(policy->name) : json::value();
+  };
+  view.set("policy", name_of(policies.ordinary));
+  view.set("operator_policy", name_of(policies.by_operator));
 }
 
 void describe(View& view, Exchange& exchange, const Call& /*call*/) {

@@ -14,7 +14,7 @@ definitions::Editor::Done answer_with_report(const CallRef& call, bool reports) 
       return;
     }
     json::value answer = reports ? json::value(report->to_json()) : json::value();
-    if (report->version) {
+    if (report->applied) {
       call->commit(reports ? 200 : 204, std::move(answer), report->version);
     } else {
       call->respond_when_synced(reports ? 200 : 204, std::move(answer));
@@ -34,8 +34,14 @@ Result<> export_definitions(const CallRef& call) {
   const auto native = call->query_flag("native");
   WAYBILL_TRY(secrets);
   WAYBILL_TRY(native);
-  call->respond(200, definitions::export_document(call->engine(),
-                                                  {call->parameter("vhost"), *secrets, *native}));
+  json::value document =
+      definitions::export_document(call->engine(), {call->parameter("vhost"), *secrets, *native});
+  if (*secrets) {
+    call->audit_note = "with secrets";
+    call->commit(200, std::move(document));
+  } else {
+    call->respond(200, document);
+  }
   return {};
 }
 

@@ -4,9 +4,8 @@
 namespace waybill::api {
 namespace {
 
-// About a millisecond's work.
-constexpr size_t rows_a_slice = 250;
-constexpr size_t keys_a_slice = 2500;
+constexpr Duration slice = 2ms;
+constexpr size_t most_samples = 50'000;
 constexpr int64_t most_page_size = 500;
 
 // Things without the column come first, then numbers, then all else by its text.
@@ -29,113 +28,120 @@ class Listing : public std::enable_shared_from_this<Listing> {
   Result<> start() {
     auto selection = Selection::of(*call_);
     const auto reversed = call_->query_flag("sort_reverse");
+    const auto page = call_->query_number("page", 0, 1, INT32_MAX);
+    const auto page_size = call_->query_number("page_size", 100, 1, most_page_size);
     WAYBILL_TRY(selection);
     WAYBILL_TRY(reversed);
+    WAYBILL_TRY(page);
+    WAYBILL_TRY(page_size);
+    WAYBILL_TRY(read_filter());
     selection_ = std::move(*selection);
-    reversed_ = *reversed;
-    const size_t total = rows_.size();
-    WAYBILL_TRY(filter());
-    WAYBILL_TRY(choose_page(total));
     sort_by_ = {.columns = {std::string(call_->query("sort").value_or(""))},
                 .clock = selection_.clock};
+    reversed_ = *reversed;
+    page_ = *page;
+    page_size_ = *page_size;
     go_on();
     return {};
   }
 
  private:
-  Result<> filter() {
+  Result<> read_filter() {
     const Bytes name = call_->query("name").value_or("");
     const auto is_expression = call_->query_flag("use_regex");
     WAYBILL_TRY(is_expression);
-    if (!name.empty()) {
-      const auto pattern =
-          Pattern::compile(*is_expression ? std::string(name) : Pattern::quote(name), true);
-      if (!pattern) {
-        return fail(Errc::malformed, "the parameter 'name' will not do: {}", pattern.error().text);
-      }
-      std::erase_if(rows_, [&](const Row& row) { return !pattern->matches(row.name); });
+    const auto pattern =
+        Pattern::compile(*is_expression ? std::string(name) : Pattern::quote(name), true);
+    if (!pattern) {
+      return fail(Errc::malformed, "the parameter 'name' will not do: {}", pattern.error().text);
     }
+    filter_ = name.empty() ? std::nullopt : std::optional(*pattern);
     return {};
   }
 
-  Result<> choose_page(size_t total) {
-    const auto page = call_->query_number("page", 0, 1, INT32_MAX);
-    const auto size = call_->query_number("page_size", 100, 1, most_page_size);
-    WAYBILL_TRY(page);
-    WAYBILL_TRY(size);
-    end_ = rows_.size();
-    if (*page == 0) {
-      return {};
-    }
-    const int64_t pages = (std::ssize(rows_) + *size - 1) / *size;
-    if (*page > std::max<int64_t>(pages, 1)) {
-      return fail(Errc::malformed, "the parameter 'page' is {}, but there are {} pages", *page,
-                  pages);
-    }
-    next_ = (*page - 1) * *size;
-    end_ = std::min<size_t>(end_, next_ + *size);
-    text_ = fmt::format(R"({{"filtered_count":{},"item_count":{},"page":{},"page_count":{},)"
-                        R"("page_size":{},"total_count":{},"items":[)",
-                        rows_.size(), end_ - next_, *page, pages, *size, total);
-    closing_ = "]}";
-    return {};
-  }
-
+  // Each row is considered, then the page is chosen, and then each of its rows is written.
   void go_on() {
-    if (call_->http().is_abandoned()) {
+    const auto until = std::chrono::steady_clock::now() + slice;
+    while (!call_->http().is_abandoned()) {
+      if (considered_ < rows_.size()) {
+        consider(considered_++);
+      } else if (text_.empty()) {
+        if (const auto chosen = choose_page(); !chosen) {
+          call_->refuse(chosen.error());
+          return;
+        }
+      } else if (next_ < end_) {
+        write(rows_[order_[next_++].second]);
+      } else {
+        call_->respond_with_text(200, std::move(text_.append(page_ > 0 ? "]}" : "]")));
+        return;
+      }
+      if (std::chrono::steady_clock::now() > until) {
+        call_->server().later([self = shared_from_this()] { self->go_on(); });
+        return;
+      }
+    }
+  }
+
+  void consider(size_t number) {
+    if (filter_ && !filter_->matches(rows_[number].name)) {
       return;
     }
-    if (sort_slice() && write_slice()) {
-      call_->respond_with_text(200, std::move(text_.append(closing_)));
-    } else {
-      call_->server().later([self = shared_from_this()] { self->go_on(); });
-    }
+    const std::string& column = sort_by_.columns.front();
+    View view(sort_by_);
+    const bool has_key = !column.empty() && rows_[number].fill(view);
+    order_.emplace_back(has_key ? sort_key(find_path(view.take(), column)) : SortKey(), number);
   }
 
-  // Each returns whether its work is done.
-  bool sort_slice() {
-    if (order_.size() == rows_.size()) {
-      return true;
-    }
-    const std::string& column = sort_by_.columns.front();
-    const size_t end =
-        column.empty() ? rows_.size() : std::min(rows_.size(), order_.size() + keys_a_slice);
-    for (size_t number = order_.size(); number < end; ++number) {
-      View view(sort_by_);
-      const bool has_key = !column.empty() && rows_[number].fill(view);
-      order_.emplace_back(has_key ? sort_key(find_path(view.take(), column)) : SortKey(), number);
-    }
-    if (order_.size() < rows_.size()) {
-      return false;
-    }
+  Result<> choose_page() {
     std::ranges::sort(order_);
     if (reversed_) {
       std::ranges::reverse(order_);
     }
-    return true;
+    end_ = order_.size();
+    text_ = "[";
+    if (page_ > 0) {
+      const size_t pages = (order_.size() + page_size_ - 1) / page_size_;
+      if (page_ > std::max<size_t>(pages, 1)) {
+        return fail(Errc::malformed, "the parameter 'page' is {}, but there are {} pages", page_,
+                    pages);
+      }
+      next_ = (page_ - 1) * page_size_;
+      end_ = std::min(end_, next_ + page_size_);
+      text_ = fmt::format(R"({{"filtered_count":{},"item_count":{},"page":{},"page_count":{},)"
+                          R"("page_size":{},"total_count":{},"items":[)",
+                          order_.size(), end_ - next_, page_, pages, page_size_, rows_.size());
+    }
+    const size_t samples = selection_.rates.age / selection_.rates.step +
+                           selection_.lengths.age / selection_.lengths.step;
+    if (samples * (end_ - next_) > most_samples) {
+      return fail(Errc::malformed,
+                  "that is over {} samples of each figure; ask for a smaller page or fewer samples",
+                  most_samples);
+    }
+    return {};
   }
 
-  bool write_slice() {
-    const bool has_samples = selection_.rates.age > 0s || selection_.lengths.age > 0s;
-    for (const size_t end = std::min(end_, next_ + (has_samples ? 5 : rows_a_slice)); next_ < end;
-         ++next_) {
-      if (View view(selection_); rows_[order_[next_].second].fill(view)) {
-        text_.append(text_.ends_with('[') ? "" : ",").append(serialize_json(view.take()));
-      }
+  void write(const Row& row) {
+    if (View view(selection_); row.fill(view)) {
+      text_.append(text_.ends_with('[') ? "" : ",").append(serialize_json(view.take()));
     }
-    return next_ == end_;
   }
 
   CallRef call_;
   std::vector<Row> rows_;
+  std::optional<Pattern> filter_;
   Selection selection_;
   Selection sort_by_;
   bool reversed_ = false;
+  size_t page_ = 0;  // zero: all rows
+  size_t page_size_ = 0;
+
+  size_t considered_ = 0;
   std::vector<std::pair<SortKey, size_t>> order_;
   size_t next_ = 0;
   size_t end_ = 0;
-  std::string text_ = "[";
-  Bytes closing_ = "]";
+  std::string text_;
 };
 
 }  // namespace

@@ -5,6 +5,9 @@
 namespace waybill::api {
 namespace {
 
+// What one AMQP frame can carry to a consumer.
+constexpr size_t most_size = 128 * kib - 20;
+
 constexpr std::array<Bytes, property_count> names{
     "content_type",   "content_encoding", "headers",    "delivery_mode", "priority",
     "correlation_id", "reply_to",         "expiration", "message_id",    "timestamp",
@@ -48,7 +51,12 @@ Result<std::string> read_properties(const json::value* properties) {
   if (const auto finished = form.finish(false); !finished) {
     return fault_at("properties", finished.error());
   }
-  return read.encode();
+  std::string encoded = read.encode();
+  if (encoded.size() > most_size) {
+    return fault_at("properties", {Errc::malformed,
+                                   fmt::format("'properties' take more than {} bytes", most_size)});
+  }
+  return encoded;
 }
 
 json::object properties_to_json(Bytes encoded) {

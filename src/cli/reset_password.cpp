@@ -18,6 +18,8 @@ Result<> reset_password(const std::filesystem::path& data, const std::string& us
   WAYBILL_TRY(audit_log.restore());
   WAYBILL_TRY(node.engine().recover());
   WAYBILL_TRY(node.give_password(user));
+  node.engine().users().revoke_tokens(
+      [&](const engine::Token& token) { return token.user == user; });
   audit_log.record(user, "", "reset-password");
   node.begin_stop();
   WAYBILL_TRY(node.run({}));

@@ -1,6 +1,5 @@
 // Bindings. All their fields are their identity.
 #include "definitions/kind.hpp"
-#include "engine/headers_matcher.hpp"
 
 namespace waybill::definitions {
 namespace {
@@ -38,8 +37,6 @@ class Bindings : public Kind {
       form.complain("destination_type", "must be queue or exchange");
     }
     const std::string arguments = form.table("arguments");
-    // Whatever the source's type, which may not be known yet.
-    form.check("arguments", engine::HeadersMatcher().validate(Table(arguments)));
     const std::string host = form.name("vhost", "/");
     return describe(
         host,
@@ -56,7 +53,7 @@ class Bindings : public Kind {
             const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
       for (const auto& [key, binding] : exchange->bindings()) {
-        if (exchange->is_stored() && binding->destination.is_stored()) {
+        if (binding->is_stored()) {
           visit(item_of(*binding));
         }
       }
@@ -69,6 +66,13 @@ class Bindings : public Kind {
     };
     return {named(exchanges(), "source"),
             named(kind_of(item) == DestinationKind::queue ? queues() : exchanges(), "destination")};
+  }
+
+  Result<> check(const Check& check, Item& item) const override {
+    const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
+    const auto valid =
+        engine::make_matcher(text_at(check.needed.front(), "type"))->validate(Table(arguments));
+    return valid ? valid : fault_at("arguments", valid.error());
   }
 
   void put(engine::Engine& engine, const Item& item) const override {
@@ -84,6 +88,11 @@ class Bindings : public Kind {
     }
   }
 
+  bool is_lasting(engine::Engine& engine, const Item& item) const override {
+    const engine::Binding* binding = find_binding(engine, item);
+    return binding == nullptr || binding->is_stored();
+  }
+
  private:
   // JSON has one kind of whole number and a client has many, so arguments are compared as JSON.
   static const engine::Binding* find_binding(engine::Engine& engine, const Item& item) {
@@ -92,6 +101,13 @@ class Bindings : public Kind {
         host != nullptr ? host->find_exchange(text_at(item, "source")) : nullptr;
     if (source == nullptr) {
       return nullptr;
+    }
+    const std::string exact = to_table(item.at("arguments").as_object()).value_or("");
+    if (const engine::Binding* binding =
+            find_in(source->bindings(),
+                    engine::Exchange::BindingKey(kind_of(item), text_at(item, "destination"),
+                                                 text_at(item, "routing_key"), exact))) {
+      return binding;
     }
     const engine::Exchange::BindingKey first(kind_of(item), text_at(item, "destination"),
                                              text_at(item, "routing_key"), {});

@@ -26,19 +26,33 @@ void Chronicle::append(const json::value& entry) {
   }
 }
 
-// On the worker that writes the catalog, which takes one caller at a time.
+// The catalog takes one caller at a time, so its writer reads too. Confirms wait for that worker,
+// so another does the parsing.
 void Chronicle::read(uint64_t bound, size_t limit, Reply reply) const {
+  using Texts = Result<std::vector<std::string>>;
   environment_.workers.run(
       Worker::commit,
-      [&catalog = environment_.catalog, kind = kind_, bound, limit]() -> Result<json::array> {
-        json::array entries;
+      [&catalog = environment_.catalog, kind = kind_, bound, limit]() -> Texts {
+        std::vector<std::string> texts;
         WAYBILL_TRY(catalog.for_last(kind, key_for(bound), limit, [&](Bytes /*key*/, Bytes body) {
-          entries.push_back(parse_own_json(body));
+          texts.emplace_back(body);
           return Result<>();
         }));
-        return entries;
+        return texts;
       },
-      std::move(reply));
+      [&workers = environment_.workers, reply = std::move(reply)](Texts texts) {
+        workers.run(
+            Worker::compute,
+            [texts = std::move(texts)]() mutable -> Result<json::array> {
+              WAYBILL_TRY(texts);
+              json::array entries;
+              for (const std::string& text : *texts) {
+                entries.push_back(parse_own_json(text));
+              }
+              return entries;
+            },
+            reply);
+      });
 }
 
 }  // namespace waybill::definitions

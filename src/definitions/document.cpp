@@ -39,8 +39,9 @@ class Reader {
     if (kind == nullptr && name != "parameters") {
       return skip_section(name);
     }
-    if (!value.is_array() && !value.is_null()) {
-      return fail(Errc::malformed, "'{}' must be a list", key);
+    // A section whose items were lost in editing must not prune them all.
+    if (!value.is_array() && (prunes_ || !value.is_null())) {
+      return fail(Errc::malformed, "'{}' must be a list; an empty one is written []", key);
     }
     if (prunes_) {
       const auto kinds =

@@ -1,5 +1,7 @@
 #include "definitions/editor.hpp"
 
+#include <boost/range/adaptor/reversed.hpp>
+
 namespace waybill::definitions {
 namespace {
 
@@ -12,14 +14,10 @@ Bytes action_of(const Change& change) {
   return change.after ? "change" : "remove";
 }
 
-const Item& subject_of(const Change& change) {
-  return change.after ? *change.after : change.before.value();
-}
-
 json::object describe(const Change& change, bool hides_secrets) {
   json::object described{{"action", action_of(change)},
                          {"kind", change.kind->name()},
-                         {"name", change.kind->label(subject_of(change))}};
+                         {"name", change.kind->label(change.subject())}};
   const auto add = [&](Bytes key, std::optional<Item> item) {
     if (item && hides_secrets) {
       const json::value* hash = item->if_contains("password_hash");
@@ -47,11 +45,39 @@ Change recall(const json::value& described) {
   return {find_kind(text_at(fields, "kind")), item("before"), item("after")};
 }
 
-std::string summarize(const std::vector<Change>& changes) {
-  const Change& last = changes.back();
-  const std::string one = fmt::format("{} {} {}", action_of(last), last.kind->name(),
-                                      last.kind->label(subject_of(last)));
+std::string summarize(const std::vector<const Change*>& changes) {
+  const Change& last = *changes.back();
+  const std::string one =
+      fmt::format("{} {} {}", action_of(last), last.kind->name(), last.kind->label(last.subject()));
   return changes.size() == 1 ? one : fmt::format("{}, and {} more", one, changes.size() - 1);
+}
+
+// The versions come newest first, so the oldest change of each thing has the last word.
+void add_opposites(const json::array& versions, Request& request) {
+  std::map<std::string, Change> oldest;
+  for (const json::value& version : versions) {
+    for (const json::value& described :
+         boost::adaptors::reverse(version.at("changes").as_array())) {
+      const Change change = recall(described);
+      oldest.insert_or_assign(key_of(*change.kind, change.subject()), change);
+    }
+  }
+  request.goes_back = true;
+  for (const auto& [key, change] : oldest) {
+    if (!change.before) {
+      request.unwanted.push_back({change.kind, change.subject()});
+      continue;
+    }
+    // A client may have declared what JSON cannot say, and nothing is applied unread.
+    const json::value before = *change.before;
+    Form form(before);
+    Item item = change.kind->read(form);
+    if (const auto read = form.finish(false)) {
+      request.wanted.push_back({change.kind, std::move(item)});
+    } else {
+      request.leave_out(*change.kind, *change.before, read.error());
+    }
+  }
 }
 
 std::unexpected<Error> unknown_version(uint64_t version) {
@@ -92,7 +118,7 @@ void Editor::change(Request request, Done done) {
 // One a job, so that logins get their turn. A password that is right already keeps its hash, which
 // makes applying the same file again no change.
 void Editor::hash_passwords(const std::shared_ptr<Pending>& pending) {
-  std::vector<Request::Part>& wanted = pending->request.wanted;
+  std::deque<Request::Part>& wanted = pending->request.wanted;
   while (pending->next < wanted.size() && !wanted[pending->next].item.contains("password")) {
     ++pending->next;
   }
@@ -121,23 +147,26 @@ Result<Report> Editor::carry_out(Request& request) {
   auto changes = plan(engine_, request);
   WAYBILL_TRY(changes);
   Report report{std::move(*changes), std::move(request.ignored)};
-  if (!request.dry_run && !report.changes.empty()) {
-    apply(engine_, report.changes, request.user);
-    record(report.changes, request.user);
+  if (request.dry_run) {
+    return report;
+  }
+  report.applied = !report.changes.empty();
+  if (const auto lasting = apply(engine_, report.changes, request.user); !lasting.empty()) {
+    record(lasting, request.user);
     report.version = summaries_.newest();
   }
   return report;
 }
 
-void Editor::record(const std::vector<Change>& changes, Bytes user) {
+void Editor::record(const std::vector<const Change*>& changes, Bytes user) {
   json::object entry{{"version", summaries_.newest() + 1},
                      {"timestamp", engine_.context().clock.now().time_since_epoch().count()},
                      {"user", user},
                      {"summary", summarize(changes)}};
   summaries_.append(entry);
   json::array& described = entry["changes"].emplace_array();
-  for (const Change& change : changes) {
-    described.push_back(describe(change, false));
+  for (const Change* change : changes) {
+    described.push_back(describe(*change, false));
   }
   details_.append(std::move(entry));
 }
@@ -148,34 +177,21 @@ void Editor::go_back(uint64_t version, Request request, Done done) {
     done(unknown_version(version));
     return;
   }
+  const auto undo = [this, newest, version, request = std::move(request)](
+                        const Result<json::array>& entries) -> Result<Report> {
+    WAYBILL_TRY(entries);
+    if (details_.newest() != newest ||
+        (version < newest && (entries->empty() || entries->front().at("version") != newest))) {
+      return fail(Errc::precondition_failed,
+                  "the definitions are being changed just now; try again");
+    }
+    Request undoing = request;
+    add_opposites(*entries, undoing);
+    return carry_out(undoing);
+  };
   details_.read(
       newest + 1, newest - version,
-      [this, newest, version, request = std::move(request),
-       done = std::move(done)](const Result<json::array>& entries) mutable {
-        if (!entries) {
-          done(std::unexpected(entries.error()));
-          return;
-        }
-        if (details_.newest() != newest ||
-            (version < newest && (entries->empty() || entries->front().at("version") != newest))) {
-          done(fail(Errc::precondition_failed,
-                    "the definitions are being changed just now; try again"));
-          return;
-        }
-        // They come newest first, so the oldest change of each thing has the last word.
-        std::map<std::string, Change> oldest;
-        for (const json::value& entry : *entries) {
-          for (const json::value& described : entry.at("changes").as_array()) {
-            const Change change = recall(described);
-            oldest.insert_or_assign(key_of(*change.kind, subject_of(change)), change);
-          }
-        }
-        for (const auto& [key, change] : oldest) {
-          (change.before ? request.wanted : request.unwanted)
-              .push_back({change.kind, change.before.value_or(subject_of(change))});
-        }
-        done(carry_out(request));
-      });
+      [undo, done = std::move(done)](const Result<json::array>& entries) { done(undo(entries)); });
 }
 
 void Editor::list_versions(const Reply& reply) const {

@@ -13,7 +13,8 @@ struct Report {
 
   std::vector<Change> changes;
   std::vector<std::string> ignored;
-  std::optional<uint64_t> version;  // nothing if nothing was changed
+  std::optional<uint64_t> version;  // nothing unless something lasting was changed
+  bool applied = false;
 };
 
 class Editor {
@@ -42,7 +43,7 @@ class Editor {
 
   void hash_passwords(const std::shared_ptr<Pending>& pending);
   Result<Report> carry_out(Request& request);
-  void record(const std::vector<Change>& changes, Bytes user);
+  void record(const std::vector<const Change*>& changes, Bytes user);
 
   Workers& workers_;
   engine::Engine& engine_;

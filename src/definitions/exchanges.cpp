@@ -75,6 +75,16 @@ class Exchanges : public Kind {
     return all;
   }
 
+  bool is_abandoned(engine::Engine& engine, const Item& item,
+                    const std::function<bool(const Reference&)>& is_going) const override {
+    const engine::Exchange* exchange = find_exchange(engine, item);
+    return exchange != nullptr && exchange->declaration().auto_delete &&
+           !exchange->bindings().empty() &&
+           std::ranges::all_of(exchange->bindings(), [&](const auto& binding) {
+             return is_going({&bindings(), item_of(*binding.second)});
+           });
+  }
+
   Result<> check(const Check& check, Item& item) const override {
     if (check.current == nullptr) {
       return engine::check_name(exchange_kind, text_at(item, "name"), false);

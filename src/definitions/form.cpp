@@ -12,7 +12,7 @@ namespace waybill {
 std::unexpected<Error> fault_at(Bytes key, Error error) {
   const std::string step =
       boost::replace_all_copy(boost::replace_all_copy(std::string(key), "~", "~0"), "/", "~1");
-  error.field = "/" + step + error.field;
+  error.field = fmt::format("/{}{}", step, error.field);
   return std::unexpected(std::move(error));
 }
 

@@ -27,8 +27,9 @@ class Kind {
   // What a check may look at.
   struct Check {
     engine::Engine& engine;
-    const Item* current;  // null if it does not exist
-    size_t added;         // of this kind in this virtual host, by the same change, itself included
+    const Item* current;           // null if it does not exist
+    std::span<const Item> needed;  // what needs() names, as it will be
+    size_t added;  // of this kind in this virtual host, by the same change, itself included
   };
 
   Kind(Bytes name, std::vector<Bytes> identity) : name_(name), identity_(std::move(identity)) {}
@@ -58,6 +59,11 @@ class Kind {
   }
   // It may complete the item from the current one. After this, put() must not fail.
   virtual Result<> check(const Check& /*check*/, Item& /*item*/) const { return {}; }
+  // Whether it goes by itself once all for which `is_going` holds has gone.
+  virtual bool is_abandoned(engine::Engine& /*engine*/, const Item& /*item*/,
+                            const std::function<bool(const Reference&)>& /*is_going*/) const {
+    return false;
+  }
   // For a removal that nobody asked for by name.
   virtual Result<> check_harmless(engine::Engine& /*engine*/, const Item& /*item*/) const {
     return {};
@@ -66,6 +72,12 @@ class Kind {
   virtual void put(engine::Engine& engine, const Item& item) const = 0;
   // It may have gone already, along with something else.
   virtual void remove(engine::Engine& engine, const Item& item, Bytes user) const = 0;
+
+  // Whether a restart keeps it, asked while it exists. Only then is a change of it a version.
+  virtual bool is_lasting(engine::Engine& /*engine*/, const Item& item) const {
+    const json::value* durable = item.if_contains("durable");
+    return durable == nullptr || *durable == true;
+  }
 
   virtual void hide_secrets(Item& /*item*/) const {}
 

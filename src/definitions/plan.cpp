@@ -1,10 +1,29 @@
 #include "definitions/plan.hpp"
 
+#include <unordered_set>
+
 namespace waybill::definitions {
 namespace {
 
+using Keys = std::unordered_set<std::string>;
+
+using definitions::key_of;
+
 size_t rank_of(const Kind* kind) {
   return std::ranges::find(all_kinds(), kind) - all_kinds().begin();
+}
+
+// The virtual host comes last.
+std::vector<Reference> all_needs(const Kind& kind, const Item& item) {
+  std::vector<Reference> needs = kind.needs(item);
+  if (kind.is_in_host()) {
+    needs.push_back({&vhosts(), {{"name", item.at("vhost")}}, "vhost"});
+  }
+  return needs;
+}
+
+std::string key_of(const Reference& reference) {
+  return definitions::key_of(*reference.kind, reference.item);
 }
 
 class Planner {
@@ -12,19 +31,20 @@ class Planner {
   Planner(engine::Engine& engine, Request& request) : engine_(engine), request_(request) {}
 
   Result<std::vector<Change>> run() {
-    std::ranges::stable_sort(request_.wanted, {},
-                             [](const auto& part) { return rank_of(part.kind); });
-    for (const Request::Part& part : request_.wanted) {
+    std::deque<Request::Part>& wanted = request_.wanted;
+    std::ranges::stable_sort(wanted, {}, [](const auto& part) { return rank_of(part.kind); });
+    for (const Request::Part& part : wanted) {
       wanted_.emplace(key_of(*part.kind, part.item), &part);
     }
     WAYBILL_TRY(plan_removals());
-    for (const Request::Part& part : request_.wanted) {
+    for (size_t next = 0; next != wanted.size();) {  // a replacement adds to them
+      const Request::Part& part = wanted[next++];
       if (auto planned = plan_part(part); !planned) {
         planned.error().field = part.pointer + planned.error().field;
         return std::unexpected(planned.error());
       }
     }
-    // Last, and what needs a thing before that thing, since a removal may take others with it.
+    // Last, and what needs a thing before that thing, so that each is still there when it goes.
     std::ranges::stable_sort(removals_, std::greater(),
                              [](const auto& one) { return rank_of(one.kind); });
     std::ranges::move(removals_, std::back_inserter(changes_));
@@ -44,14 +64,24 @@ class Planner {
         }
       });
     }
+    while (!going.empty()) {
+      const size_t first = removals_.size();
+      WAYBILL_TRY(remove_with_dependents(std::move(going)));
+      going = abandoned_by(std::span(removals_).subspan(first));
+    }
+    return {};
+  }
+
+  Result<> remove_with_dependents(std::vector<Reference> going) {
     for (size_t next = 0; next < going.size(); ++next) {
       const Kind& kind = *going[next].kind;
       auto current = kind.find(engine_, going[next].item);
-      if (!current || !removed_.emplace(key_of(kind, *current), true).second) {
+      if (!current || !removed_.insert(key_of(kind, *current)).second) {
         continue;
       }
       if (!request_.removals_are_named) {
-        WAYBILL_TRY(check_unnamed_removal(kind, *current));
+        WAYBILL_TRY(check_caller_stays(kind, *current, nullptr));
+        WAYBILL_TRY(kind.check_harmless(engine_, *current));
       }
       std::ranges::move(kind.dependents(engine_, *current), std::back_inserter(going));
       removals_.push_back({&kind, std::move(current), std::nullopt});
@@ -59,19 +89,47 @@ class Planner {
     return {};
   }
 
-  Result<> check_unnamed_removal(const Kind& kind, const Item& item) const {
-    if (&kind == &users() && text_at(item, "name") == request_.user) {
-      return fail(Errc::precondition_failed, "this would remove '{}', the user who asks for it",
-                  request_.user);
+  // Such as an auto-delete exchange. It stays if anything wanted is it, or needs it.
+  std::vector<Reference> abandoned_by(std::span<const Change> removals) const {
+    Keys seen;
+    for (const Request::Part& part : request_.wanted) {
+      seen.insert(key_of(*part.kind, part.item));
+      for (const Reference& needed : part.kind->needs(part.item)) {
+        seen.insert(key_of(needed));
+      }
     }
-    return kind.check_harmless(engine_, item);
+    const auto is_going = [&](const Reference& other) { return removed_.contains(key_of(other)); };
+    std::vector<Reference> abandoned;
+    for (const Change& removal : removals) {
+      for (const Reference& needed : removal.kind->needs(removal.subject())) {
+        if (seen.insert(key_of(needed)).second &&
+            needed.kind->is_abandoned(engine_, needed.item, is_going)) {
+          abandoned.push_back(needed);
+        }
+      }
+    }
+    return abandoned;
   }
 
-  Result<> check_exists(const Reference& needed) const {
-    const std::string key = key_of(*needed.kind, needed.item);
-    if (wanted_.contains(key) ||
-        (!removed_.contains(key) && needed.kind->find(engine_, needed.item))) {
-      return {};
+  // Nobody means to lock themselves out by a prune or by going back.
+  Result<> check_caller_stays(const Kind& kind, const Item& before, const Item* after) const {
+    if (&kind == &users() && text_at(before, "name") == request_.user &&
+        (after == nullptr || std::ranges::count(texts_at(*after, "tags"), "administrator") == 0)) {
+      return fail(Errc::precondition_failed, "this would remove '{}', the {} who asks for it",
+                  request_.user, after == nullptr ? "user" : "administrator tag of the user");
+    }
+    return {};
+  }
+
+  // As it will be.
+  Result<Item> resolve(const Reference& needed) const {
+    const std::string key = key_of(needed);
+    if (const Request::Part* part = find_in(wanted_, key)) {
+      return part->item;
+    }
+    if (auto current =
+            removed_.contains(key) ? std::nullopt : needed.kind->find(engine_, needed.item)) {
+      return std::move(*current);
     }
     return fault_at(
         needed.field,
@@ -80,36 +138,72 @@ class Planner {
                                       removed_.contains(key) ? " that would be left" : "")});
   }
 
+  Result<Item> checked(const Request::Part& part, const std::optional<Item>& current) {
+    const Kind& kind = *part.kind;
+    const std::vector<Reference> needs = all_needs(kind, part.item);
+    std::vector<Item> needed(needs.size());
+    for (size_t index = needs.size(); index-- > 0;) {
+      auto resolved = resolve(needs[index]);
+      WAYBILL_TRY(resolved);
+      needed[index] = std::move(*resolved);
+    }
+    size_t& added = added_[fmt::format("{} {}", kind.name(),
+                                       kind.is_in_host() ? text_at(part.item, "vhost") : "")];
+    added += current ? 0 : 1;
+    Item item = part.item;
+    WAYBILL_TRY(kind.check({engine_, current ? &*current : nullptr, needed, added}, item));
+    return item;
+  }
+
   Result<> plan_part(const Request::Part& part) {
     const Kind& kind = *part.kind;
-    if (const Request::Part* first = wanted_.at(key_of(kind, part.item)); first != &part) {
+    const std::string key = key_of(kind, part.item);
+    if (const Request::Part* first = wanted_.at(key); first != &part) {
       return first->item == part.item
                  ? Result<>()
                  : fail(Errc::malformed, "'{}' is among the {} twice, and differently",
                         kind.label(part.item), kind.name());
     }
-    std::string scope(kind.name());
-    if (kind.is_in_host()) {
-      WAYBILL_TRY(check_exists({&vhosts(), {{"name", part.item.at("vhost")}}, "vhost"}));
-      scope += text_at(part.item, "vhost");
+    auto current = displaced_.contains(key) ? std::nullopt : kind.find(engine_, part.item);
+    auto item = checked(part, current);
+    if (!item && request_.goes_back) {
+      if (current && item.error().code == Errc::precondition_failed && item.error().field.empty()) {
+        return replace(part, *current);
+      }
+      wanted_.erase(key);
+      request_.leave_out(kind, part.item, item.error());
+      return {};
     }
-    for (const Reference& needed : kind.needs(part.item)) {
-      WAYBILL_TRY(check_exists(needed));
+    WAYBILL_TRY(item);
+    if (current && request_.goes_back) {
+      WAYBILL_TRY(check_caller_stays(kind, *current, &*item));
     }
-    auto current = kind.find(engine_, part.item);
-    Item item = part.item;
-    WAYBILL_TRY(kind.check(
-        {engine_, current ? &*current : nullptr, added_[scope] += current ? 0 : 1}, item));
-    if (current != item) {
-      changes_.push_back({&kind, std::move(current), std::move(item)});
+    if (current != *item) {
+      changes_.push_back({&kind, std::move(current), std::move(*item)});
     }
+    return {};
+  }
+
+  // What depends on it goes along with it, and is made again.
+  Result<> replace(const Request::Part& part, const Item& current) {
+    WAYBILL_TRY(part.kind->check_harmless(engine_, current));
+    for (const Reference& dependent : part.kind->dependents(engine_, current)) {
+      const std::string key = key_of(dependent);
+      displaced_.insert(key);
+      if (!removed_.contains(key) && !wanted_.contains(key)) {
+        wanted_[key] = &request_.wanted.emplace_back(dependent.kind, dependent.item);
+      }
+    }
+    changes_.push_back({part.kind, current, std::nullopt});
+    changes_.push_back({part.kind, std::nullopt, part.item});
     return {};
   }
 
   engine::Engine& engine_;
   Request& request_;
   TextMap<const Request::Part*> wanted_;
-  TextMap<bool> removed_;
+  Keys removed_;
+  Keys displaced_;
   TextMap<size_t> added_;
   std::vector<Change> changes_;
   std::vector<Change> removals_;
@@ -132,14 +226,24 @@ Result<std::vector<Change>> plan(engine::Engine& engine, Request& request) {
   return Planner(engine, request).run();
 }
 
-void apply(engine::Engine& engine, const std::vector<Change>& changes, Bytes user) {
-  for (const auto& [kind, before, after] : changes) {
-    if (after) {
-      kind->put(engine, *after);
-    } else {
-      kind->remove(engine, before.value(), user);
+std::vector<const Change*> apply(engine::Engine& engine, const std::vector<Change>& changes,
+                                 Bytes user) {
+  std::vector<const Change*> lasting;
+  engine.context().editing = true;
+  for (const Change& change : changes) {
+    if (change.after) {
+      change.kind->put(engine, change.subject());
+    }
+    if (change.kind->is_lasting(engine, change.subject())) {
+      lasting.push_back(&change);
+    }
+    if (!change.after) {
+      change.kind->remove(engine, change.subject(), user);
     }
   }
+  engine.context().editing = false;
+  engine.users().store_edited();
+  return lasting;
 }
 
 }  // namespace waybill::definitions

@@ -20,6 +20,9 @@ struct Binding : Link<Incoming>, Link<Routed> {
   Binding(Exchange& from, Destination& to, Bytes routing_key, Table table)
       : source(from), destination(to), key(routing_key), arguments(sorted(table)) {}
 
+  // Whether it outlives the process.
+  bool is_stored() const;
+
   Exchange& source;
   Destination& destination;
   const std::string key;

@@ -56,6 +56,8 @@ struct Context {
   uint64_t routing_stamp = 0;
   size_t enqueued_since_run = 0;
   bool access_changed = false;
+  bool editing =
+      false;  // an administrator's change is being applied, which names all that it removes
   bool stopping = false;
 };
 

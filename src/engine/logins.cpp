@@ -111,6 +111,11 @@ void Logins::delay(Attempt attempt, Duration wait) {
 }
 
 void Logins::decide(Attempt attempt, bool suspect) {
+  line_up(std::move(attempt), suspect);
+  verify_next();
+}
+
+void Logins::line_up(Attempt attempt, bool suspect) {
   const auto user = user_for(attempt.name, attempt.origin);
   if (recognises(attempt)) {
     conclude(attempt, user);
@@ -126,7 +131,6 @@ void Logins::decide(Attempt attempt, bool suspect) {
     attempt.verdict(std::nullopt);
   } else {
     line.push_back(std::move(attempt));
-    verify_next();
   }
 }
 
@@ -146,6 +150,10 @@ void Logins::verify_next() {
     if (const Duration wait = penalty(attempt.pair(), free_failures_of_pair);
         was_trusted && wait > 0s) {
       delay(std::move(attempt), wait);
+      continue;
+    }
+    if (was_trusted && penalty(attempt.origin.address, free_failures_of_address) > 0s) {
+      line_up(std::move(attempt), true);
       continue;
     }
     verifying_ = true;

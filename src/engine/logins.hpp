@@ -54,6 +54,7 @@ class Logins {
   Duration penalty(const std::string& key, uint32_t free_failures) const;
   void delay(Attempt attempt, Duration wait);
   void decide(Attempt attempt, bool suspect);
+  void line_up(Attempt attempt, bool suspect);
   void verify_next();
   void forget_old_failures();
   void conclude(const Attempt& attempt, std::shared_ptr<User> user);

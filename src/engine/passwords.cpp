@@ -7,6 +7,7 @@
 #include <sodium.h>
 
 #include "base/encodings.hpp"
+#include "base/text.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 // memory, since an adapter has little.
 constexpr unsigned passes = 5;
 constexpr size_t memory = 7 * mib;
+constexpr unsigned most_passes = 10;
+constexpr size_t most_memory = 256 * mib;
 constexpr Bytes argon = "argon2id";
 
 // RabbitMQ's hash is Base64 of a salt, and the digest of that salt and the password.
@@ -39,6 +42,12 @@ const Scheme* find_scheme(Bytes name) {
   return nullptr;
 }
 
+// From "$argon2id$v=19$m=7168,t=5,p=1$…".
+uint64_t cost_of(Bytes hash, Bytes label) {
+  const Bytes rest = hash.substr(hash.find(label) + label.size());
+  return parse_number<uint64_t>(rest.substr(0, rest.find(','))).value_or(UINT64_MAX);
+}
+
 const unsigned char* raw(Bytes bytes) {
   return reinterpret_cast<const unsigned char*>(bytes.data());
 }
@@ -61,6 +70,11 @@ Result<PasswordHash> PasswordHash::import(Bytes algorithm, Bytes text) {
   if (algorithm == argon || text.starts_with(crypto_pwhash_argon2id_STRPREFIX)) {
     if (crypto_pwhash_argon2id_str_needs_rehash(copy.c_str(), passes, memory) < 0) {
       return fail(Errc::malformed, "is not an Argon2id hash");
+    }
+    // One login would otherwise keep every other waiting.
+    if (cost_of(text, "$m=") > most_memory / kib || cost_of(text, ",t=") > most_passes) {
+      return fail(Errc::malformed, "takes more than {} MiB or {} passes to check",
+                  most_memory / mib, most_passes);
     }
     return PasswordHash{std::string(argon), copy};
   }

@@ -78,8 +78,9 @@ Result<> check_apply_to(Bytes apply_to, bool by_operator) {
 }
 
 Result<> check_policy_definition(Table definition, bool by_operator) {
-  if (definition.empty()) {
-    return fail(Errc::malformed, "must have a setting");
+  constexpr int most_settings = 64;
+  if (definition.empty() || std::ranges::distance(definition) > most_settings) {
+    return fail(Errc::malformed, "must have from 1 to {} settings", most_settings);
   }
   const std::span allowed(keys.data(), by_operator ? limit_count : keys.size());
   for (Field field : definition) {
@@ -95,7 +96,10 @@ Result<> check_policy_definition(Table definition, bool by_operator) {
         key == "alternate-exchange" ? "x-dead-letter-exchange" : fmt::format("x-{}", key);
     field.name = argument;
     if (const std::string fault = fault_of_queue_argument(field); !fault.empty()) {
-      return fail(Errc::malformed, "'{}' cannot be {}: {}", key, field.to_text(), fault);
+      const std::string value =
+          field.is_text() ? fmt::format(R"(the text "{}")", field.value) : field.to_text();
+      return fail(Errc::malformed, "'{}' cannot be {}: {}", key, field.is_void() ? "null" : value,
+                  fault);
     }
   }
   return {};

@@ -99,10 +99,19 @@ void Users::note_change() {
 }
 
 void Users::save(const User& user) {
-  if (!user.temporary) {
-    context_.define({"user", user.name, encode(user)});
+  edited_.insert(user.name);
+  if (!context_.editing) {
+    store_edited();
   }
   note_change();
+}
+
+void Users::store_edited() {
+  for (const std::string& name : std::exchange(edited_, {})) {
+    if (const auto user = find(name); user && !user->temporary) {
+      context_.define({"user", name, encode(*user)});
+    }
+  }
 }
 
 void Users::remove(Bytes name) {
@@ -127,6 +136,7 @@ void Users::leave_host(const std::string& host) {
 std::pair<std::string, const Token*> Users::issue_token(const User& user, Bytes name,
                                                         std::optional<Duration> life) {
   const Time now = context_.clock.now();
+  revoke_tokens([&](const Token& old) { return old.expires.value_or(Time::max()) <= now; });
   const std::string secret = fmt::format("{}{}{}", token_prefix, random_token(), random_token());
   const auto token =
       std::make_shared<Token>(Token{random_uuid(), user.name, std::string(name), now});

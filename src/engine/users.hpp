@@ -2,6 +2,8 @@
 // turn ends. The engine's thread only.
 #pragma once
 
+#include <set>
+
 #include "engine/context.hpp"
 #include "engine/user.hpp"
 
@@ -22,6 +24,8 @@ class Users {
   // One with no password and no rights, if there is none. Change it, and then save() it.
   User& find_or_add(Bytes name);
   void save(const User& user);
+  // While the context is `editing`, save() leaves the writing to this.
+  void store_edited();
   void remove(Bytes name);
   // Takes all grants in it away.
   void leave_host(const std::string& host);
@@ -39,6 +43,7 @@ class Users {
   Context& context_;
   Map users_;
   Tokens tokens_;
+  std::set<std::string> edited_;
 };
 
 }  // namespace waybill::engine

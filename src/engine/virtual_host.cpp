@@ -16,10 +16,6 @@ std::unexpected<Error> default_exchange_refusal() {
   return fail(Errc::access_refused, "operation not permitted on the default exchange");
 }
 
-bool is_stored(const Binding& binding) {
-  return binding.source.is_stored() && binding.destination.is_stored();
-}
-
 Result<> check(const Client* client, Right right, Kind kind, Bytes name) {
   return client != nullptr ? client->check(right, kind, name) : Result<>();
 }
@@ -28,6 +24,10 @@ Result<> check(const Client* client, Right right, Kind kind, Bytes name) {
 
 std::string describe(Kind kind, Bytes name, Bytes host) {
   return fmt::format("{} '{}' in vhost '{}'", name_of(kind), name, host);
+}
+
+bool Binding::is_stored() const {
+  return source.is_stored() && destination.is_stored();
 }
 
 std::string Destination::describe() const {
@@ -205,8 +205,9 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
     WAYBILL_TRY(check_argument_rights(client->user(), Kind::queue, declaration.name,
                                       declaration.arguments));
   }
-  WAYBILL_TRY(
-      check_queue_limit(declaration.name, declaration.name.starts_with(reply_queue) ? 0 : 1));
+  if (!context_.editing && !declaration.name.starts_with(reply_queue)) {
+    WAYBILL_TRY(check_queue_limit(declaration.name, 1));
+  }
   Queue& queue =
       add_queue(context_.next_queue_id++, declaration, declaration.exclusive ? client : nullptr);
   if (queue.is_stored()) {
@@ -294,15 +295,15 @@ Result<bool> VirtualHost::bind(const BindingDeclaration& declaration, const Clie
   WAYBILL_TRY((*source)->matcher().validate(declaration.arguments));
   if (const Binding* existing =
           (*source)->find_binding(*destination, declaration.key, declaration.arguments)) {
-    return is_stored(*existing);
+    return existing->is_stored();
   }
   const Binding& binding =
       (*source)->add_binding(*destination, declaration.key, declaration.arguments);
   ++context_.topology_version;
-  if (is_stored(binding)) {
+  if (binding.is_stored()) {
     context_.define(document_of(binding));
   }
-  return is_stored(binding);
+  return binding.is_stored();
 }
 
 Result<bool> VirtualHost::unbind(const BindingDeclaration& declaration, const Client* client) {
@@ -330,12 +331,13 @@ void VirtualHost::remove_bindings_to(Destination& destination, std::vector<std::
 
 void VirtualHost::remove_binding(Binding& binding, std::vector<std::string>& emptied) {
   Exchange& source = binding.source;
-  if (is_stored(binding)) {
+  if (binding.is_stored()) {
     context_.define(removal_of(document_of(binding)));
   }
   ++context_.topology_version;
   source.remove_binding(binding);
-  if (source.bindings().empty() && source.declaration().auto_delete && !context_.stopping) {
+  if (source.bindings().empty() && source.declaration().auto_delete && !context_.stopping &&
+      !context_.editing) {
     emptied.push_back(source.name());
   }
 }
