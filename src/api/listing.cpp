@@ -99,7 +99,7 @@ class Listing : public std::enable_shared_from_this<Listing> {
       std::ranges::reverse(order_);
     }
     end_ = order_.size();
-    text_ = "[";
+    text_.push_back('[');
     if (page_ > 0) {
       const size_t pages = (order_.size() + page_size_ - 1) / page_size_;
       if (page_ > std::max<size_t>(pages, 1)) {

@@ -19,7 +19,7 @@ storage::Store::Appended append(Context& context, const Destinations& destinatio
 }  // namespace
 
 Placement place(Context& context, const Publication& publication, const Targets& targets,
-                Event cause) {
+                Event&& cause) {
   const Message& message = publication.message();
   const Time now = context.clock.now();
   Destinations destinations;
@@ -29,7 +29,7 @@ Placement place(Context& context, const Publication& publication, const Targets&
     if (queue->refuses(message.body.size())) [[unlikely]] {
       refusing.push_back(queue);
     } else {
-      destinations.push_back(queue->destination_for(publication, now));
+      queue->address(destinations.emplace_back(), publication, now);
     }
   }
 

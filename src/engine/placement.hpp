@@ -15,7 +15,7 @@ struct Placement {
 
 // `cause` is recorded for the message: its arrival, or the dead-lettering of its predecessor.
 Placement place(Context& context, const Publication& publication, const Targets& targets,
-                Event cause);
+                Event&& cause);
 
 // Keeps the message with the queue, out of its consumers' sight. Returns whether it is journaled.
 bool park(Context& context, Queue& queue, MessageId predecessor, const Message& message,

@@ -7,7 +7,8 @@ namespace waybill::engine {
 Result<> Publication::take(const Message& message) {
   message_ = message;
   ttl_.reset();
-  copies_ = blind_copies_ = Array();
+  copies_ = {};
+  blind_copies_ = {};
   if (!properties_.decode(message.properties)) [[unlikely]] {
     return fail(Errc::malformed, "malformed message properties");
   }

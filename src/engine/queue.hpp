@@ -79,7 +79,9 @@ class Queue final : public Destination,
   bool refuses(size_t body_size) {
     return settings_.overflow != Overflow::drop_head && refuses_when_full(body_size);
   }
-  storage::Store::Destination destination_for(const Publication& publication, Time now) const;
+  // In place: copying a value that was just written field by field stalls the processor.
+  void address(storage::Store::Destination& destination, const Publication& publication,
+               Time now) const;
   // The store has just added this message.
   void accept(MessageId id, Time expires) {
     meter.add(Count::publish);

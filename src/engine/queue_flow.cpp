@@ -18,8 +18,9 @@ constexpr Duration most_sweep_delay = 1min;
 
 }  // namespace
 
-storage::Store::Destination Queue::destination_for(const Publication& publication, Time now) const {
-  storage::Store::Destination destination{index_.get(), storage::never, 0};
+void Queue::address(storage::Store::Destination& destination, const Publication& publication,
+                    Time now) const {
+  destination = {index_.get(), storage::never, 0};
   if (publication.ttl() || settings_.message_ttl) [[unlikely]] {
     constexpr Duration longest(max_ttl_ms);
     destination.expires = now + std::min(publication.ttl().value_or(longest),
@@ -28,7 +29,6 @@ storage::Store::Destination Queue::destination_for(const Publication& publicatio
   if (settings_.max_priority > 0) [[unlikely]] {
     destination.priority = std::min(publication.properties().priority(), settings_.max_priority);
   }
-  return destination;
 }
 
 // A limit counts only the messages that no consumer can take, so those are offered first.

@@ -23,7 +23,7 @@ class Lane {
   Page& front() const { return *pages_.front(); }
 
   // Its id must be the highest.
-  void push(const Entry& entry) {
+  void push(Entry entry) {
     if (pages_.empty() || !has_room(*pages_.back())) [[unlikely]] {
       add_tail();
     }

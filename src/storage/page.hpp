@@ -73,11 +73,12 @@ class Page : public Link<Page>, public std::enable_shared_from_this<Page> {
   MessageId first() const;
   MessageId last() const;
 
-  void push(const Entry& entry) {
+  // By value, and not through push_back(), so that a new entry goes straight from registers.
+  void push(Entry entry) {
     if (entries_.size() == entries_.capacity()) [[unlikely]] {
       make_room();
     }
-    entries_.push_back(entry);
+    entries_.emplace_back() = entry;
     earliest_expiry = std::min(earliest_expiry, entry.expires());
   }
 

@@ -117,7 +117,7 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
     return first ? *lanes_.front() : find_lane(priority);
   }
 
-  void push(const Entry& entry) {
+  void push(Entry entry) {
     lane(entry.priority).push(entry);
     ready_.add(entry);
     next_expiry_ = std::min(next_expiry_, entry.expires());

@@ -73,15 +73,15 @@ Store::Appended Store::append(std::span<const Destination> destinations, bool pe
   const Log::Slot slot = journaled ? core_.journal.append(RecordType::publish, payload_size)
                                    : core_.logs.spill.append(RecordType::publish, payload_size);
 
-  Entry entry{.id = take_id(),
-              .position = slot.extent.position,
-              .size = slot.extent.size,
-              .body_size = body_size,
-              .share = Entry::share_among(destinations.size())};
+  const Entry entry{.id = take_id(),
+                    .position = slot.extent.position,
+                    .size = slot.extent.size,
+                    .body_size = body_size,
+                    .share = Entry::share_among(destinations.size())};
   for (const auto& [index, expires, priority] : destinations) {
-    entry.expires_ms = expires.time_since_epoch().count();
-    entry.priority = priority;
-    index->push(entry);
+    index->push({entry.id, entry.position, entry.size, body_size,
+                 static_cast<uint64_t>(expires.time_since_epoch().count()), priority, entry.share,
+                 0});
   }
   core_.logs.of(entry.position).retain(entry.position, entry.weight(), std::ssize(destinations));
   core_.journal.count_changes(journaled ? destinations.size() : 0);

@@ -335,7 +335,7 @@ void Connection::synced() {
 // A large burst is worth a send of its own: the client can start on it, and the buffer is used
 // again while it is still in the processor's cache.
 void Connection::burst_ended() {
-  if (stream_.unsent() >= 16 * kib && state_ == State::open) {
+  if (stream_.unsent() >= 4 * kib && state_ == State::open) {
     stream_.flush();
   }
 }

@@ -25,7 +25,8 @@ class Incoming {
   void start(Bytes exchange, Bytes routing_key, bool mandatory) {
     message_.exchange = exchange;
     message_.routing_key = routing_key;
-    message_.properties = message_.body = {};
+    message_.properties = {};
+    message_.body = {};
     mandatory_ = mandatory;
     awaits_ = Awaits::header;
   }

@@ -24,7 +24,6 @@ CHANGES = [
     ("PUT", "cluster-name", {"name": "shop"}),
     ("DELETE", "queues/%2F/q/contents", None),
     ("DELETE", "queues/%2F/q", None),
-    ("DELETE", "connections/username/clerk", None),
     ("DELETE", "users/clerk", None),
     ("DELETE", "vhosts/shop", None),
 ]
@@ -33,8 +32,25 @@ CHANGES = [
 def test_every_change_is_recorded_newest_first(own_api):
     for method, target, body in CHANGES:
         own_api.request(method, target, body).expect(201, 204)
-    actions = [each["action"] for each in own_api.get("audit", limit=len(CHANGES))]
+    actions = [each["action"].split(" (")[0] for each in own_api.get("audit", limit=len(CHANGES))]
     assert actions == [f"{method} /api/{target}" for method, target, _ in reversed(CHANGES)]
+
+
+def test_closing_connections_is_recorded_only_if_there_were_any(own_broker, own_api, connect):
+    own_api.delete("connections/username/guest")
+    assert own_api.get("audit") == []
+    connect(own_broker)
+    own_api.delete("connections/username/guest")
+    assert own_api.get("audit")[0]["action"] == "DELETE /api/connections/username/guest"
+
+
+def test_handing_out_a_secret_is_recorded(own_api):
+    token = own_api.post("tokens", {"name": "ci"})
+    own_api.get("definitions?secrets=true")
+    assert [each["action"] for each in own_api.get("audit")] == [
+        "GET /api/definitions (with secrets)",
+        f"POST /api/tokens ({token['id']} for guest)",
+    ]
 
 
 def test_entry_says_who_from_where_when_and_which_version(api, vhost, new_user):

@@ -16,7 +16,10 @@ KEPT = ["definitions?secrets=true", "definitions-history", "audit", "tokens", "c
 
 
 def state(api):
-    return {target: api.get(target) for target in KEPT}
+    kept = {target: api.get(target) for target in KEPT}
+    # Looking at the secrets is itself recorded.
+    kept["audit"] = [each for each in kept["audit"] if not each["action"].startswith("GET")]
+    return kept
 
 
 def test_additions_survive(own_broker, own_api, connect, kill):
