@@ -1,6 +1,7 @@
 #include "fuzz/amqp_harness.hpp"
 
 #include "fakes/fake_machine.hpp"
+#include "fakes/fake_stream.hpp"
 #include "protocols/amqp/decoder.hpp"
 #include "protocols/amqp/encoder.hpp"
 #include "protocols/amqp/server.hpp"
@@ -9,77 +10,10 @@ namespace waybill::fuzz {
 namespace {
 
 using amqp::Method;
+using net::FakeStream;
 
 class NoEvents : public EventSink {
   void record(const Event& /*event*/) override {}
-};
-
-// Keeps a socket's promises, to a peer that reads everything at once.
-class FakeStream : public net::Stream {
- public:
-  explicit FakeStream(amqp::Server& server) : protocol_(server.accept(*this)) {}
-
-  void arrive(Bytes bytes) {
-    bytes_received_ += bytes.size();
-    kept_.append(bytes);
-    offer();
-  }
-
-  // Returns whether there was anything to do.
-  bool end_turn() {
-    const bool resumes = std::exchange(resuming_, false);
-    if (resumes) {
-      paused_ = false;
-      offer();
-    }
-    const bool flushes = flush_due_;
-    flush();
-    if (!open_) {
-      protocol_.reset();
-    }
-    return resumes || flushes;
-  }
-
-  std::string hang_up() {
-    abort();
-    protocol_.reset();
-    return sent_ + std::string(output_.view());
-  }
-
-  void flush() override {
-    flush_due_ = false;
-    const Bytes sendable = output_.view().substr(0, output_limit_ - bytes_sent_);
-    sent_ += sendable;
-    bytes_sent_ += sendable.size();
-    output_.consume(sendable.size());
-    if (open_ && !sendable.empty()) {
-      protocol_->sent();
-    }
-  }
-
-  void resume() override { resuming_ |= paused_; }
-  void drop_if_unreachable(Duration /*patience*/) override {}
-  void close() override { open_ = false; }
-  void abort() override { open_ = false; }
-  net::Address local() const override { return {"127.0.0.1", 5672}; }
-  net::Address peer() const override { return {"127.0.0.1", 50000}; }
-
- private:
-  void schedule_flush() override {}
-
-  void offer() {
-    if (open_ && !paused_) {
-      const size_t used = protocol_->receive(kept_.view());
-      ensure(used <= kept_.size());
-      kept_.consume(used);
-    }
-  }
-
-  Buffer kept_;
-  std::string sent_;
-  bool open_ = true;
-  bool resuming_ = false;
-  std::unique_ptr<net::Protocol> protocol_;
 };
 
 // The compute worker never runs, so a wrong password costs no Argon2 and is never answered.
@@ -88,7 +22,7 @@ void settle(fakes::FakeMachine& machine, FakeStream& stream) {
   bool busy = true;
   for (int turn = 0; busy && turn < most_turns; ++turn) {
     busy = machine.engine().end_turn();
-    busy |= stream.end_turn();
+    busy |= stream.settle();
     for (const Worker worker : {Worker::commit, Worker::read, Worker::upkeep}) {
       busy |= machine.workers().work(std::to_underlying(worker));
     }
@@ -101,7 +35,7 @@ void settle(fakes::FakeMachine& machine, FakeStream& stream) {
 std::string play(fakes::FakeMachine& machine, Bytes bytes, const Staging& staging) {
   machine.engine().logins().add_temporary("guest", "guest");
   amqp::Server server{machine.engine(), {}};
-  FakeStream stream(server);
+  FakeStream stream([&](net::Stream& accepted) { return server.accept(accepted); });
   if (staging.logs_in) {
     stream.arrive(login());
     settle(machine, stream);

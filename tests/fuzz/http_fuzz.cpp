@@ -2,8 +2,8 @@
 // too. Whatever was sent, the connection must end in time and keep no call.
 #include "net/http.hpp"
 
+#include "fakes/fake_stream.hpp"
 #include "net/proxy_header.hpp"
-#include "unit/net/fake_stream.hpp"
 
 namespace waybill::net {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "unit/net/fake_stream.hpp"
+#include "fakes/fake_stream.hpp"
 
 namespace waybill::net {
 namespace {

@@ -11,14 +11,17 @@ class FakeStream final : public Stream {
   explicit FakeStream(const ProtocolFactory& factory) : protocol_(factory(*this)) {}
 
   void arrive(Bytes bytes) {
+    bytes_received_ += bytes.size();
     kept_.append(bytes);
     offer();
     settle();
   }
 
-  // Runs turns until nothing moves.
-  void settle() {
-    while (open_ && (resuming_ || (peer_reads && !output_.empty()))) {
+  // Runs turns until nothing moves. Returns whether anything did.
+  bool settle() {
+    bool moved = false;
+    while (open_ && (resuming_ || (peer_reads && !sendable().empty()))) {
+      moved = true;
       if (std::exchange(resuming_, false)) {
         paused_ = false;
         offer();
@@ -28,6 +31,14 @@ class FakeStream final : public Stream {
     if (!open_) {
       protocol_.reset();
     }
+    return moved;
+  }
+
+  // Returns all that was written and not yet taken.
+  std::string hang_up() {
+    abort();
+    protocol_.reset();
+    return taken_ + std::string(output_.view());
   }
 
   // What the peer has read since it was last asked.
@@ -37,7 +48,7 @@ class FakeStream final : public Stream {
   }
 
   void let_peer_read(size_t size) {
-    const Bytes piece = output_.view().substr(0, size);
+    const Bytes piece = sendable().substr(0, size);
     taken_ += piece;
     bytes_sent_ += piece.size();
     output_.consume(piece.size());
@@ -61,6 +72,8 @@ class FakeStream final : public Stream {
 
  private:
   void schedule_flush() override {}
+
+  Bytes sendable() const { return output_.view().substr(0, output_limit_ - bytes_sent_); }
 
   void offer() {
     if (open_ && !paused_) {
