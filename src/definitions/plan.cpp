@@ -54,6 +54,7 @@ class Planner {
  private:
   Result<> plan_removals() {
     std::vector<Reference> going;
+    going.reserve(request_.unwanted.size());
     for (const Request::Part& part : request_.unwanted) {
       going.push_back({part.kind, part.item});
     }

@@ -185,6 +185,9 @@ Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
   }
   deliveries_.tidy();
   offer_consumers();
+  if (outcome == Outcome::reject) [[unlikely]] {
+    context_.run_queues();  // so that the client's next confirm covers the dead letter too
+  }
   return {};
 }
 
