@@ -172,7 +172,9 @@ void Scenario::clear_parked(engine::Queue& queue) {
 void Scenario::finish() {
   usual_faults_.failure_one_in = usual_faults_.sync_failure_one_in = 0;
   machine_.disk.faults = usual_faults_;
-  if (machine_.chance.one_in(2)) {
+  while (machine_.workers().finish()) {  // one of them may bring a sync that has failed
+  }
+  if (machine_.store().journal().failure() || machine_.chance.one_in(2)) {
     crash();
   }
   participants_.clear();

@@ -17,6 +17,7 @@ class Channel final : public engine::Session::Outlet, public Link<Channel> {
 
   // Any frame but those that open and close the channel.
   Result<Step> take(const Frame& frame);
+  bool confirms() const { return confirms_.has_value(); }
   bool awaits_content() const { return incoming_.awaits() != Incoming::Awaits::method; }
 
   // Returns whether it must be called again after a sync.

@@ -10,6 +10,9 @@ constexpr Duration close_patience = 3s;
 // A blocked client is not read, so heartbeats go to it even if it asked for none: sending is the
 // only way to notice that it has gone.
 constexpr Duration tick_without_heartbeats = 10s;
+// Programs written for RabbitMQ expect the error of an unconfirmed publish from their next call,
+// and Java's client throws something else if it comes sooner. So it waits for that call, this long.
+constexpr Duration late_close_delay = 50ms;
 constexpr size_t least_method_size = 4;
 constexpr size_t least_header_size = 12;
 
@@ -131,6 +134,9 @@ Result<Step> Connection::take_rarely(const Frame& frame) {
       leave();
     }
     return Step::done;
+  }
+  if (frame.type == FrameType::method) {
+    send_late_close();
   }
   if (!is_well_shaped(frame)) {
     return bad_frame(frame, "unknown_frame");
@@ -279,8 +285,28 @@ void Connection::refuse(const Frame& frame, const Error& error) {
   }
   log_warning("closing channel {} of {} (user '{}'): {}", frame.channel, stream_.peer().text(),
               client_.value().user_name(), reply_text(error));
+  const bool is_awaited = cause != Method::basic_publish || channel->confirms();
   drop_channel(frame.channel);
-  write_close(stream_.output(), frame.channel, error, cause);
+  if (is_awaited) {
+    write_close(stream_.output(), frame.channel, error, cause);
+    return;
+  }
+  send_late_close();
+  late_close_ = std::make_unique<LateClose>(*this, frame.channel, error);
+}
+
+Connection::LateClose::LateClose(Connection& connection, uint16_t number, Error why)
+    : channel(number),
+      error(std::move(why)),
+      timer(connection.server_.engine.context().clock,
+            [&connection] { connection.send_late_close(); }) {
+  timer.start(late_close_delay);
+}
+
+void Connection::send_late_close() {
+  if (const auto late = std::move(late_close_); late && state_ == State::open) {
+    write_close(stream_.output(), late->channel, late->error, Method::basic_publish);
+  }
 }
 
 void Connection::close_with(const Error& error, Method cause) {

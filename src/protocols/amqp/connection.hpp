@@ -46,6 +46,7 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   void drop_channel(uint16_t number);
   void drop_channels();
   void refuse(const Frame& frame, const Error& error);
+  void send_late_close();
   void close_with(const Error& error, Method cause);
   void leave();
   void catch_up();
@@ -66,6 +67,15 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   List<Channel> busy_channels_;
   Channel* current_ = nullptr;  // the last that got a frame in this read
   uint16_t current_number_ = 0;
+
+  struct LateClose {
+    LateClose(Connection& connection, uint16_t number, Error why);
+
+    uint16_t channel;
+    Error error;
+    Timer timer;
+  };
+  std::unique_ptr<LateClose> late_close_;
 
   uint64_t sent_at_tick_ = 0;
   uint64_t received_at_tick_ = 0;

@@ -102,3 +102,9 @@ def test_frames_may_arrive_a_byte_at_a_time(raw, channel, queue):
     for byte in data:
         raw.write(bytes([byte]))
     assert get(channel, queue).text == "drip"
+
+
+def test_error_of_an_unconfirmed_publish_comes_even_if_no_call_follows(raw):
+    raw.send(Basic.Publish(exchange="no-such-exchange"))
+    raw.write(header_frame(0))
+    assert raw.expect(Channel.Close).reply_code == 404
