@@ -53,7 +53,9 @@ Result<> Recovery::replay() {
   // A run on a full disk may have left nothing but an empty segment.
   const bool ran_again = newest != last_segment_;
   if (ran_again || (!stopped_cleanly_ && !survey_.is_new())) {
-    core_.next_id = core_.next_id + 4 * ids_between_checkpoints;
+    // Each segment since the last checkpoint may stand for a run that could not write one.
+    const uint64_t runs = 1 + std::to_underlying(newest) - std::to_underlying(checkpoint_segment_);
+    core_.next_id = core_.next_id + runs * 4 * ids_between_checkpoints;
     core_.uncertain_below = core_.next_id;
   }
   core_.pager.set_first_of_run(core_.next_id);
@@ -82,6 +84,7 @@ Result<> Recovery::take(const Record& record) {
     case RecordType::commit:
       return apply_group();
     case RecordType::checkpoint:
+      checkpoint_segment_ = last_segment_;
       core_.next_id = std::max(core_.next_id, load<MessageId>(record.payload.data()));
       return apply_group();
     default:

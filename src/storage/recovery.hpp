@@ -40,6 +40,7 @@ class Recovery {
   std::optional<Position> start_;  // nothing: the whole journal
   std::optional<std::vector<Kept>> group_;
   SegmentId last_segment_{};  // that had a record
+  SegmentId checkpoint_segment_{};
   bool stopped_cleanly_ = false;
 };
 
