@@ -13,7 +13,7 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 
 constexpr size_t most_buffered_bytes = 2 * mib;
-constexpr std::array<const char*, worker_count> worker_names{"commit", "read", "upkeep", "compute"};
+constexpr std::array<const char*, worker_count> worker_names{"commit", "read", "upkeep", "compute", "trace", "log"};
 
 }  // namespace
 

@@ -6,12 +6,10 @@
 
 #include "storage/changes.hpp"
 #include "storage/environment.hpp"
+#include "storage/rider.hpp"
 #include "storage/segment_writer.hpp"
 
 namespace waybill::storage {
-
-// The number of a batch. What was done before a ticket was given is on disk once it is synced.
-enum class Ticket : uint64_t {};
 
 class Journal {
  public:
@@ -47,6 +45,12 @@ class Journal {
   }
 
   void define(Catalog::Change change) { definitions_.push_back(std::move(change)); }
+
+  void carry(Rider::Seat seat, Rider& rider) { riders_.at(std::to_underlying(seat)) = &rider; }
+  // A rider has a change that should not wait for other records.
+  void note_rider() { has_records_ = true; }
+  // During recovery.
+  void restore_rider(Bytes payload);
 
   // Appends the state of all queues. Once that is published, older unused segments go.
   void append_checkpoint(Bytes state);
@@ -108,6 +112,8 @@ class Journal {
   SegmentWriter writer_;
   Timer lazy_timer_;
   Timer retry_timer_;
+  std::array<Rider*, Rider::seat_count> riders_{};
+  Buffer ridden_;
 
   // The open batch.
   uint64_t open_batch_ = 1;

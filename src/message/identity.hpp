@@ -1,0 +1,51 @@
+// What people know a message by. Any thread.
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+#include "message/properties.hpp"
+
+namespace waybill {
+
+namespace envelope {
+inline constexpr Bytes message_id = "x-gmt-message-id";
+inline constexpr Bytes correlation_id = "x-gmt-correlation-id";
+inline constexpr Bytes object_id = "x-gmt-object-id";
+inline constexpr Bytes data_type = "x-gmt-data-type";
+inline constexpr Bytes data_action = "x-gmt-data-action";
+inline constexpr Bytes version = "x-gmt-version";
+}  // namespace envelope
+
+// Views into the properties, and into itself for a header that is not text. What is absent is empty.
+class Identity {
+ public:
+  // `id_headers` are the installation's own names for a header with an id, best first.
+  Identity(const Properties& properties, std::span<const std::string> id_headers);
+  Identity(const Identity&) = delete;
+
+  // False if it would have nothing, which is quick to tell.
+  static bool may_have(const Properties& properties) {
+    return properties.has(Property::headers) || properties.has(Property::message_id) ||
+           properties.has(Property::correlation_id);
+  }
+
+  // The first of `ids` that it has.
+  Bytes id() const;
+  bool is_known_as(Bytes id) const;
+
+  // From the installation's header, the protocol's message id, and the envelope.
+  std::array<Bytes, 3> ids;
+  Bytes correlation_id;
+  Bytes object_id;
+  Bytes data_type;
+
+ private:
+  std::array<std::string, 5> texts_;
+};
+
+// A header's value as people write it: the bytes of a text, the digits of a number, "true".
+std::string text_of(const Field& field);
+
+}  // namespace waybill
