@@ -30,8 +30,8 @@ std::unexpected<Error> system_failure(std::string_view action, const std::filesy
               std::generic_category().message(cause));
 }
 
-Result<Descriptor> Descriptor::open(const std::filesystem::path& path, int flags) {
-  const int number = ::open(path.c_str(), flags | O_CLOEXEC, 0600);
+Result<Descriptor> Descriptor::open(const std::filesystem::path& path, int flags, mode_t mode) {
+  const int number = ::open(path.c_str(), flags | O_CLOEXEC, mode);
   if (number < 0) {
     return system_failure("open", path);
   }

@@ -10,8 +10,8 @@ namespace waybill::storage {
 
 class Descriptor {
  public:
-  // What it creates, only its owner can read.
-  static Result<Descriptor> open(const std::filesystem::path& path, int flags);
+  // What it creates, only its owner can read, unless `mode` says otherwise.
+  static Result<Descriptor> open(const std::filesystem::path& path, int flags, mode_t mode = 0600);
 
   Descriptor(Descriptor&& other) noexcept
       : number_(std::exchange(other.number_, -1)), path_(std::move(other.path_)) {}

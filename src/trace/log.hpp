@@ -1,0 +1,62 @@
+// The trace log: which events get a line, and what each says. The engine's thread only.
+#pragma once
+
+#include <map>
+
+#include "trace/addresses.hpp"
+#include "trace/log_line.hpp"
+#include "trace/log_writer.hpp"
+
+namespace waybill::trace {
+
+class Log {
+ public:
+  // It opens the file, which blocks.
+  Log(Clock& clock, Workers& workers, const LogOptions& options, Broker broker,
+      const Settings& settings);
+
+  void apply(const Settings& settings);
+  void record(const Event& event);
+  // As LogWriter's.
+  bool close();
+
+  LogWriter& writer() { return writer_; }
+
+ private:
+  struct Delivery {
+    std::optional<MessageId> id;
+    LineFormat::Note note;
+  };
+
+  struct Copies {
+    uint64_t count = 0;
+    std::string address;
+    std::string user;
+    LineFormat::Note note;
+  };
+
+  void record_arrival(const Event& event);
+  void record_departure(const Event& event);
+  void record_answer(const Event& event, Bytes text);
+  void record_duplicate(const Event& event);
+  void record_fate(const Event& event, News news, bool standard);
+  void write_duplicates();
+
+  template <typename About>
+  void write(const News& news, const About& about) {
+    format_.write(writer_.next_line(), news, about, clock_.now());
+  }
+
+  const Clock& clock_;
+  const Broker broker_;
+  const bool own_events_;
+  AddressFilter filter_;
+  LineFormat format_;
+  LogWriter writer_;
+  std::vector<Delivery> deliveries_;  // by Event::hold
+  std::map<MessageId, Copies> duplicates_;
+  uint64_t further_duplicates_ = 0;
+  Timer duplicates_timer_;
+};
+
+}  // namespace waybill::trace
