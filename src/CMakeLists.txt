@@ -18,9 +18,9 @@ waybill_library(base PUBLIC Boost::headers fmt::fmt
 target_compile_definitions(waybill_base PRIVATE WAYBILL_VERSION="${PROJECT_VERSION}")
 waybill_library(message PUBLIC waybill_base)
 waybill_library(storage PUBLIC waybill_base PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
-waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE PkgConfig::zstd)
+waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE Boost::json PkgConfig::zstd)
 waybill_library(engine PUBLIC waybill_storage waybill_trace
-                PRIVATE PkgConfig::sodium OpenSSL::Crypto)
+                PRIVATE PkgConfig::sodium PkgConfig::xxhash OpenSSL::Crypto)
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
 waybill_library(protocols/amqp PUBLIC waybill_engine waybill_net)
 waybill_library(definitions PUBLIC waybill_engine Boost::json)

@@ -1,5 +1,6 @@
 // Queues and exchanges.
 #include "api/handlers.hpp"
+#include "api/selections.hpp"
 #include "api/view.hpp"
 #include "engine/client.hpp"
 
@@ -46,7 +47,8 @@ void describe(View& view, Queue& queue, const Call& call) {
   view.set("state", "running");
   view.set("consumers", queue.consumer_count());
   view.set("message_bytes_ready", queue.index().ready().body_bytes);
-  view.set("messages_parked", queue.parked());
+  view.set("messages_parked", queue.count(Part::parked));
+  view.set("messages_delayed", queue.count(Part::delayed));
   describe_policies(view, queue.policies());
   if (view.wants("effective_policy_definition")) {
     view.set("effective_policy_definition", to_json(queue.policies().definition().view()));
@@ -81,13 +83,6 @@ Result<> list(const CallRef& call, const Map& (VirtualHost::*all)() const) {
     }
   }
   return respond_with_list(call, std::move(rows));
-}
-
-Result<Queue*> queue_for(const Call& call, Right right) {
-  const Bytes name = call.parameter("name").value();
-  WAYBILL_TRY(call.user().check(right, call.host(), Kind::queue, name));
-  Queue* queue = call.host().find_queue(name);
-  return queue != nullptr ? Result<Queue*>(queue) : not_found();
 }
 
 }  // namespace

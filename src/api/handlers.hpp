@@ -20,6 +20,7 @@ Result<> show_host(const CallRef& call);
 
 // health.cpp
 Result<> check_alarms(const CallRef& call);
+Result<> check_trace(const CallRef& call);
 Result<> check_in_service(const CallRef& call);
 Result<> check_port(const CallRef& call);
 Result<> check_protocol(const CallRef& call);
@@ -55,6 +56,24 @@ Result<> publish(const CallRef& call);
 Result<> get_messages(const CallRef& call);
 Result<> settle_receipt(const CallRef& call);
 Result<> test_aliveness(const CallRef& call);
+
+// browsing.cpp
+Result<> browse_messages(const CallRef& call);
+Result<> list_parked(const CallRef& call);
+
+// jobs.cpp
+Result<> start_job(const CallRef& call);
+Result<> list_jobs(const CallRef& call);
+Result<> show_job(const CallRef& call);
+Result<> cancel_job(const CallRef& call);
+Result<> edit_and_replay(const CallRef& call);
+
+// journeys.cpp
+Result<> list_journeys(const CallRef& call);
+Result<> show_journey(const CallRef& call);
+
+// trace.cpp
+Result<> show_trace(const CallRef& call);
 
 // items.cpp, for the route's kind of definition
 Result<> list_items(const CallRef& call);

@@ -30,7 +30,8 @@ Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
     }
     return items;
   }
-  for (engine::VirtualHost* host : call.visible_hosts()) {
+  for (engine::VirtualHost* host :
+       kind.is_in_host() ? call.visible_hosts() : std::vector<engine::VirtualHost*>{nullptr}) {
     kind.list(call.engine(), host, [&](Item item) {
       if (!user || text_at(item, "user") == user) {
         items.push_back(std::move(item));

@@ -1,8 +1,7 @@
 // Publishing and taking messages.
+#include "api/browsing.hpp"
 #include "api/handlers.hpp"
-#include "api/message_json.hpp"
 #include "api/visit.hpp"
-#include "base/encodings.hpp"
 
 namespace waybill::api {
 namespace {
@@ -22,16 +21,10 @@ struct Outgoing {
   std::string body;
 };
 
-// Nothing while the disk is behind.
+// Nothing while it must wait for the disk.
 Result<std::optional<engine::Session::Published>> try_publish(Visit& visit,
                                                               const Outgoing& outgoing) {
   const engine::Context& context = visit.client().context();
-  if (outgoing.body.size() > context.settings.max_message_size) {
-    return fault_at(
-        "payload",
-        {Errc::malformed, fmt::format("message size {} is larger than configured max size {}",
-                                      outgoing.body.size(), context.settings.max_message_size)});
-  }
   const engine::Hindrance hindrance = visit.client().admit(outgoing.body.size());
   if (hindrance == engine::Hindrance::disk) {
     return fail(Errc::no_space, "publishers are held, since the disk is nearly full");
@@ -45,7 +38,9 @@ Result<std::optional<engine::Session::Published>> try_publish(Visit& visit,
                                 .properties = outgoing.properties,
                                 .body = outgoing.body,
                                 .arrived = context.clock.now()}));
-  return visit.session().publish(publication, true);
+  auto published = visit.session().publish(publication, true);
+  WAYBILL_TRY(published);
+  return published->waits ? std::nullopt : std::optional(*published);
 }
 
 Result<Outgoing> read_outgoing(const Call& call) {
@@ -55,22 +50,19 @@ Result<Outgoing> read_outgoing(const Call& call) {
     form.complain("routing_key", "is missing");
   }
   outgoing.routing_key = form.name("routing_key", "");
-  outgoing.body = form.text("payload");
-  const std::string encoding = form.text("payload_encoding", "string");
-  if (encoding == "base64") {
-    auto decoded = from_base64(outgoing.body);
-    if (!decoded) {
-      form.complain("payload", "is not Base64");
-    }
-    outgoing.body = std::move(decoded).value_or("");
-  } else if (encoding != "string") {
-    form.complain("payload_encoding", "must be string or base64");
-  }
+  outgoing.body = read_payload(form, call.engine().context().settings.max_message_size);
   auto properties = read_properties(form.find("properties"));
   WAYBILL_TRY(form.finish(false));
   WAYBILL_TRY(properties);
   outgoing.properties = std::move(*properties);
   return outgoing;
+}
+
+json::object describe(const Message& message, bool redelivered, uint64_t remaining,
+                      const PayloadForm& form) {
+  json::object described{{"redelivered", redelivered}, {"message_count", remaining}};
+  add_message(described, message, form);
+  return described;
 }
 
 class Getter {
@@ -79,15 +71,15 @@ class Getter {
 
   Result<> read_request() {
     static const std::map<Bytes, std::optional<Outcome>> modes{
-        {"ack_requeue_true", Outcome::requeue},
+        {"ack_requeue_true", Outcome::release},
         {"ack_requeue_false", Outcome::acknowledge},
-        {"reject_requeue_true", Outcome::requeue},
+        {"reject_requeue_true", Outcome::release},
         {"reject_requeue_false", Outcome::reject},
         {"hold", std::nullopt}};
     Form form(call_->body);
     const int64_t count = form.integer("count");
     const auto mode = modes.find(form.text("ackmode"));
-    const std::string encoding = form.text("encoding", "auto");
+    form_.always_base64 = read_always_base64(form);
     const int64_t truncate = form.integer("truncate", INT64_MAX);
     if (count < 0 || truncate < 0) {
       form.complain(count < 0 ? "count" : "truncate", "must not be negative");
@@ -95,14 +87,37 @@ class Getter {
       form.complain("ackmode",
                     "must be ack_requeue_true, ack_requeue_false, reject_requeue_true, "
                     "reject_requeue_false or hold");
-    } else if (encoding != "auto" && encoding != "base64") {
-      form.complain("encoding", "must be auto or base64");
     }
     WAYBILL_TRY(form.finish(false));
     wanted_ = std::min<size_t>(count, most_messages);
     outcome_ = mode->second;
-    always_base64_ = encoding == "base64";
-    truncate_ = truncate;
+    form_.truncate = truncate;
+    return {};
+  }
+
+  bool only_looks() const { return outcome_ == Outcome::release && wanted_ > 0; }
+
+  // What would be put back is never taken, so that its flags and attempts stay as they are.
+  Result<> look() const {
+    const auto queue = queue_for(*call_, engine::Right::read);
+    WAYBILL_TRY(queue);
+    if ((*queue)->owner() != nullptr) {
+      return (*queue)->locked();
+    }
+    Browser browser;
+    browser.call = call_;
+    browser.limit = wanted_;
+    browser.form = form_;
+    browser.show = [form = form_, left = (*queue)->size()](const Browser::Seen& seen) mutable {
+      left -= left > 0 ? 1 : 0;
+      const std::string none = Properties().encode();
+      return describe(seen.message != nullptr ? *seen.message : Message{.properties = none},
+                      seen.redelivered, left, form);
+    };
+    browser.finish = [call = call_](json::array messages, auto /*next*/) {
+      call->respond(200, std::move(messages));
+    };
+    Browser::start(std::move(browser));
     return {};
   }
 
@@ -127,7 +142,7 @@ class Getter {
     } else if (!messages_.empty()) {
       visit.keep_for(hold_time);
     }
-    if (outcome_.value_or(Outcome::requeue) == Outcome::requeue || messages_.empty()) {
+    if (!outcome_ || messages_.empty()) {
       call_->respond(200, std::move(messages_));
     } else {
       call_->respond_when_synced(200, std::move(messages_));
@@ -138,28 +153,18 @@ class Getter {
  private:
   void add(const engine::Delivery& delivery, uint64_t remaining, Bytes receipt) {
     const Message& message = delivery.message;
-    const Bytes payload = message.body.substr(0, truncate_);
-    const bool is_text = !always_base64_ && is_utf8(payload);
-    json::object described{{"payload_bytes", message.body.size()},
-                           {"redelivered", delivery.redelivered},
-                           {"exchange", message.exchange},
-                           {"routing_key", message.routing_key},
-                           {"message_count", remaining}};
-    described["properties"] = properties_to_json(message.properties);
-    described["payload"] = is_text ? std::string(payload) : to_base64(payload);
-    described["payload_encoding"] = is_text ? "string" : "base64";
+    json::object described = describe(message, delivery.redelivered, remaining, form_);
     if (!outcome_) {
       described["receipt"] = receipt;
     }
-    bytes_ += payload.size() + message.properties.size();
+    bytes_ += std::min(message.body.size(), form_.truncate) + message.properties.size();
     messages_.push_back(std::move(described));
   }
 
   CallRef call_;
   size_t wanted_ = 0;
-  size_t truncate_ = 0;
+  PayloadForm form_;
   std::optional<Outcome> outcome_;  // nothing: they are held
-  bool always_base64_ = false;
   json::array messages_;
   size_t bytes_ = 0;
 };
@@ -193,6 +198,9 @@ Result<> publish(const CallRef& call) {
 Result<> get_messages(const CallRef& call) {
   Getter getter(call);
   WAYBILL_TRY(getter.read_request());
+  if (getter.only_looks()) {
+    return getter.look();
+  }
   Visit::start(call, std::move(getter));
   return {};
 }
@@ -206,7 +214,7 @@ Result<> settle_receipt(const CallRef& call) {
                 "there is no such receipt; after {} s its messages go back by themselves",
                 hold_time / 1s);
   }
-  WAYBILL_TRY(visit->session().settle(0, true, *requeue ? Outcome::requeue : Outcome::acknowledge));
+  WAYBILL_TRY(visit->session().settle(0, true, *requeue ? Outcome::release : Outcome::acknowledge));
   visit->end();
   call->respond_when_synced(204, {});
   return {};

@@ -18,9 +18,10 @@ json::object content_of(json::object schema) {
 
 // Names and types.
 std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
-  constexpr std::array<Handler, 12> lists{
-      list_nodes,  list_hosts,    list_connections, list_channels, list_consumers, list_exchanges,
-      list_queues, list_bindings, list_items,       list_limits,   list_users,     list_tokens};
+  constexpr std::array<Handler, 14> lists{
+      list_parked,   list_jobs,      list_nodes,     list_hosts,  list_connections,
+      list_channels, list_consumers, list_exchanges, list_queues, list_bindings,
+      list_items,    list_limits,    list_users,     list_tokens};
   const Handler handler = route.handler;
   if (std::ranges::count(lists, handler) > 0) {
     return {{"page", "integer"},      {"page_size", "integer"}, {"name", "string"},
@@ -39,6 +40,35 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
       {delete_queue, {{"if-empty", "boolean"}, {"if-unused", "boolean"}}},
       {delete_exchange, {{"if-unused", "boolean"}}},
       {settle_receipt, {{"requeue", "boolean"}}},
+      {browse_messages,
+       {{"state", "string"},
+        {"id", "string"},
+        {"header", "string"},
+        {"text", "string"},
+        {"since", "string"},
+        {"until", "string"},
+        {"cause", "string"},
+        {"sequences", "string"},
+        {"limit", "integer"},
+        {"truncate", "integer"},
+        {"encoding", "string"},
+        {"after", "string"},
+        {"export", "boolean"}}},
+      {show_job, {{"wait", "integer"}}},
+      {show_journey, {{"source", "string"}, {"vhost", "string"}, {"sequence", "integer"}}},
+      {list_journeys,
+       {{"id", "string"},
+        {"correlation_id", "string"},
+        {"object_id", "string"},
+        {"data_type", "string"},
+        {"source", "string"},
+        {"recipient", "string"},
+        {"vhost", "string"},
+        {"state", "string"},
+        {"since", "string"},
+        {"until", "string"},
+        {"limit", "integer"},
+        {"after", "string"}}},
       {list_audit, {{"limit", "integer"}, {"before", "integer"}}},
       {export_definitions, {{"secrets", "boolean"}, {"native", "boolean"}}},
       {import_definitions, {{"dry_run", "boolean"}, {"prune", "boolean"}, {"report", "boolean"}}},

@@ -115,7 +115,7 @@ Result<> show_overview(const CallRef& call) {
                   {"rates_mode", "basic"},
                   {"statistics_db_event_queue", 0}});
     json::array types;
-    for (const Bytes type : {"direct", "fanout", "headers", "topic"}) {
+    for (const Bytes type : {"direct", "fanout", "headers", "topic", "x-delayed-message"}) {
       types.push_back({{"name", type}, {"enabled", true}});
     }
     view.set("exchange_types", std::move(types));

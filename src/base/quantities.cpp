@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
@@ -53,6 +54,41 @@ Result<Duration> parse_duration(std::string_view text) {
   }
   return fail(Errc::malformed, R"("{}" is not a time such as "500ms", "30s", "5m", "2h" or "7d")",
               text);
+}
+
+Result<Time> parse_time(std::string_view text) {
+  using namespace std::chrono;
+  if (const auto count = parse_number<int64_t>(text); count && *count >= 0) {
+    return Time(Duration(*count));
+  }
+  const std::string whole(text);
+  const char* rest = whole.c_str();
+  std::tm parts{};
+  const auto take = [&](const char* format) {
+    std::tm more = parts;
+    const char* after = strptime(rest, format, &more);
+    if (after != nullptr) {
+      parts = more;
+      rest = after;
+    }
+    return after != nullptr;
+  };
+  const bool has_day = take("%Y-%m-%d");
+  double fraction = 0;
+  if (take("T%H:%M") || take(" %H:%M")) {
+    if (take(":%S") && *rest == '.') {
+      rest = std::from_chars(rest, &whole.back() + 1, fraction, std::chars_format::fixed).ptr;
+    }
+    take("%z");
+  }
+  const year_month_day date{year(parts.tm_year + 1900), month(parts.tm_mon + 1),
+                            day(parts.tm_mday)};
+  if (!has_day || rest != whole.c_str() + whole.size() || !date.ok() || date.year() < 1970y) {
+    return fail(Errc::malformed,
+                R"("{}" is not a time such as "2027-01-02" or "2027-01-02T09:30:00+05:00")", text);
+  }
+  return sys_days(date) + hours(parts.tm_hour) + minutes(parts.tm_min) +
+         seconds(parts.tm_sec - parts.tm_gmtoff) + Duration(std::llround(fraction * 1000));
 }
 
 std::string format_size(uint64_t bytes) {

@@ -25,6 +25,11 @@ engine::BindingDeclaration declaration_of(const Item& item, Table arguments) {
           text_at(item, "routing_key"), arguments};
 }
 
+std::unique_ptr<engine::Matcher> matcher_of(const Item& exchange) {
+  const std::string arguments = to_table(exchange.at("arguments").as_object()).value_or("");
+  return engine::make_matcher(engine::routing_type(text_at(exchange, "type"), Table(arguments)));
+}
+
 class Bindings : public Kind {
  public:
   Bindings()
@@ -70,8 +75,7 @@ class Bindings : public Kind {
 
   Result<> check(const Check& check, Item& item) const override {
     const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
-    const auto valid =
-        engine::make_matcher(text_at(check.needed.front(), "type"))->validate(Table(arguments));
+    const auto valid = matcher_of(check.needed.front())->validate(Table(arguments));
     return valid ? valid : fault_at("arguments", valid.error());
   }
 

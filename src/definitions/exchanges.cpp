@@ -33,11 +33,12 @@ class Exchanges : public Kind {
     const std::string name = form.name("name");
     const std::string type = form.text("type", "direct");
     const std::string arguments = form.table("arguments");
-    if (!engine::make_matcher(type)) {
+    if (!engine::is_exchange_type(type)) {
       form.complain("type", fmt::format("will not do: unknown exchange type '{}'", type));
     }
-    form.check("arguments", engine::check_exchange_arguments(
-                                Table(arguments), engine::describe(exchange_kind, name, host)));
+    form.check("arguments",
+               engine::check_exchange_arguments(type, Table(arguments),
+                                                engine::describe(exchange_kind, name, host)));
     return describe(host, {name, type, form.flag("durable", true), form.flag("auto_delete", false),
                            form.flag("internal", false), Table(arguments)});
   }

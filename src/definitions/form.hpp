@@ -31,6 +31,8 @@ class Form {
 
   // `text` goes on from the field's name, as in "must be a number".
   void complain(Bytes key, Bytes text);
+  // An error that has its whole text and pointer.
+  void take(Error error) { error_ = error_.value_or(std::move(error)); }
   template <typename T>
   void check(Bytes key, const Result<T>& result) {
     if (!result) {

@@ -57,6 +57,10 @@ class Kind {
                                             const Item& /*item*/) const {
     return {};
   }
+  // What must go or change first, if it is to be removed.
+  virtual std::vector<Reference> users_of(engine::Engine& /*engine*/, const Item& /*item*/) const {
+    return {};
+  }
   // It may complete the item from the current one. After this, put() must not fail.
   virtual Result<> check(const Check& /*check*/, Item& /*item*/) const { return {}; }
   // Whether it goes by itself once all for which `is_going` holds has gone.
@@ -96,6 +100,7 @@ const Kind& vhosts();
 const Kind& users();
 const Kind& permissions();
 const Kind& topic_permissions();
+const Kind& retry_policies();
 const Kind& policies();
 const Kind& operator_policies();
 const Kind& exchanges();
@@ -110,6 +115,9 @@ const Kind* find_kind(Bytes name);
 // In all virtual hosts, or in one. What is a temporary user's is left out.
 void list(const Kind& kind, engine::Engine& engine, std::optional<Bytes> host,
           const Kind::Visitor& visit);
+
+// The retry policy that the object in `field` names under `key`, if it does.
+std::vector<Reference> retry_policy_in(const Item& item, Bytes field, Bytes key);
 
 // For the kinds that bindings connect.
 Item item_of(const engine::Binding& binding);

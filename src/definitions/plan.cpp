@@ -70,6 +70,20 @@ class Planner {
       WAYBILL_TRY(remove_with_dependents(std::move(going)));
       going = abandoned_by(std::span(removals_).subspan(first));
     }
+    for (const Change& removal : removals_) {
+      WAYBILL_TRY(check_unused(*removal.kind, removal.subject()));
+    }
+    return {};
+  }
+
+  // What is wanted anew has its needs checked in its turn.
+  Result<> check_unused(const Kind& kind, const Item& item) const {
+    for (const Reference& user : kind.users_of(engine_, item)) {
+      if (!removed_.contains(key_of(user)) && !wanted_.contains(key_of(user))) {
+        return fail(Errc::precondition_failed, "'{}' is still named by '{}' among the {}",
+                    kind.label(item), user.kind->label(user.item), user.kind->name());
+      }
+    }
     return {};
   }
 

@@ -38,6 +38,10 @@ class Policies : public Kind {
     }
   }
 
+  std::vector<Reference> needs(const Item& item) const override {
+    return retry_policy_in(item, "definition", "retry");
+  }
+
   void put(engine::Engine& engine, const Item& item) const override {
     const json::value value = item;
     Form form(value);

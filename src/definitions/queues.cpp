@@ -59,6 +59,10 @@ class Queues : public Kind {
     }
   }
 
+  std::vector<Reference> needs(const Item& item) const override {
+    return retry_policy_in(item, "arguments", "x-retry-policy");
+  }
+
   std::vector<Reference> dependents(engine::Engine& engine, const Item& item) const override {
     return bindings_of(*find_queue(engine, item));
   }
@@ -78,7 +82,7 @@ class Queues : public Kind {
 
   Result<> check_harmless(engine::Engine& engine, const Item& item) const override {
     engine::Queue& queue = *find_queue(engine, item);
-    if (const uint64_t count = queue.size() + queue.index().held() + queue.parked()) {
+    if (const uint64_t count = queue.count_all()) {
       return fail(
           Errc::precondition_failed,
           "{} would be removed, but it holds {} messages; delete it by name if that is meant",

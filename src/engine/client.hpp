@@ -35,7 +35,7 @@ struct ConnectionDetails {
 
 class Client : public Link<Held>, public Link<Syncing> {
  public:
-  // No call but expel() may destroy anything of the engine's.
+  // No call but expel() and time_out() may destroy anything of the engine's.
   class Connection {
    public:
     virtual ~Connection() = default;
@@ -47,6 +47,8 @@ class Client : public Link<Held>, public Link<Syncing> {
     virtual void burst_ended() = 0;
     // It must end its sessions now, and then itself.
     virtual void expel(const Error& /*why*/) {}
+    // The session has held a message too long, and should be ended now.
+    virtual void time_out(Session& /*session*/, const Error& /*why*/) {}
     // Not one that is part of the broker, or is closing.
     virtual bool is_listed() const { return false; }
     virtual ConnectionDetails details() const { return {}; }

@@ -10,6 +10,15 @@ namespace waybill::engine {
 class Queue;
 class Session;
 
+// How a delivery ends. Where its queue has a retry policy, all but the first two are failures.
+enum class Outcome : uint8_t {
+  acknowledge,
+  release,  // it goes back through no fault of its own
+  requeue,
+  reject,
+  time_out,
+};
+
 struct Subscribed;
 struct Waiting;
 

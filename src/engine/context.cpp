@@ -1,12 +1,26 @@
 #include "engine/context.hpp"
 
 #include "engine/client.hpp"
+#include "engine/remains.hpp"
 
 namespace waybill::engine {
 
 Context::Context(const storage::Environment& environment, const storage::Limits& limits,
                  storage::Salt salt, const Settings& chosen, EventSink& sink)
-    : settings(chosen), clock(environment.clock), events(sink), store(environment, limits, salt) {}
+    : settings(chosen),
+      clock(environment.clock),
+      events(sink),
+      store(environment, limits, salt),
+      duplicates(store, clock, settings.duplicates, [this] {
+        for (const uint64_t id : std::exchange(screened_clients, {})) {
+          if (Client* client = find_in(clients, id)) {
+            client->resume();
+          }
+        }
+      }) {
+  events.attach(store.journal());
+  store.slow_down_while([this] { return events.is_behind(); });
+}
 
 Context::~Context() = default;
 

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "base/containers.hpp"
+#include "engine/duplicate_filter.hpp"
 #include "engine/meter.hpp"
+#include "engine/retry_policy.hpp"
 #include "storage/store.hpp"
 #include "trace/event.hpp"
 
@@ -10,6 +12,7 @@ namespace waybill::engine {
 
 class Client;
 class Queue;
+class Remains;
 
 struct Settings {
   size_t max_message_size = 16 * mib;
@@ -18,6 +21,9 @@ struct Settings {
   // Publishers are held while a queue with consumers has more messages than this and keeps
   // growing. Zero: never, since a backlog costs only disk.
   uint64_t backlog_limit = 0;
+  // How long a consumer may hold a message, unless its queue says. Zero: for ever.
+  Duration consumer_timeout = 30min;
+  DuplicateSettings duplicates;
 };
 
 struct Active;
@@ -43,12 +49,17 @@ struct Context {
   EventSink& events;
   storage::Store store;
 
+  DuplicateFilter duplicates;
+  RetryPolicies retry_policies;
+  std::map<const Remains*, std::unique_ptr<Remains>> remains;
   Meter meter;
   std::map<uint64_t, Client*> clients;  // by id
   uint64_t next_client_id = 1;
   List<Queue, Active> active_queues;
   List<Client, Held> held_clients;
   List<Client, Syncing> syncing_clients;
+  std::vector<uint64_t> screened_clients;  // they wait for the duplicate filter
+  std::string stamped_properties;          // of the delivery at hand
   storage::Ticket definitions_ticket{};
   uint64_t next_queue_id = 1;
   // Changes whenever the same publish might be routed differently.
@@ -56,8 +67,9 @@ struct Context {
   uint64_t routing_stamp = 0;
   size_t enqueued_since_run = 0;
   bool access_changed = false;
-  bool editing =
-      false;  // an administrator's change is being applied, which names all that it removes
+  bool has_deduplicating_queues = false;  // or has had
+  // An administrator's change is being applied, which names all that it removes.
+  bool editing = false;
   bool stopping = false;
 };
 

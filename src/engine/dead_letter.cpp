@@ -6,8 +6,8 @@
 namespace waybill::engine {
 namespace {
 
-Bytes name_of(DeathReason reason) {
-  constexpr std::array<Bytes, 3> names{"rejected", "expired", "maxlen"};
+Bytes name_of(Reason reason) {
+  constexpr std::array<Bytes, 4> names{"", "rejected", "expired", "maxlen"};
   return names.at(std::to_underlying(reason));
 }
 
@@ -87,7 +87,7 @@ TableWriter headers_after(const Death& death, bool keeps_copies) {
 // Whether the message has died in this queue with no consumer's say since.
 bool closes_cycle(Array history, Bytes queue) {
   for (const Field& field : history) {
-    if (field.table().text("reason") == name_of(DeathReason::rejected)) {
+    if (field.table().text("reason") == name_of(Reason::rejected)) {
       return false;
     }
     if (field.table().text("queue") == queue) {
@@ -99,38 +99,34 @@ bool closes_cycle(Array history, Bytes queue) {
 
 }  // namespace
 
-EventKind event_for(DeathReason reason) {
-  constexpr std::array kinds{EventKind::rejected, EventKind::expired, EventKind::overflowed};
-  return kinds.at(std::to_underlying(reason));
-}
-
-bool dead_letter(Context& context, Queue& queue, MessageId id, const Message& message,
-                 DeathReason reason) {
+bool dead_letter(Context& context, Queue& queue, const Message& message, Event cause) {
   const QueueSettings& settings = queue.settings();
   const auto& new_key = settings.dead_letter_routing_key;
   Properties properties;
   ensure(properties.decode(message.properties));
   const TableWriter headers = headers_after(
-      {message, properties, queue.name(), name_of(reason), context.clock.now()}, !new_key);
+      {message, properties, queue.name(), name_of(cause.reason), context.clock.now()}, !new_key);
   properties.set(Property::headers, headers.bytes());
   properties.remove(Property::expiration);
   const std::string encoded = properties.encode();
-  TableWriter annotations(
-      message.annotations,
-      {annotation::dead_lettered, new_key ? annotation::blind_copies : annotation::dead_lettered});
-  annotations.flag(annotation::dead_lettered, true);
+  const auto successor = [&](Successor::Keeps keeps) {
+    Successor next(message, cause.id, keeps);
+    next.set_properties(encoded);
+    next.annotations() =
+        TableWriter(next.annotations().view(),
+                    {annotation::dead_lettered,
+                     new_key ? annotation::blind_copies : annotation::dead_lettered});
+    next.annotations().flag(annotation::dead_lettered, true);
+    return next;
+  };
+  Successor dead = successor(Successor::Keeps::nothing);
+  dead.readdress(settings.dead_letter_exchange.value(),
+                 new_key ? Bytes(*new_key) : message.routing_key);
+  const Publication publication(dead.message());
 
-  Message dead{.exchange = settings.dead_letter_exchange.value(),
-               .routing_key = new_key ? Bytes(*new_key) : message.routing_key,
-               .properties = encoded,
-               .body = message.body,
-               .annotations = annotations.view(),
-               .arrived = message.arrived};
-  Publication publication;
-  ensure(publication.take(dead).has_value());
-
+  cause.kind = EventKind::dead_lettered;
   Bytes obstacle = "the dead-letter exchange does not exist";
-  if (Exchange* exchange = queue.host().find_exchange(dead.exchange)) {
+  if (Exchange* exchange = queue.host().find_exchange(publication.message().exchange)) {
     Targets targets;
     queue.host().route(*exchange, publication, targets);
     const bool unroutable = targets.empty();
@@ -141,8 +137,7 @@ bool dead_letter(Context& context, Queue& queue, MessageId id, const Message& me
         targets.end());
     const Placement placed =
         unroutable || !targets.empty()
-            ? place(context, publication, targets,
-                    {.kind = EventKind::dead_lettered, .id = id, .queue = queue.name()})
+            ? place(context, publication, targets, Event(cause), {.host = queue.traced().host})
             : Placement();
     if (unroutable || placed.accepted) {
       return placed.journaled;
@@ -151,11 +146,8 @@ bool dead_letter(Context& context, Queue& queue, MessageId id, const Message& me
                                : "the dead-letter queue is full";
   }
 
-  annotations.text(annotation::parked_because, obstacle);
-  dead.exchange = message.exchange;
-  dead.routing_key = message.routing_key;
-  dead.annotations = annotations.view();
-  return park(context, queue, id, dead, properties.persistent());
+  Successor parked = successor(Successor::Keeps::attempts);
+  return park(context, queue, parked, obstacle, std::move(cause)).journaled;
 }
 
 }  // namespace waybill::engine

@@ -6,12 +6,8 @@
 
 namespace waybill::engine {
 
-enum class DeathReason : uint8_t { rejected, expired, maxlen };
-
-EventKind event_for(DeathReason reason);
-
-// The queue must have a dead-letter exchange. Returns whether the journal took a copy.
-bool dead_letter(Context& context, Queue& queue, MessageId id, const Message& message,
-                 DeathReason reason);
+// The queue must have a dead-letter exchange. `cause` names the message and the reason. Returns
+// whether the journal took a copy.
+bool dead_letter(Context& context, Queue& queue, const Message& message, Event cause);
 
 }  // namespace waybill::engine

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "base/clock.hpp"
 #include "engine/consumer.hpp"
 #include "storage/holds.hpp"
 
@@ -18,6 +19,7 @@ class Deliveries {
   struct Delivery {
     uint64_t tag;
     Consumer* consumer;  // null for a get, and once the consumer is cancelled
+    Duration deadline;   // an uptime
     storage::HoldId hold;
     bool prefetched;  // counts towards the session's limit
     State state = State::open;

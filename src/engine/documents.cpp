@@ -43,12 +43,17 @@ void restore_exchange(VirtualHost& host, Table key, Table body) {
 }
 
 void restore_queue(VirtualHost& host, Table key, Table body) {
-  host.add_queue(body.integer("id"),
-                 {.name = key.text("name"),
-                  .durable = true,
-                  .auto_delete = body.flag("auto_delete"),
-                  .arguments = body["arguments"].table()},
-                 nullptr);
+  std::vector<std::string> causes;
+  for (const Field& cause : body["causes"].array()) {
+    causes.emplace_back(cause.value);
+  }
+  Queue& queue = host.add_queue(body.integer("id"),
+                                {.name = key.text("name"),
+                                 .durable = true,
+                                 .auto_delete = body.flag("auto_delete"),
+                                 .arguments = body["arguments"].table()},
+                                nullptr);
+  queue.restore_causes(std::move(causes));
 }
 
 void restore_binding(VirtualHost& host, Table key, Table /*body*/) {
@@ -108,9 +113,14 @@ Document document_of(const Exchange& exchange) {
 
 Document document_of(const Queue& queue) {
   const QueueDeclaration declared = queue.declaration();
+  ArrayWriter causes;
+  for (const std::string& cause : queue.causes()) {
+    causes.text(cause);
+  }
   return {"queue", named(queue).bytes(),
           TableWriter()
               .integer("id", static_cast<int64_t>(queue.id()))
+              .array("causes", causes.view())
               .flag("auto_delete", declared.auto_delete)
               .table("arguments", declared.arguments)
               .bytes()};
@@ -127,6 +137,16 @@ Document document_of(const Binding& binding) {
           ""};
 }
 
+Document document_of(const RetryPolicy& policy) {
+  ArrayWriter stages;
+  for (const auto& [attempts, every] : policy.stages) {
+    stages.table(
+        TableWriter().integer("attempts", attempts).integer("every", every.count()).view());
+  }
+  return {"retry-policy", policy.name,
+          TableWriter().array("stages", stages.view()).text("written", policy.written).bytes()};
+}
+
 Document queue_counter_document(uint64_t next_id) {
   return {"counter", "queue", TableWriter().integer("next", static_cast<int64_t>(next_id)).bytes()};
 }
@@ -134,6 +154,15 @@ Document queue_counter_document(uint64_t next_id) {
 Result<> restore_topology(storage::Catalog& catalog, Context& context, VirtualHosts& hosts) {
   WAYBILL_TRY(catalog.for_each("counter", [&](Bytes /*key*/, Bytes body) {
     context.next_queue_id = Table(body).integer("next");
+    return Result<>();
+  }));
+  WAYBILL_TRY(catalog.for_each("retry-policy", [&](Bytes name, Bytes body) {
+    RetryPolicy& policy = context.retry_policies[std::string(name)];
+    policy = {.name = std::string(name), .written = std::string(Table(body).text("written"))};
+    for (const Field& stage : Table(body)["stages"].array()) {
+      policy.stages.push_back(
+          {stage.table().integer("attempts"), Duration(stage.table().integer("every"))});
+    }
     return Result<>();
   }));
   WAYBILL_TRY(catalog.for_each("vhost", [&](Bytes name, Bytes body) {

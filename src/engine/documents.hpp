@@ -16,6 +16,7 @@ Document document_of(const VirtualHost& host, const Policy& policy);
 Document document_of(const Exchange& exchange);
 Document document_of(const Queue& queue);
 Document document_of(const Binding& binding);
+Document document_of(const RetryPolicy& policy);
 Document queue_counter_document(uint64_t next_id);
 
 inline Document removal_of(Document document) {

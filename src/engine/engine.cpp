@@ -26,6 +26,7 @@ Engine::Engine(const storage::Environment& environment, const storage::Limits& l
       context_(environment, limits, storage::Salt{storage::checksum(id_)}, settings, events),
       users_(context_),
       logins_(context_, environment.workers, users_),
+      jobs_(context_, hosts_),
       sample_timer_(environment.clock, [this] { sample(); }) {
   sample_timer_.start(Meter::interval);
 }
@@ -52,20 +53,23 @@ Result<std::unique_ptr<Engine>> Engine::open(const storage::Environment& environ
   return engine;
 }
 
-storage::IndexFinder Engine::index_finder() const {
+storage::IndexFinder Engine::index_finder() {
   boost::unordered_flat_map<uint64_t, Queue*> queues;
   for (const auto& [host_name, host] : hosts_) {
     for (const auto& [name, queue] : host->queues()) {
       queues[queue->id()] = queue.get();
     }
   }
-  return [queues = std::move(queues)](storage::IndexId id) -> storage::QueueIndex* {
-    Queue* queue = find_in(queues, std::to_underlying(id) / Queue::role_count);
+  return [this, queues = std::move(queues)](storage::IndexId id) -> storage::QueueIndex* {
+    if (id == DuplicateFilter::index_id) {
+      return &context_.duplicates.index();
+    }
+    Queue* queue = find_in(queues, std::to_underlying(id) / Queue::part_count);
     if (queue == nullptr) {
       return nullptr;
     }
     queue->activate();  // its messages may have expired meanwhile
-    return &queue->index(static_cast<Queue::Role>(std::to_underlying(id) % Queue::role_count));
+    return &queue->index(static_cast<Part>(std::to_underlying(id) % Queue::part_count));
   };
 }
 
@@ -75,11 +79,34 @@ bool Engine::has_stored_queues() const {
 }
 
 Result<> Engine::recover() {
-  return context_.store.recover(index_finder(), has_stored_queues());
+  WAYBILL_TRY(context_.store.recover(index_finder(), has_stored_queues()));
+  context_.events.record({.kind = EventKind::started,
+                          .lasting = true,
+                          .settled = context_.store.stopped_cleanly(),
+                          .id = context_.store.next_id()});
+  context_.duplicates.start();
+  if (!context_.duplicates.empty()) {
+    for (Queue& queue : context_.active_queues) {  // those that the journal spoke of
+      queue.note_filtered();
+    }
+  }
+  jobs_.start();
+  return {};
 }
 
 Result<std::vector<std::string>> Engine::verify() {
   return context_.store.verify(index_finder(), has_stored_queues());
+}
+
+void Engine::put_retry_policy(RetryPolicy policy) {
+  context_.define(document_of(policy));
+  context_.retry_policies[policy.name] = std::move(policy);
+}
+
+void Engine::remove_retry_policy(const std::string& name) {
+  if (const auto removed = context_.retry_policies.extract(name)) {
+    context_.define(removal_of(document_of(removed.mapped())));
+  }
 }
 
 VirtualHost& Engine::add_host(Bytes name) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/documents.hpp"
+#include "engine/jobs.hpp"
 #include "engine/logins.hpp"
 
 namespace waybill::engine {
@@ -26,6 +27,10 @@ class Engine {
   Users& users() { return users_; }
   const VirtualHosts& hosts() const { return hosts_; }
   Logins& logins() { return logins_; }
+  Jobs& jobs() { return jobs_; }
+
+  void put_retry_policy(RetryPolicy policy);
+  void remove_retry_policy(const std::string& name);
   VirtualHost* find_host(Bytes name) const { return find_in(hosts_, name); }
   VirtualHost& add_host(Bytes name);
   // With all that is in it. Its clients are sent away.
@@ -47,7 +52,7 @@ class Engine {
   Engine(const storage::Environment& environment, const storage::Limits& limits,
          const Settings& settings, EventSink& events, std::string id);
 
-  storage::IndexFinder index_finder() const;
+  storage::IndexFinder index_finder();
   bool has_stored_queues() const;
   void for_each_client(const std::function<void(Client&)>& visit);
   void sample();
@@ -57,6 +62,7 @@ class Engine {
   Users users_;
   Logins logins_;
   VirtualHosts hosts_;
+  Jobs jobs_;
   Timer sample_timer_;
 };
 

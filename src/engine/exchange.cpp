@@ -12,14 +12,14 @@ Exchange::BindingKey key_of(const Binding& binding) {
 
 }  // namespace
 
-Exchange::Exchange(VirtualHost& host, const ExchangeDeclaration& declaration,
-                   std::unique_ptr<Matcher> matcher)
+Exchange::Exchange(VirtualHost& host, const ExchangeDeclaration& declaration)
     : Destination(Kind::exchange, host, declaration.name, declaration.durable),
       type_(declaration.type),
       arguments_(declaration.arguments.bytes()),
       auto_delete_(declaration.auto_delete),
       internal_(declaration.internal),
-      matcher_(std::move(matcher)) {
+      is_topic_(routing_type(type_, declaration.arguments) == "topic"),
+      matcher_(make_matcher(routing_type(type_, declaration.arguments))) {
   apply_policies();
 }
 
@@ -28,6 +28,7 @@ void Exchange::apply_policies() {
   const TableWriter settings = policies_.over(Table(arguments_), "");
   const auto alternate = settings.view().find("alternate-exchange");
   alternate_ = alternate ? std::optional(std::string(alternate->value)) : std::nullopt;
+  deduplicate_ = deduplication_in(policies_.over(Table(arguments_), "x-").view());
 }
 
 std::span<const ExchangeDeclaration> built_in_exchanges() {
@@ -51,6 +52,9 @@ Result<> Exchange::check_equivalent(const ExchangeDeclaration& other) const {
   WAYBILL_TRY(check_same(*this, "durable", is_stored(), other.durable));
   WAYBILL_TRY(check_same(*this, "auto_delete", auto_delete_, other.auto_delete));
   WAYBILL_TRY(check_same(*this, "internal", internal_, other.internal));
+  if (is_for_delays()) {
+    WAYBILL_TRY(check_same_argument(*this, "x-delayed-type", Table(arguments_), other.arguments));
+  }
   return check_same_argument(*this, "alternate-exchange", Table(arguments_), other.arguments);
 }
 

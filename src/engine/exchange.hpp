@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/matcher.hpp"
+#include "engine/queue_settings.hpp"
 
 namespace waybill::engine {
 
@@ -27,13 +28,14 @@ class Exchange : public Destination {
   using BindingKey = std::tuple<Destination::Kind, Bytes, Bytes, Bytes>;
   using Bindings = std::map<BindingKey, std::unique_ptr<Binding>>;
 
-  Exchange(VirtualHost& host, const ExchangeDeclaration& declaration,
-           std::unique_ptr<Matcher> matcher);
+  Exchange(VirtualHost& host, const ExchangeDeclaration& declaration);
 
   ExchangeDeclaration declaration() const;
   Result<> check_equivalent(const ExchangeDeclaration& other) const;
   bool is_default() const { return name().empty(); }
-  bool is_topic() const { return type_ == "topic"; }
+  bool is_topic() const { return is_topic_; }
+  bool is_for_delays() const { return type_ == delayed_exchange_type; }
+  Deduplicate deduplicate() const { return deduplicate_; }
   void apply_policies();
   bool is_internal() const { return internal_; }
   // Where messages go that match no binding.
@@ -51,6 +53,8 @@ class Exchange : public Destination {
   std::optional<std::string> alternate_;
   const bool auto_delete_;
   const bool internal_;
+  const bool is_topic_;
+  Deduplicate deduplicate_ = Deduplicate::no;
   std::unique_ptr<Matcher> matcher_;
   Bindings bindings_;
 };

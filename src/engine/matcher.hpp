@@ -23,8 +23,19 @@ class Matcher {
   virtual bool goes_by_key() const { return true; }
 };
 
+// It routes as the type that its argument names.
+inline constexpr Bytes delayed_exchange_type = "x-delayed-message";
+
+inline Bytes routing_type(Bytes type, Table arguments) {
+  return type == delayed_exchange_type ? arguments.text("x-delayed-type") : type;
+}
+
 // Null for an unknown type.
 std::unique_ptr<Matcher> make_matcher(Bytes type);
+
+inline bool is_exchange_type(Bytes type) {
+  return type == delayed_exchange_type || make_matcher(type) != nullptr;
+}
 
 inline void add_destinations(const List<Binding, Routed>& bindings, Matches& matches) {
   for (const Binding& binding : bindings) {

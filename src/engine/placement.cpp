@@ -1,60 +1,93 @@
 #include "engine/placement.hpp"
 
-#include "engine/queue.hpp"
+#include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
 namespace {
 
-using Destinations = boost::container::small_vector<storage::Store::Destination, 4>;
+using Slot = storage::Store::Destination;
+using Slots = boost::container::small_vector<Slot, 4>;
 
-storage::Store::Appended append(Context& context, const Destinations& destinations,
-                                const Message& message, bool persistent) {
-  const auto appended =
-      context.store.append({destinations.data(), destinations.size()}, persistent,
-                           message.encoded_size(), static_cast<uint32_t>(message.body.size()));
-  message.encode(appended.message);
-  return appended;
+// Delays of about the same length share a lane, where they come due in about their order.
+Slot among_delayed(Queue& queue, Time due, Time now) {
+  const auto lane = std::bit_width<uint64_t>(std::max(due - now, 0ms).count());
+  return {&queue.index(Part::delayed), due, static_cast<uint8_t>(lane)};
+}
+
+Placement store(Context& context, const Publication& publication, const Slots& destinations,
+                Event& cause, Placing& placing) {
+  const Message& message = publication.message();
+  const bool persistent = publication.properties().persistent();
+  Placement placement{.accepted = !destinations.empty()};
+  if (placement.accepted) [[likely]] {
+    const auto appended =
+        context.store.append({destinations.data(), destinations.size()}, persistent,
+                             message.encoded_size(), static_cast<uint32_t>(message.body.size()));
+    message.encode(appended.message);
+    placement.id = appended.id;
+    placement.journaled = appended.journaled;
+  } else {
+    placement.id = context.store.take_id();
+  }
+  placing.id = placement.id;
+  placing.properties = &publication.properties();
+  placing.lasting = placement.accepted ? placement.journaled : persistent;
+  if (cause.kind == EventKind::arrived) {
+    cause.id = placing.id;
+    cause.lasting = placing.lasting;
+  }
+  cause.message = &message;
+  cause.placing = &placing;
+  context.events.record(cause);
+  return placement;
+}
+
+Placement put_in(Context& context, Queue& queue, const Publication& publication, Part part,
+                 const Slot& destination, Event& cause) {
+  const TracedQueue* traced = &queue.traced();
+  Placing placing{.host = traced->host,
+                  .queues = {&traced, 1},
+                  .due = part == Part::delayed ? destination.expires : Time(),
+                  .part = part};
+  return store(context, publication, {destination}, cause, placing);
 }
 
 }  // namespace
 
 Placement place(Context& context, const Publication& publication, const Targets& targets,
-                Event&& cause) {
+                Event&& cause, Placing&& terms) {
   const Message& message = publication.message();
   const Time now = context.clock.now();
-  Destinations destinations;
+  const bool is_delayed = terms.due > now;
+  Slots destinations;
   destinations.reserve(targets.size());
+  boost::container::small_vector<const TracedQueue*, 4> traced;
+  traced.reserve(targets.size());
   Targets refusing;
   for (Queue* queue : targets) {
     if (queue->refuses(message.body.size())) [[unlikely]] {
       refusing.push_back(queue);
+      terms.route = 0;
+      continue;
+    }
+    traced.push_back(&queue->traced());
+    if (is_delayed) [[unlikely]] {
+      destinations.push_back(among_delayed(*queue, terms.due, now));
     } else {
       queue->address(destinations.emplace_back(), publication, now);
     }
   }
 
-  Placement placement{.accepted = !destinations.empty(), .refused = !refusing.empty()};
-  MessageId id{};
-  if (placement.accepted) [[likely]] {
-    const auto appended =
-        append(context, destinations, message, publication.properties().persistent());
-    id = appended.id;
-    placement.journaled = appended.journaled;
-  } else {
-    id = context.store.take_id();
-  }
-  const bool is_arrival = cause.kind == EventKind::arrived;
-  (is_arrival ? cause.id : cause.successor) = id;
-  cause.message = &message;
-  context.events.record(cause);
-  if (targets.empty()) [[unlikely]] {
-    context.events.record({.kind = EventKind::unroutable, .id = id});
-  }
+  terms.queues = {traced.data(), traced.size()};
+  terms.part = is_delayed ? Part::delayed : Part::waiting;
+  Placement placement = store(context, publication, destinations, cause, terms);
+  placement.refused = !refusing.empty();
 
   const uint64_t backlog_limit = context.settings.backlog_limit;
-  for (const auto& destination : destinations) {
+  for (const Slot& destination : destinations) {
     Queue& queue = Queue::of(*destination.index);
-    queue.accept(id, destination.expires);
+    queue.meter.add(Count::publish);
+    queue.accept(placement.id, is_delayed ? storage::never : destination.expires);
     if (backlog_limit > 0 && queue.size() > backlog_limit && queue.consumer_count() > 0) {
       placement.lagging = &queue;
     }
@@ -62,26 +95,71 @@ Placement place(Context& context, const Publication& publication, const Targets&
   context.enqueued_since_run += destinations.size();
 
   for (Queue* queue : refusing) {
-    context.events.record({.kind = EventKind::refused, .id = id, .queue = queue->name()});
+    Event refusal{.kind = EventKind::refused,
+                  .lasting = terms.lasting,
+                  .id = placement.id,
+                  .queue = &queue->traced(),
+                  .message = &message};
+    context.events.record(refusal);
     // A dead letter that is refused is parked by its own queue, so this never nests.
-    if (is_arrival && queue->settings().overflow == Overflow::reject_publish_dlx &&
+    if (cause.kind == EventKind::arrived &&
+        queue->settings().overflow == Overflow::reject_publish_dlx &&
         queue->settings().dead_letter_exchange) {
-      placement.journaled |= dead_letter(context, *queue, id, message, DeathReason::maxlen);
+      refusal.reason = Reason::overflowed;
+      placement.journaled |= dead_letter(context, *queue, message, refusal);
     }
   }
   return placement;
 }
 
-bool park(Context& context, Queue& queue, MessageId predecessor, const Message& message,
-          bool persistent) {
-  const Destinations parked{{&queue.index(Queue::Role::parked), storage::never, 0}};
-  const auto appended = append(context, parked, message, persistent);
-  context.events.record({.kind = EventKind::parked,
-                         .id = predecessor,
-                         .queue = queue.name(),
-                         .message = &message,
-                         .successor = appended.id});
-  return appended.journaled;
+Successor::Successor(const Message& before, MessageId id, Keeps keeps) : message_(before) {
+  using namespace annotation;
+  if (keeps == Keeps::everything) {
+    annotations_ = TableWriter(before.annotations, {origin});
+  } else {
+    const Bytes attempts = keeps == Keeps::attempts ? origin : retries;
+    annotations_ =
+        TableWriter(before.annotations, {origin, attempts, cause, since, expires, filter_keys});
+  }
+  annotations_.integer(origin, static_cast<int64_t>(origin_of(before, id)));
+}
+
+Placement put_in_line(Context& context, Queue& queue, const Message& message, Event&& cause) {
+  const Publication publication(message);
+  Slot destination{};
+  queue.address(destination, publication, context.clock.now());
+  if (message.annotations.find(annotation::retries)) {
+    destination.priority += destination.priority < UINT8_MAX ? 1 : 0;
+    const auto expires = message.annotations[annotation::expires].integer();
+    destination.expires = expires ? Time(Duration(*expires)) : storage::never;
+  }
+  const Placement placement =
+      put_in(context, queue, publication, Part::waiting, destination, cause);
+  // One that ran out of time while it was put off gets no last chance.
+  const bool is_spent = destination.expires <= context.clock.now() &&
+                        message.annotations.find(annotation::expires).has_value();
+  queue.accept(is_spent ? MessageId{} : placement.id, destination.expires);
+  return placement;
+}
+
+Placement put_off(Context& context, Queue& queue, const Message& message, Time due, Event&& cause) {
+  queue.activate();
+  return put_in(context, queue, Publication(message), Part::delayed,
+                among_delayed(queue, due, context.clock.now()), cause);
+}
+
+Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, Event&& cause) {
+  successor.annotations()
+      .text(annotation::cause, why)
+      .integer(annotation::since, context.clock.now().time_since_epoch().count());
+  cause.kind = EventKind::parked;
+  return put_in(context, queue, Publication(successor.message()), Part::parked,
+                {&queue.index(Part::parked), storage::never, queue.lane_for_cause(why)}, cause);
+}
+
+Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause) {
+  return put_in(context, queue, Publication(message), Part::original,
+                {&queue.index(Part::original), storage::never, 0}, cause);
 }
 
 }  // namespace waybill::engine

@@ -1,4 +1,4 @@
-// Puts a routed message into its queues. The engine's thread only.
+// Puts a message into queues, and records that. The engine's thread only.
 #pragma once
 
 #include "engine/context.hpp"
@@ -7,18 +7,50 @@
 namespace waybill::engine {
 
 struct Placement {
+  MessageId id{};
   bool accepted = false;  // by some queue
   bool refused = false;   // by some queue that is full
   bool journaled = false;
   Queue* lagging = nullptr;  // one that is past the backlog limit although it has consumers
 };
 
-// `cause` is recorded for the message: its arrival, or the dead-lettering of its predecessor.
+// For a routed message. `cause` is its arrival, or what happened to its predecessor. `terms` has
+// the host, and may have a route and a due time.
 Placement place(Context& context, const Publication& publication, const Targets& targets,
-                Event&& cause);
+                Event&& cause, Placing&& terms);
 
-// Keeps the message with the queue, out of its consumers' sight. Returns whether it is journaled.
-bool park(Context& context, Queue& queue, MessageId predecessor, const Message& message,
-          bool persistent);
+// A stored message on its way to another place, with the annotations that it will have there.
+class Successor {
+ public:
+  // How much of its life in the queue goes along.
+  enum class Keeps : uint8_t { nothing, attempts, everything };
+
+  Successor(const Message& before, MessageId id, Keeps keeps);
+
+  TableWriter& annotations() { return annotations_; }
+  const Message& message() {
+    message_.annotations = annotations_.view();
+    return message_;
+  }
+  void set_properties(Bytes properties) { message_.properties = properties; }
+  void set_body(Bytes body) { message_.body = body; }
+  void readdress(Bytes exchange, Bytes routing_key) {
+    message_.exchange = exchange;
+    message_.routing_key = routing_key;
+  }
+
+ private:
+  Message message_;
+  TableWriter annotations_;
+};
+
+// These put a message into one part of one queue, whatever its length limits. `cause` is what
+// happened to its predecessor.
+//
+// One that has been tried before goes ahead of the others of its priority.
+Placement put_in_line(Context& context, Queue& queue, const Message& message, Event&& cause);
+Placement put_off(Context& context, Queue& queue, const Message& message, Time due, Event&& cause);
+Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, Event&& cause);
+Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause);
 
 }  // namespace waybill::engine

@@ -10,9 +10,15 @@ namespace {
 
 // An operator's policy may have the first four.
 constexpr size_t limit_count = 4;
-constexpr std::array<Bytes, 8> keys{
-    "max-length",           "max-length-bytes",        "message-ttl",       "expires", "overflow",
-    "dead-letter-exchange", "dead-letter-routing-key", "alternate-exchange"};
+constexpr auto keys =
+    std::to_array<Bytes>({"max-length", "max-length-bytes", "message-ttl", "expires", "overflow",
+                          "dead-letter-exchange", "dead-letter-routing-key", "alternate-exchange",
+                          "retry", "consumer-timeout", "deduplicate", "ingress-timestamp"});
+
+// The argument that a key stands for.
+std::string argument_for(Bytes key, Bytes prefix) {
+  return fmt::format("{}{}", prefix, key == "retry" && !prefix.empty() ? "retry-policy" : key);
+}
 
 // RabbitMQ's keys that change nothing here. They are accepted so that its definitions import.
 bool is_ignored(Bytes key) {
@@ -29,7 +35,8 @@ bool is_ignored(Bytes key) {
                                            "initial-cluster-size",
                                            "delayed-retry-",
                                            "member-placement-"};
-  return std::ranges::any_of(prefixes, [&](Bytes prefix) { return key.starts_with(prefix); });
+  return key != "consumer-timeout" &&
+         std::ranges::any_of(prefixes, [&](Bytes prefix) { return key.starts_with(prefix); });
 }
 
 bool applies(const Policy& policy, Bytes name, Bytes type) {
@@ -50,7 +57,7 @@ PolicyRef best(const Policies::Map& policies, Bytes name, Bytes type) {
 TableWriter merge(Table first, Table second, Bytes prefix) {
   TableWriter merged(first);
   for (Field field : second) {
-    const std::string name = std::string(prefix) + std::string(field.name);
+    const std::string name = argument_for(field.name, prefix);
     field.name = name;
     const auto present = first.find(name);
     if (!present || (field.integer() && field.integer() < present->integer())) {
@@ -93,7 +100,7 @@ Result<> check_policy_definition(Table definition, bool by_operator) {
                   by_operator ? "an operator's" : "a", nearest(key, allowed));
     }
     const std::string argument =
-        key == "alternate-exchange" ? "x-dead-letter-exchange" : fmt::format("x-{}", key);
+        key == "alternate-exchange" ? "x-dead-letter-exchange" : argument_for(key, "x-");
     field.name = argument;
     if (const std::string fault = fault_of_queue_argument(field); !fault.empty()) {
       const std::string value =

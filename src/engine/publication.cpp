@@ -7,6 +7,7 @@ namespace waybill::engine {
 Result<> Publication::take(const Message& message) {
   message_ = message;
   ttl_.reset();
+  has_instructions_ = false;
   copies_ = {};
   blind_copies_ = {};
   if (!properties_.decode(message.properties)) [[unlikely]] {
@@ -28,11 +29,24 @@ void Publication::replace_properties(const Properties& changed) {
   copies_ = properties_.headers()["CC"].array();
 }
 
+void Publication::annotate(Bytes name, Bytes value) {
+  replace_annotations(TableWriter(message_.annotations).text(name, value));
+}
+
+void Publication::replace_annotations(const TableWriter& changed) {
+  own_annotations_ = changed.bytes();
+  message_.annotations = Table(own_annotations_);
+  blind_copies_ = message_.annotations[annotation::blind_copies].array();
+}
+
 Result<> Publication::take_headers() {
   const Table headers = properties_.headers();
   WAYBILL_TRY(check_table(headers));
   std::optional<Array> blind;
   for (const Field& header : headers) {
+    has_instructions_ |=
+        header.name == instruction::delay || header.name == instruction::scheduled ||
+        header.name == instruction::duplicate_id || header.name == instruction::deduplication;
     if (header.name != "CC" && header.name != "BCC") [[likely]] {
       continue;
     }
@@ -48,10 +62,7 @@ Result<> Publication::take_headers() {
     }
   }
   if (blind) {
-    own_annotations_ =
-        TableWriter(message_.annotations).array(annotation::blind_copies, *blind).bytes();
-    message_.annotations = Table(own_annotations_);
-    blind_copies_ = message_.annotations[annotation::blind_copies].array();
+    replace_annotations(TableWriter(message_.annotations).array(annotation::blind_copies, *blind));
     const TableWriter visible(headers, {"BCC"});
     Properties changed = properties_;
     changed.set(Property::headers, visible.bytes());

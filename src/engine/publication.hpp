@@ -4,7 +4,7 @@
 #include <boost/container/small_vector.hpp>
 
 #include "base/error.hpp"
-#include "message/message.hpp"
+#include "message/annotations.hpp"
 #include "message/properties.hpp"
 
 namespace waybill::engine {
@@ -16,26 +16,31 @@ using Targets = boost::container::small_vector<Queue*, 4>;
 // Ten years, as in RabbitMQ.
 inline constexpr int64_t max_ttl_ms = 315'360'000'000;
 
-// The names of a message's annotations.
-namespace annotation {
-inline constexpr Bytes blind_copies = "bcc";    // the BCC header, which consumers must not see
-inline constexpr Bytes dead_lettered = "died";  // so its x-death header is the broker's own
-inline constexpr Bytes parked_because = "why";  // a sentence for the operator
-}  // namespace annotation
+// The headers by which a publisher asks for more than routing.
+namespace instruction {
+inline constexpr Bytes delay = "x-delay";
+inline constexpr Bytes scheduled = "_AMQ_SCHED_DELIVERY";
+inline constexpr Bytes duplicate_id = "_AMQ_DUPL_ID";
+inline constexpr Bytes deduplication = "x-deduplication-header";
+}  // namespace instruction
 
 class Publication {
  public:
   Publication() = default;
+  // Of a message that has been taken before.
+  explicit Publication(const Message& message) { ensure(take(message).has_value()); }
   Publication(const Publication&) = delete;
 
   // Checks the message's properties, and moves a BCC header to its annotations.
   Result<> take(const Message& message);
   // The message gets its own copy of these.
   void replace_properties(const Properties& changed);
+  void annotate(Bytes name, Bytes value);
 
   const Message& message() const { return message_; }
   const Properties& properties() const { return properties_; }
   const std::optional<Duration>& ttl() const { return ttl_; }
+  bool has_instructions() const { return has_instructions_; }
   bool has_more_keys() const { return !copies_.empty() || !blind_copies_.empty(); }
 
   // The routing key, and those of CC and BCC.
@@ -54,12 +59,14 @@ class Publication {
   }
 
  private:
+  void replace_annotations(const TableWriter& changed);
   Result<> take_headers();
   Result<> take_expiration();
 
   Message message_;
   Properties properties_;
   std::optional<Duration> ttl_;
+  bool has_instructions_ = false;
   Array copies_;
   Array blind_copies_;
   std::string own_properties_;

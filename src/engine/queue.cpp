@@ -11,12 +11,12 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
              Client* owner)
     : Destination(Kind::queue, host, declaration.name, declaration.durable && owner == nullptr),
       context_(context),
-      index_(context.store.open_index(storage::IndexId{id * role_count}, is_stored(), *this)),
+      index_(context.store.open_index(storage::IndexId{id * part_count}, is_stored(), *this)),
       wake_timer_(context.clock, [this] { activate(); }),
       lease_timer_(context.clock, [this] { this->host().remove(*this, {}); }),
       owner_(owner),
       arguments_(declaration.arguments.bytes()),
-      id_(id),
+      traced_{id, host.name(), name(), is_stored()},
       durable_(declaration.durable),
       auto_delete_(declaration.auto_delete) {
   apply_policies();
@@ -30,6 +30,9 @@ void Queue::apply_policies() {
   policies_ =
       host().policies().select(name(), type() == "quorum" ? "quorum_queues" : "classic_queues");
   settings_ = QueueSettings::from(policies_.over(Table(arguments_), "x-").view());
+  const Duration timeout = settings_.consumer_timeout.value_or(context_.settings.consumer_timeout);
+  consumer_timeout_ = timeout > 0ms ? timeout : Duration(max_ttl_ms);
+  context_.has_deduplicating_queues |= settings_.deduplicate != Deduplicate::no;
   renew_lease();
   if (size() > 0) {
     activate();  // it may be over a new limit
@@ -43,11 +46,12 @@ void Queue::count_messages() {
 
 Queue::~Queue() {
   for (const Departure& departure : departures_) {
-    index_->discard(index_->take(departure.hold));
+    storage::QueueIndex& from = *context_.store.holds()[departure.hold].index;
+    from.discard(from.take(departure.hold));
   }
 }
 
-bool Queue::close() {
+bool Queue::close(Bytes user) {
   closed_ = true;
   Link<Owned>::unlink();
   lease_timer_.stop();
@@ -57,26 +61,12 @@ bool Queue::close() {
   for (Session& getter : getters_) {
     getter.client().resume();
   }
-  if (departures_.empty()) {
-    return false;
-  }
-  index_->purge();
-  return true;
+  empty_for_deletion(user);
+  return !departures_.empty();
 }
 
 QueueDeclaration Queue::declaration() const {
   return {name(), durable_, owner_ != nullptr, auto_delete_, Table(arguments_)};
-}
-
-storage::QueueIndex& Queue::index(Role role) {
-  if (role == Role::ready) {
-    return *index_;
-  }
-  if (!parked_) {
-    const storage::IndexId id{id_ * role_count + std::to_underlying(role)};
-    parked_ = context_.store.open_index(id, is_stored(), *this);
-  }
-  return *parked_;
 }
 
 std::unexpected<Error> Queue::locked() const {
@@ -101,7 +91,7 @@ Result<> Queue::check_equivalent(const QueueDeclaration& other, const Client* cl
 }
 
 Result<> Queue::check_deletion(bool if_unused, bool if_empty) const {
-  if (if_empty && size() > 0) {
+  if (if_empty && count_all() > index_->held()) {
     return fail(Errc::precondition_failed, "{} not empty", describe());
   }
   if (if_unused && consumer_count_ > 0) {
@@ -161,16 +151,6 @@ void Queue::offer(Consumer& consumer) {
 void Queue::resume_when_ready(Session& session) {
   session.Link<Getting>::unlink();
   getters_.push_back(session);
-}
-
-uint64_t Queue::purge(Bytes user) {
-  const uint64_t count = index_->purge();
-  if (count > 0) {
-    context_.events.record(
-        {.kind = EventKind::purged, .queue = name(), .user = user, .count = count});
-  }
-  activate();
-  return count;
 }
 
 }  // namespace waybill::engine

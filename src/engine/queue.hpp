@@ -37,9 +37,13 @@ class Queue final : public Destination,
     bool redelivered;
   };
 
-  // Each of a queue's indexes has an id of its own, made from the queue's.
-  enum class Role : uint8_t { ready, parked };
-  static constexpr uint64_t role_count = 4;
+  struct Group {
+    Bytes cause;
+    uint64_t count;
+  };
+
+  // Each part has an index, whose id is made from the queue's.
+  static constexpr uint64_t part_count = 4;
 
   Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclaration& declaration,
         Client* owner);
@@ -49,13 +53,36 @@ class Queue final : public Destination,
     return static_cast<Queue&>(index.listener());
   }
 
-  uint64_t id() const { return id_; }
+  uint64_t id() const { return traced_.id; }
+  const TracedQueue& traced() const { return traced_; }
   QueueDeclaration declaration() const;
   const QueueSettings& settings() const { return settings_; }
   storage::QueueIndex& index() const { return *index_; }
-  storage::QueueIndex& index(Role role);
+  storage::QueueIndex& index(Part part);
   uint64_t size() const { return index_->ready().count; }
-  uint64_t parked() const { return parked_ ? parked_->ready().count : 0; }
+  uint64_t count(Part part) const;
+  // In every part, and in flight.
+  uint64_t count_all() const;
+  Duration consumer_timeout() const { return consumer_timeout_; }
+
+  // The causes that messages are parked for, each with a lane of that part's index.
+  std::span<const std::string> causes() const;
+  void restore_causes(std::vector<std::string> causes);
+  std::optional<uint8_t> find_lane_for_cause(Bytes cause) const;
+  uint8_t lane_for_cause(Bytes cause);
+  std::vector<Group> parked_groups() const;
+
+  // It may have messages that the duplicate filter knows.
+  void note_filtered() { has_filtered_ = true; }
+
+  Event event_of(EventKind kind, const storage::Entry& entry, Bytes user = {}) const {
+    return {.kind = kind,
+            .lasting = storage::in_journal(entry.position),
+            .id = entry.id,
+            .queue = &traced_,
+            .user = user};
+  }
+
   // "classic" or "quorum", as it was declared. Both are the same queue.
   Bytes type() const;
   const Client* owner() const { return owner_; }
@@ -71,6 +98,7 @@ class Queue final : public Destination,
   Result<> check_equivalent(const QueueDeclaration& other, const Client* client) const;
   // An exclusive queue is its owner's alone. Null stands for the broker itself.
   Result<> check_access(const Client* client) const;
+  std::unexpected<Error> locked() const;
   Result<> check_deletion(bool if_unused, bool if_empty) const;
   // Puts off its `x-expires`.
   void renew_lease();
@@ -79,12 +107,15 @@ class Queue final : public Destination,
   bool refuses(size_t body_size) {
     return settings_.overflow != Overflow::drop_head && refuses_when_full(body_size);
   }
+  bool is_full_for(size_t body_size) const {
+    return size() >= settings_.max_length ||
+           index_->ready().body_bytes + body_size > settings_.max_bytes;
+  }
   // In place: copying a value that was just written field by field stalls the processor.
   void address(storage::Store::Destination& destination, const Publication& publication,
                Time now) const;
   // The store has just added this message.
   void accept(MessageId id, Time expires) {
-    meter.add(Count::publish);
     activate();
     if (expires != storage::never || is_over_limit()) [[unlikely]] {
       accept_with_limits(id, expires);
@@ -103,14 +134,15 @@ class Queue final : public Destination,
   // The session is resumed when front() is worth trying again.
   void resume_when_ready(Session& session);
 
-  // These take an entry that was popped, or whose hold has ended.
-  void requeue(const storage::Entry& entry);
-  void shed(const storage::Entry& entry, DeathReason reason, Bytes user = {});
+  // Takes an entry whose delivery has ended unacknowledged, and whose hold is over. Returns whether
+  // it leaves its place in the line.
+  bool give_back(const storage::Entry& entry, Outcome outcome, Bytes user, storage::HoldId hold);
 
+  // Of those that wait or are delayed.
   uint64_t purge(Bytes user);
   // For a queue that is deleted: its consumers are told, and its messages go. Returns whether it
   // must live on to send dead letters, and then it tells its host when it is done.
-  bool close();
+  bool close(Bytes user);
 
   void activate() {
     if (!Link<Active>::is_linked()) {
@@ -120,25 +152,59 @@ class Queue final : public Destination,
   void run();
 
  private:
+  // The most messages that one call moves, before other queues and the network get their turn.
+  static constexpr size_t slice = 2048;
+
+  enum class Errand : uint8_t { leave, retry, retry_overdue, come_due };
+
   struct Departure {
     storage::HoldId hold;
-    DeathReason reason;
+    Errand errand;
+    Reason reason;
+  };
+
+  // Most queues never need it.
+  struct Sidings {
+    std::array<std::shared_ptr<storage::QueueIndex>, part_count - 1> indexes;
+    std::vector<std::string> causes;
   };
 
   void index_ready() override { activate(); }
-  std::unexpected<Error> locked() const;
   bool is_over_limit() const {
     return size() > settings_.max_length || index_->ready().body_bytes > settings_.max_bytes;
   }
-  bool can_shed() const;
+  bool can_shed() const { return departures_.size() < slice; }
+  // Even of the messages that it only drops.
+  bool needs_contents() const { return context_.events.wants_contents || has_filtered_; }
   bool refuses_when_full(size_t body_size);
   void accept_with_limits(MessageId id, Time expires);
   void line_up(Consumer& consumer);
   void deliver(MessageId fresh = {});
-  void lose(const storage::Entry& entry);
   void expire();
   void trim();
+  void sleep_until_due();
+
+  // queue_departures.cpp
+  void shed(const storage::Entry& entry, Reason reason);
+  void release_due();
+  void recall_due();
   void depart();
+  void send_on(const Departure& departure, const storage::Entry& entry, const Message& message);
+  void schedule_retry(const storage::Entry& entry, const Message& message, Duration delay,
+                      Bytes why);
+
+  // queue_parts.cpp
+  Sidings& sidings();
+  // Null if the part has never been used.
+  storage::QueueIndex* find_index(Part part) const {
+    if (part == Part::waiting) {
+      return index_.get();
+    }
+    return sidings_ ? sidings_->indexes[std::to_underlying(part) - 1].get() : nullptr;
+  }
+  uint64_t empty_out(Part part, Bytes user);
+  void record_emptying(EventKind kind, Bytes user, uint64_t count);
+  void empty_for_deletion(Bytes user);
 
   Context& context_;
   std::shared_ptr<storage::QueueIndex> index_;
@@ -148,16 +214,18 @@ class Queue final : public Destination,
   Consumer* sole_consumer_ = nullptr;  // the exclusive or single active one
   size_t consumer_count_ = 0;
   List<Session, Getting> getters_;
-  boost::container::deque<Departure> departures_;  // on their way to the dead-letter exchange
-  std::shared_ptr<storage::QueueIndex> parked_;
+  boost::container::deque<Departure> departures_;
+  std::unique_ptr<Sidings> sidings_;
+  Duration consumer_timeout_{};
   Timer wake_timer_;
   Timer lease_timer_;
   Client* const owner_;
   const std::string arguments_;
-  const uint64_t id_;
+  const TracedQueue traced_;
   const bool durable_;
   const bool auto_delete_;
   bool closed_ = false;
+  bool has_filtered_ = false;
 };
 
 }  // namespace waybill::engine

@@ -1,4 +1,4 @@
-// How messages enter and leave a queue.
+// How messages enter a queue, and reach its consumers.
 #include "engine/queue.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
@@ -9,8 +9,6 @@ namespace {
 using storage::Entry;
 using State = storage::QueueIndex::Content::State;
 
-// The most messages that one call moves, before other queues and the network get their turn.
-constexpr size_t slice = 2048;
 // Expiries closer together than this share a sweep.
 constexpr Duration least_sweep_delay = 5ms;
 // The time of day may jump, and timers do not follow it.
@@ -33,15 +31,11 @@ void Queue::address(storage::Store::Destination& destination, const Publication&
 
 // A limit counts only the messages that no consumer can take, so those are offered first.
 bool Queue::refuses_when_full(size_t body_size) {
-  const auto is_full = [&] {
-    return size() >= settings_.max_length ||
-           index_->ready().body_bytes + body_size > settings_.max_bytes;
-  };
-  if (is_full()) {
+  if (is_full_for(body_size)) {
     expire();
     deliver();
   }
-  return is_full();
+  return is_full_for(body_size);
 }
 
 void Queue::accept_with_limits(MessageId id, Time expires) {
@@ -55,18 +49,27 @@ void Queue::run() {
   expire();
   deliver();
   trim();
+  release_due();
   depart();
   while (!getters_.empty()) {
     Session& getter = getters_.front();
     getters_.pop_front();
     getter.client().resume();
   }
-  if (index_->next_expiry() != storage::never && size() > 0) {
-    const Duration delay = index_->next_expiry() - context_.clock.now();
-    wake_timer_.start_within(std::clamp(delay, least_sweep_delay, most_sweep_delay));
-  }
+  sleep_until_due();
   if (closed_ && departures_.empty()) {
+    empty_for_deletion({});  // some may have been parked
     host().forget(*this);
+  }
+}
+
+void Queue::sleep_until_due() {
+  for (const Part part : {Part::waiting, Part::delayed}) {
+    const storage::QueueIndex* index = find_index(part);
+    if (index != nullptr && index->next_expiry() != storage::never && index->ready().count > 0) {
+      const Duration delay = index->next_expiry() - context_.clock.now();
+      wake_timer_.start_within(std::clamp(delay, least_sweep_delay, most_sweep_delay));
+    }
   }
 }
 
@@ -76,7 +79,7 @@ std::optional<Queue::Front> Queue::front(MessageId fresh) {
       if (!can_shed()) {
         break;
       }
-      shed(index_->pop(), DeathReason::expired);
+      shed(index_->pop(), Reason::expired);
       continue;
     }
     const auto content = index_->read(*entry);
@@ -87,7 +90,8 @@ std::optional<Queue::Front> Queue::front(MessageId fresh) {
       index_->fetch_front();
       break;
     }
-    lose(index_->pop());
+    context_.events.record(event_of(EventKind::lost, *entry));
+    index_->discard(index_->pop());
   }
   return std::nullopt;
 }
@@ -101,6 +105,11 @@ void Queue::line_up(Consumer& consumer) {
 }
 
 void Queue::deliver(MessageId fresh) {
+  // Consumers that refuse faster than the disk takes their refusals must wait for it, unless they
+  // are needed to free it.
+  if (departures_.size() >= 4 * slice && !context_.store.is_full()) [[unlikely]] {
+    return;
+  }
   Session* last = nullptr;
   for (size_t delivered = 0; !waiting_.empty() && size() > 0;) {
     Consumer& consumer = waiting_.front();
@@ -129,38 +138,13 @@ void Queue::deliver(MessageId fresh) {
   }
 }
 
-void Queue::requeue(const Entry& entry) {
-  index_->put_back(entry);
-  activate();
-}
-
-void Queue::lose(const Entry& entry) {
-  context_.events.record({.kind = EventKind::lost, .id = entry.id, .queue = name()});
-  index_->discard(entry);
-}
-
-bool Queue::can_shed() const {
-  return departures_.size() < slice;
-}
-
-void Queue::shed(const Entry& entry, DeathReason reason, Bytes user) {
-  context_.events.record(
-      {.kind = event_for(reason), .id = entry.id, .queue = name(), .user = user});
-  if (settings_.dead_letter_exchange) {
-    departures_.push_back({index_->hold(entry), reason});
-    activate();
-  } else {
-    index_->discard(entry);
-  }
-}
-
 void Queue::expire() {
   const Time now = context_.clock.now();
   if (index_->next_expiry() > now || !can_shed()) {
     return;
   }
   for (const Entry& entry : index_->take_expired(now, slice)) {
-    shed(entry, DeathReason::expired);
+    shed(entry, Reason::expired);
   }
   if (index_->next_expiry() <= now) {
     activate();
@@ -172,42 +156,7 @@ void Queue::trim() {
     return;
   }
   while (is_over_limit() && can_shed() && index_->front() != nullptr) {
-    shed(index_->pop(), DeathReason::maxlen);
-  }
-}
-
-void Queue::depart() {
-  storage::Holds& holds = context_.store.holds();
-  for (size_t departed = 0; !departures_.empty(); ++departed) {
-    const auto [hold, reason] = departures_.front();
-    const Entry entry = holds[hold].entry;
-    if (departed == slice) {
-      break;
-    }
-    if (!context_.store.admit_move(entry.size)) {
-      wake_timer_.start_within(least_sweep_delay);
-      return;
-    }
-    const auto content = index_->read(entry);
-    if (content.state == State::cold) {
-      std::vector<Entry> next;
-      for (size_t number = 0; number < std::min(departures_.size(), slice); ++number) {
-        next.push_back(holds[departures_[number].hold].entry);
-      }
-      index_->fetch(next);
-      return;
-    }
-    departures_.pop_front();
-    activate();  // there may be room to shed more
-    if (content.state == State::damaged) {
-      lose(index_->take(hold));
-      continue;
-    }
-    const storage::Journal::Group together(context_.store.journal());
-    if (settings_.dead_letter_exchange) {  // a policy may have gone since
-      dead_letter(context_, *this, entry.id, Message::decode(content.message), reason);
-    }
-    index_->discard(index_->take(hold));
+    shed(index_->pop(), Reason::overflowed);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/equivalence.hpp"
+#include "engine/matcher.hpp"
 #include "engine/publication.hpp"
 
 namespace waybill::engine {
@@ -67,6 +68,11 @@ Fault overflow(const Field& field) {
   return std::ranges::count(overflow_names, field.value) == 0 ? "invalid_overflow" : "";
 }
 
+Fault deduplication(const Field& field) {
+  const bool is_known = field.is_text() && (field.value == "id" || field.value == "content");
+  return is_known ? "" : R"("expected 'id' or 'content'")";
+}
+
 Fault queue_type(const Field& field) {
   if (!field.is_text()) {
     return unacceptable(field);
@@ -92,6 +98,10 @@ constexpr std::array queue_rules{
     Rule{"x-max-priority", priority},
     Rule{"x-overflow", overflow},
     Rule{"x-single-active-consumer", flag},
+    Rule{"x-retry-policy", name},
+    Rule{"x-consumer-timeout", lease},
+    Rule{"x-deduplicate", deduplication},
+    Rule{"x-ingress-timestamp", flag},
 };
 
 std::unexpected<Error> invalid(Bytes argument, Bytes subject, Bytes fault) {
@@ -115,6 +125,14 @@ Result<> check_names_exchange(Bytes argument, Table arguments, Bytes subject) {
 
 }  // namespace
 
+Deduplicate deduplication_in(Table arguments) {
+  const Bytes asked = arguments.text("x-deduplicate");
+  if (asked.empty()) {
+    return Deduplicate::no;
+  }
+  return asked == "id" ? Deduplicate::by_id : Deduplicate::by_content;
+}
+
 QueueSettings QueueSettings::from(Table arguments) {
   const auto duration = [&](Bytes argument) {
     const auto value = arguments[argument].integer();
@@ -135,9 +153,13 @@ QueueSettings QueueSettings::from(Table arguments) {
           .overflow = static_cast<Overflow>(overflow - overflow_names.begin()),
           .max_priority = static_cast<uint8_t>(arguments.integer("x-max-priority")),
           .single_active_consumer = arguments.flag("x-single-active-consumer"),
+          .ingress_timestamp = arguments.flag("x-ingress-timestamp"),
+          .deduplicate = deduplication_in(arguments),
+          .consumer_timeout = duration("x-consumer-timeout"),
           .expires = duration("x-expires"),
           .dead_letter_exchange = text("x-dead-letter-exchange"),
-          .dead_letter_routing_key = text("x-dead-letter-routing-key")};
+          .dead_letter_routing_key = text("x-dead-letter-routing-key"),
+          .retry_policy = text("x-retry-policy")};
 }
 
 Result<> check_queue_arguments(Table arguments, Bytes subject) {
@@ -161,7 +183,11 @@ Result<> check_consumer_arguments(Table arguments, Bytes subject) {
   return check({"x-priority", any_integer}, arguments, subject);
 }
 
-Result<> check_exchange_arguments(Table arguments, Bytes subject) {
+Result<> check_exchange_arguments(Bytes type, Table arguments, Bytes subject) {
+  if (type == delayed_exchange_type && !make_matcher(routing_type(type, arguments))) {
+    return invalid("x-delayed-type", subject, R"("expected direct, topic, fanout or headers")");
+  }
+  WAYBILL_TRY(check({"x-deduplicate", deduplication}, arguments, subject));
   return check_names_exchange("alternate-exchange", arguments, subject);
 }
 

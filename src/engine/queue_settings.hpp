@@ -9,6 +9,11 @@ namespace waybill::engine {
 
 enum class Overflow : uint8_t { drop_head, reject_publish, reject_publish_dlx };
 
+enum class Deduplicate : uint8_t { no, by_id, by_content };
+
+// From the arguments of a queue or an exchange.
+Deduplicate deduplication_in(Table arguments);
+
 struct QueueSettings {
   // The arguments must have passed check_queue_arguments().
   static QueueSettings from(Table arguments);
@@ -19,9 +24,13 @@ struct QueueSettings {
   Overflow overflow = Overflow::drop_head;
   uint8_t max_priority = 0;
   bool single_active_consumer = false;
+  bool ingress_timestamp = false;
+  Deduplicate deduplicate = Deduplicate::no;
+  std::optional<Duration> consumer_timeout;
   std::optional<Duration> expires;
   std::optional<std::string> dead_letter_exchange;
   std::optional<std::string> dead_letter_routing_key;
+  std::optional<std::string> retry_policy;
 };
 
 // `subject` is the queue as errors name it. Unknown arguments are let be.
@@ -29,7 +38,7 @@ Result<> check_queue_arguments(Table arguments, Bytes subject);
 // Empty if the value will do.
 std::string fault_of_queue_argument(const Field& argument);
 Result<> check_consumer_arguments(Table arguments, Bytes subject);
-Result<> check_exchange_arguments(Table arguments, Bytes subject);
+Result<> check_exchange_arguments(Bytes type, Table arguments, Bytes subject);
 
 Result<> check_same_queue_arguments(const Destination& queue, Table current, Table received);
 

@@ -1,6 +1,7 @@
 // A session's consumers and deliveries. session_publishing.cpp has its publishes and transactions.
 #include "engine/session.hpp"
 
+#include "engine/stamps.hpp"
 #include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
@@ -8,7 +9,10 @@ namespace waybill::engine {
 using State = Deliveries::State;
 
 Session::Session(Client& client, Outlet& outlet)
-    : client_(client), context_(client.context()), outlet_(outlet) {
+    : client_(client),
+      context_(client.context()),
+      outlet_(outlet),
+      deadline_timer_(context_.clock, [this] { time_out(); }) {
   client.adopt(*this);
 }
 
@@ -82,8 +86,17 @@ void Session::count(Count what, Meter* also) {
   }
 }
 
+Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
+  Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message)};
+  if (may_need_stamps(context_, queue, delivery.message)) [[unlikely]] {
+    delivery.redelivered |= delivery.message.annotations.find(annotation::retries).has_value();
+    stamp(context_, queue, delivery.message);
+  }
+  return delivery;
+}
+
 void Session::deliver(Consumer& consumer, const Queue::Front& front) {
-  const Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message)};
+  const Delivery delivery = next_delivery(*consumer.queue, front);
   consumer.last_tag = delivery.tag;
   outlet_.deliver(consumer, delivery);
   hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
@@ -103,7 +116,7 @@ Result<Session::Got> Session::get(Queue& queue, bool acknowledges) {
     queue.resume_when_ready(*this);
     return Got::not_yet;
   }
-  const Delivery delivery{++last_tag_, front->redelivered, Message::decode(front->message)};
+  const Delivery delivery = next_delivery(queue, *front);
   outlet_.deliver_got(delivery, queue.size() - 1);
   hand_over(queue, delivery, nullptr, acknowledges);
   return Got::message;
@@ -113,12 +126,8 @@ void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consum
                         bool acknowledges) {
   storage::QueueIndex& index = queue.index();
   storage::Entry entry = index.pop();
-  Event event{.kind = EventKind::left,
-              .id = entry.id,
-              .queue = queue.name(),
-              .user = client_.user_name(),
-              .message = &delivery.message};
-  context_.events.record(event);
+  Event event = queue.event_of(EventKind::left, entry, client_.user_name());
+  event.message = &delivery.message;
   if (consumer != nullptr) {
     count(acknowledges ? Count::deliver : Count::deliver_no_ack, &queue.meter);
   } else {
@@ -128,14 +137,22 @@ void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consum
     count(Count::redeliver, &queue.meter);
   }
   if (!acknowledges) {
-    event.kind = EventKind::acknowledged;
+    event.settled = true;
     context_.events.record(event);
     settled_durably_ |= storage::in_journal(entry.position);
     index.discard(entry);
     return;
   }
   entry.count_delivery();
-  deliveries_.add({delivery.tag, consumer, index.hold(entry), consumer != nullptr});
+  const storage::HoldId hold = index.hold(entry);
+  event.hold = std::to_underlying(hold);
+  context_.events.record(event);
+  const Duration deadline = context_.clock.uptime() + queue.consumer_timeout();
+  deliveries_.add({delivery.tag, consumer, deadline, hold, consumer != nullptr});
+  if (deadline < next_deadline_) [[unlikely]] {
+    next_deadline_ = deadline;
+    deadline_timer_.start(queue.consumer_timeout());
+  }
   if (consumer != nullptr) {
     ++consumer->unacknowledged;
     ++prefetched_;
@@ -176,9 +193,17 @@ Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
   if (and_earlier) {
     const uint64_t last = all ? last_tag_ : tag;
     const auto range = deliveries_.between(std::exchange(decided_up_to_, last), last);
+    if (outcome == Outcome::requeue && !context_.retry_policies.empty()) [[unlikely]] {
+      for (Deliveries::Delivery& delivery : range) {
+        if (is_retried(delivery)) {
+          decide(delivery, outcome);
+        }
+      }
+    }
     // Newest first is the cheap order for putting messages back, and oldest first for the rest.
+    const bool goes_back = outcome == Outcome::requeue || outcome == Outcome::release;
     for (size_t number = 0; number < range.size(); ++number) {
-      decide(range[outcome == Outcome::requeue ? range.size() - 1 - number : number], outcome);
+      decide(range[goes_back ? range.size() - 1 - number : number], outcome);
     }
   } else {
     decide(*named, outcome);
@@ -196,11 +221,48 @@ void Session::requeue_all() {
   for (size_t number = all.size(); number-- > 0;) {
     const State state = all[number].state;
     if (state == State::open || (state == State::in_transaction && !transaction_)) {
-      finish(all[number], Outcome::requeue);
+      finish(all[number], Outcome::release);
     }
   }
   deliveries_.tidy();
   offer_consumers();
+}
+
+bool Session::is_retried(const Deliveries::Delivery& delivery) const {
+  const storage::QueueIndex* index =
+      delivery.state == State::open ? context_.store.holds()[delivery.hold].index : nullptr;
+  return index != nullptr && Queue::of(*index).settings().retry_policy;
+}
+
+void Session::time_out() {
+  const Duration now = context_.clock.uptime();
+  std::optional<Duration> limit;
+  next_deadline_ = Duration::max();
+  for (Deliveries::Delivery& delivery : deliveries_.all()) {
+    if (delivery.state == State::settled) {
+      continue;
+    }
+    const storage::QueueIndex* index = context_.store.holds()[delivery.hold].index;
+    if (delivery.deadline <= now && delivery.state == State::open && index != nullptr) {
+      limit = Queue::of(*index).consumer_timeout();
+      finish(delivery, Outcome::time_out);
+    } else if (index != nullptr) {
+      // One that is settled in a transaction is open again after a rollback.
+      next_deadline_ =
+          std::min(next_deadline_, delivery.deadline > now ? delivery.deadline : now + 1s);
+    }
+  }
+  deliveries_.tidy();
+  if (next_deadline_ != Duration::max()) {
+    deadline_timer_.start(next_deadline_ - now);
+  }
+  if (limit) {
+    client_.connection().time_out(
+        *this, {Errc::precondition_failed,
+                fmt::format("delivery acknowledgement on channel {} timed out. Timeout value used: "
+                            "{} ms. The queue's consumer-timeout sets it",
+                            details().number, limit->count())});
+  }
 }
 
 void Session::decide(Deliveries::Delivery& delivery, Outcome outcome) {
@@ -233,23 +295,15 @@ bool Session::finish(Deliveries::Delivery& delivery, Outcome outcome) {
   }
   Queue& queue = Queue::of(*index);
   const storage::Entry entry = index->take(delivery.hold);
-  Event event{.id = entry.id, .queue = queue.name(), .user = client_.user_name()};
-  switch (outcome) {
-    case Outcome::acknowledge:
-      count(Count::ack, &queue.meter);
-      event.kind = EventKind::acknowledged;
-      context_.events.record(event);
-      index->discard(entry);
-      break;
-    case Outcome::reject:
-      queue.shed(entry, DeathReason::rejected, event.user);
-      break;
-    case Outcome::requeue:
-      event.kind = EventKind::requeued;
-      context_.events.record(event);
-      queue.requeue(entry);
-      return false;
+  if (outcome != Outcome::acknowledge) [[unlikely]] {
+    return queue.give_back(entry, outcome, client_.user_name(), delivery.hold) &&
+           storage::in_journal(entry.position);
   }
+  count(Count::ack, &queue.meter);
+  Event event = queue.event_of(EventKind::acknowledged, entry, client_.user_name());
+  event.hold = std::to_underlying(delivery.hold);
+  context_.events.record(event);
+  index->discard(entry);
   return storage::in_journal(entry.position);
 }
 

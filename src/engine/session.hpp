@@ -4,6 +4,7 @@
 
 #include "engine/client.hpp"
 #include "engine/deliveries.hpp"
+#include "engine/placement.hpp"
 #include "engine/transaction.hpp"
 
 namespace waybill::engine {
@@ -44,6 +45,8 @@ class Session : public Link<Session>, public Link<Getting> {
     bool routed = false;
     bool refused = false;    // by a full queue
     bool journaled = false;  // so it is safe only after a sync
+    // Nothing has happened yet: publish it again when the client is resumed.
+    bool waits = false;
   };
 
   struct Subscription {
@@ -68,7 +71,7 @@ class Session : public Link<Session>, public Link<Getting> {
   const Transaction* transaction() const { return transaction_.get(); }
 
   // The client must have been admitted. The message is copied.
-  Result<Published> publish(const Publication& publication, bool mandatory);
+  Result<Published> publish(Publication& publication, bool mandatory);
 
   Result<> consume(Queue& queue, const Subscription& subscription);
   const Consumer* find_consumer(Bytes tag) const { return find_in(consumers_, tag); }
@@ -117,12 +120,22 @@ class Session : public Link<Session>, public Link<Getting> {
     std::string key;
     Exchange* through = nullptr;
     Targets targets;
+    uint64_t number = 0;  // another each time that it is found anew
+    Deduplicate deduplicate = Deduplicate::no;
   };
 
   void count(Count what, Meter* also);
   Result<> route(const Publication& publication);
-  Published place_routed(const Publication& publication, const Targets& targets, bool mandatory);
-  Result<> keep_for_commit(const Publication& publication, bool mandatory);
+  void count_publish(bool mandatory);
+  Result<Published> publish_with_care(Publication& publication, bool mandatory);
+  Result<Published> admit(Publication& publication, Targets targets, bool mandatory,
+                          const Admission& admission);
+  Placement place_routed(const Publication& publication, const Targets& targets, bool mandatory,
+                         Placing&& terms);
+  Result<> keep_for_commit(const Publication& publication, bool mandatory, Admission admission);
+  Delivery next_delivery(const Queue& queue, const Queue::Front& front);
+  bool is_retried(const Deliveries::Delivery& delivery) const;
+  void time_out();
   void hand_over(Queue& queue, const Delivery& delivery, Consumer* consumer, bool acknowledges);
   void decide(Deliveries::Delivery& delivery, Outcome outcome);
   bool finish(Deliveries::Delivery& delivery, Outcome outcome);
@@ -141,6 +154,9 @@ class Session : public Link<Session>, public Link<Getting> {
   uint32_t prefetched_ = 0;
   bool settled_durably_ = false;
   std::unique_ptr<Transaction> transaction_;
+  std::unique_ptr<Screening> screening_;  // the last, so that its lookups are kept for a repeat
+  Duration next_deadline_ = Duration::max();
+  Timer deadline_timer_;
 };
 
 }  // namespace waybill::engine

@@ -1,5 +1,5 @@
 // What a session publishes, at once or in a transaction.
-#include "engine/placement.hpp"
+#include "engine/delay.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -42,47 +42,123 @@ Result<> Session::route(const Publication& publication) {
   route_.topology_version = by_key ? context_.topology_version : 0;
   route_.exchange = message.exchange;
   route_.key = message.routing_key;
+  route_.number = context_.routing_stamp;
+  route_.deduplicate = route_.through->deduplicate();
+  if (context_.has_deduplicating_queues) [[unlikely]] {
+    for (const Queue* queue : route_.targets) {
+      route_.deduplicate = std::max(route_.deduplicate, queue->settings().deduplicate);
+    }
+  }
   return {};
 }
 
-Result<Session::Published> Session::publish(const Publication& publication, bool mandatory) {
-  WAYBILL_TRY(route(publication));
-  const Properties& properties = publication.properties();
-  if (properties.has(Property::user_id) &&
-      properties.get(Property::user_id) != client_.user_name() &&
-      !client_.user().has_tag("impersonator")) {
-    return fail(Errc::precondition_failed,
-                "user_id property set to '{}' but authenticated user was '{}'",
-                properties.get(Property::user_id), client_.user_name());
+Result<Session::Published> Session::publish(Publication& publication, bool mandatory) {
+  if (context_.enqueued_since_run > most_enqueued_before_run) [[unlikely]] {
+    context_.run_queues();
   }
+  WAYBILL_TRY(route(publication));
+  if (publication.properties().has(Property::user_id)) [[unlikely]] {
+    WAYBILL_TRY(client_.user().check_claimed_name(publication.properties()));
+  }
+  if (publication.has_instructions() || route_.deduplicate != Deduplicate::no || transaction_)
+      [[unlikely]] {
+    return publish_with_care(publication, mandatory);
+  }
+  count_publish(mandatory);
+  const Placement placement =
+      place_routed(publication, route_.targets, mandatory, {.route = route_.number});
+  return Published{!route_.targets.empty(), placement.refused, placement.journaled};
+}
+
+void Session::count_publish(bool mandatory) {
   count(Count::publish, &route_.through->meter);
   if (route_.targets.empty()) [[unlikely]] {
     count(mandatory ? Count::return_unroutable : Count::drop_unroutable, nullptr);
   } else {
     route_.through->meter.add(Count::publish_out);
   }
-  if (transaction_) [[unlikely]] {
-    WAYBILL_TRY(keep_for_commit(publication, mandatory));
-    return Published();
+}
+
+Result<Session::Published> Session::publish_with_care(Publication& publication, bool mandatory) {
+  const auto due = due_time(publication, context_.clock.now());
+  WAYBILL_TRY(due);
+  auto screening =
+      Screening::begin(context_.duplicates, publication,
+                       {client_.host().name(), client_.user_name()}, route_.deduplicate);
+  WAYBILL_TRY(screening);
+  if (!screening_) {
+    screening_ = std::make_unique<Screening>();
   }
-  const Published published = place_routed(publication, route_.targets, mandatory);
-  if (context_.enqueued_since_run > most_enqueued_before_run) [[unlikely]] {
-    context_.run_queues();
+  *screening_ = *screening;
+  if (!screening->is_ready()) {
+    context_.screened_clients.push_back(client_.id());
+    return Published{.waits = true};
   }
+  WAYBILL_TRY(screening->check_rate());
+  count_publish(mandatory);
+  if (*due > context_.clock.now() && route_.through->is_for_delays()) {
+    negate_delay(publication);
+  }
+  const bool for_all = screening->is_for_all() || route_.through->deduplicate() != Deduplicate::no;
+  Admission admission{*due, std::move(*screening), for_all};
+  if (!transaction_) {
+    return admit(publication, route_.targets, mandatory, admission);
+  }
+  WAYBILL_TRY(admission.screening.judge(false));
+  WAYBILL_TRY(keep_for_commit(publication, mandatory, std::move(admission)));
+  return Published();
+}
+
+Result<Session::Published> Session::admit(Publication& publication, Targets targets, bool mandatory,
+                                          const Admission& admission) {
+  const bool lasting =
+      publication.properties().persistent() && std::ranges::any_of(targets, &Queue::is_stored);
+  const auto original = targets.empty() ? nullptr : admission.screening.judge(lasting);
+  WAYBILL_TRY(original);
+  Published published{.routed = !targets.empty()};
+  const std::string keys = *original == nullptr ? admission.screening.keys() : "";
+  if (*original != nullptr) {
+    const DuplicateFilter::Sighting& first = **original;
+    published.journaled = first.lasting;
+    context_.duplicates.note_copy(first, client_.user_name());
+    context_.events.record({.kind = EventKind::duplicate,
+                            .lasting = published.journaled,
+                            .id = first.origin,
+                            .user = client_.user_name(),
+                            .message = &publication.message()});
+    const auto skipped = std::ranges::remove_if(targets, [&](const Queue* queue) {
+      return admission.screens_all_queues || queue->settings().deduplicate != Deduplicate::no;
+    });
+    targets.erase(skipped.begin(), skipped.end());
+    if (targets.empty()) {
+      return published;
+    }
+  } else if (!keys.empty()) {
+    publication.annotate(annotation::filter_keys, keys);
+    std::ranges::for_each(targets, &Queue::note_filtered);
+  }
+  const Placement placement = place_routed(publication, targets, mandatory, {.due = admission.due});
+  if (!keys.empty() && placement.accepted && !placement.refused) {  // else it will be sent again
+    admission.screening.remember(placement.id, placement.journaled);
+  }
+  published.refused = placement.refused;
+  published.journaled |= placement.journaled;
   return published;
 }
 
-Session::Published Session::place_routed(const Publication& publication, const Targets& targets,
-                                         bool mandatory) {
-  const Placement placement = place(context_, publication, targets,
-                                    {.kind = EventKind::arrived, .user = client_.user_name()});
+Placement Session::place_routed(const Publication& publication, const Targets& targets,
+                                bool mandatory, Placing&& terms) {
+  terms.host = client_.host().name();
+  const Placement placement =
+      place(context_, publication, targets,
+            {.kind = EventKind::arrived, .user = client_.user_name()}, std::move(terms));
   if (mandatory && targets.empty()) [[unlikely]] {
     outlet_.return_unroutable(publication.message());
   }
   if (placement.lagging != nullptr) [[unlikely]] {
     client_.note_lag(*placement.lagging);
   }
-  return {!targets.empty(), placement.refused, placement.journaled};
+  return placement;
 }
 
 void Session::start_transactions() {
@@ -91,9 +167,10 @@ void Session::start_transactions() {
   }
 }
 
-Result<> Session::keep_for_commit(const Publication& publication, bool mandatory) {
+Result<> Session::keep_for_commit(const Publication& publication, bool mandatory,
+                                  Admission admission) {
   Transaction::Publish publish{
-      std::string(publication.message().encoded_size(), '\0'), {}, mandatory};
+      std::string(publication.message().encoded_size(), '\0'), {}, mandatory, std::move(admission)};
   publication.message().encode(publish.message.data());
   transaction_->bytes += sizeof publish + publish.message.size();
   for (const Queue* queue : route_.targets) {
@@ -126,7 +203,9 @@ Result<bool> Session::commit() {
           targets.push_back(queue);
         }
       }
-      const Published published = place_routed(publication, targets, publish.mandatory);
+      // One that contradicts a message which came since counts as refused.
+      const Published published = admit(publication, targets, publish.mandatory, publish.admission)
+                                      .value_or(Published{.refused = true});
       journaled |= published.journaled;
       refused |= published.refused;
     }

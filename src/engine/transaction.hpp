@@ -4,15 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "engine/consumer.hpp"
+#include "engine/screening.hpp"
+
 namespace waybill::engine {
 
-enum class Outcome : uint8_t { acknowledge, requeue, reject };
+// What a publication must pass, or wait for, besides its queues' limits.
+struct Admission {
+  Time due;
+  Screening screening;
+  bool screens_all_queues = false;  // and not only those that ask for it
+};
 
 struct Transaction {
   struct Publish {
     std::string message;              // encoded
     std::vector<std::string> queues;  // routed when it was published
     bool mandatory;
+    Admission admission;
   };
 
   struct Settlement {

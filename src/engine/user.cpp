@@ -51,6 +51,15 @@ Result<> User::check_key(Right right, const Destination& exchange, Bytes key) co
               right_names.at(index), key, exchange.describe(), name);
 }
 
+Result<> User::check_claimed_name(const Properties& properties) const {
+  const Bytes claimed = properties.get(Property::user_id);
+  if (properties.has(Property::user_id) && claimed != name && !has_tag("impersonator")) {
+    return fail(Errc::precondition_failed,
+                "user_id property set to '{}' but authenticated user was '{}'", claimed, name);
+  }
+  return {};
+}
+
 void User::grant(const Scope& scope, const std::array<Bytes, 3>& texts) {
   Grant& given = grants[scope];
   for (size_t index = 0; index < texts.size(); ++index) {

@@ -9,6 +9,7 @@
 #include "base/pattern.hpp"
 #include "engine/binding.hpp"
 #include "engine/passwords.hpp"
+#include "message/properties.hpp"
 
 namespace waybill::engine {
 
@@ -40,6 +41,9 @@ struct User {
                  Bytes resource) const;
   // A topic exchange is open to all keys unless the user has a grant for it.
   Result<> check_key(Right right, const Destination& exchange, Bytes key) const;
+
+  // A message may name no other user as its sender, unless this one is an impersonator.
+  Result<> check_claimed_name(const Properties& properties) const;
 
   // The texts must compile.
   void grant(const Scope& scope, const std::array<Bytes, 3>& texts);

@@ -103,13 +103,13 @@ Result<> check_name(Kind kind, Bytes name, bool reserved) {
 Exchange& VirtualHost::add_exchange(const ExchangeDeclaration& declaration) {
   ++context_.topology_version;
   auto& exchange = exchanges_[std::string(declaration.name)];
-  exchange = std::make_unique<Exchange>(*this, declaration, make_matcher(declaration.type));
+  exchange = std::make_unique<Exchange>(*this, declaration);
   return *exchange;
 }
 
 Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& declaration,
                                                 const Client* client) {
-  if (!make_matcher(declaration.type)) {
+  if (!is_exchange_type(declaration.type)) {
     return fail(Errc::precondition_failed, "unknown exchange type '{}'", declaration.type);
   }
   if (declaration.name.empty()) {
@@ -121,8 +121,8 @@ Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& decla
     return existing;
   }
   WAYBILL_TRY(check_name(Kind::exchange, declaration.name, false));
-  WAYBILL_TRY(
-      check_exchange_arguments(declaration.arguments, describe(Kind::exchange, declaration.name)));
+  WAYBILL_TRY(check_exchange_arguments(declaration.type, declaration.arguments,
+                                       describe(Kind::exchange, declaration.name)));
   if (client != nullptr) {
     WAYBILL_TRY(check_argument_rights(client->user(), Kind::exchange, declaration.name,
                                       declaration.arguments));
@@ -205,6 +205,12 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
     WAYBILL_TRY(check_argument_rights(client->user(), Kind::queue, declaration.name,
                                       declaration.arguments));
   }
+  if (const auto policy = declaration.arguments.find("x-retry-policy");
+      policy && !context_.retry_policies.contains(policy->value)) {
+    return fail(Errc::precondition_failed,
+                "invalid arg 'x-retry-policy' for {}: there is no retry policy '{}'",
+                describe(Kind::queue, declaration.name), policy->value);
+  }
   if (!context_.editing && !declaration.name.starts_with(reply_queue)) {
     WAYBILL_TRY(check_queue_limit(declaration.name, 1));
   }
@@ -232,10 +238,6 @@ Result<uint64_t> VirtualHost::delete_queue(Bytes name, const Client* client, boo
 }
 
 void VirtualHost::remove(Queue& queue, Bytes user) {
-  if (const uint64_t count = queue.size() + queue.index().held()) {
-    context_.events.record(
-        {.kind = EventKind::purged, .queue = queue.name(), .user = user, .count = count});
-  }
   std::vector<std::string> emptied;
   remove_bindings_to(queue, emptied);
   remove_exchanges(std::move(emptied));
@@ -244,7 +246,7 @@ void VirtualHost::remove(Queue& queue, Bytes user) {
   }
   ++context_.topology_version;
   const auto place = queues_.find(queue.name());
-  if (queue.close()) {
+  if (queue.close(user)) {
     closed_queues_[queue.id()] = std::move(place->second);
   }
   queues_.erase(place);

@@ -12,10 +12,7 @@ bool is_bytes(const Field& field) {
 }  // namespace
 
 std::string text_of(const Field& field) {
-  if (field.is_void()) {
-    return "null";
-  }
-  return is_bytes(field) ? std::string(field.value) : field.to_text();
+  return field.is_void() ? "null" : field.to_text();
 }
 
 Identity::Identity(const Properties& properties, std::span<const std::string> id_headers)

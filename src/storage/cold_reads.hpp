@@ -28,7 +28,7 @@ class ColdReads {
             if (result) {
               done(std::move(result));
             } else {
-              postpone(result.error(), [done = std::move(done), error = result.error()] {
+              postpone(result.error(), [done = std::move(done), error = result.error()]() mutable {
                 done(std::unexpected(error));
               });
             }

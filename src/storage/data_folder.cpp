@@ -11,6 +11,7 @@ namespace fs = std::filesystem;
 
 constexpr const char* catalog_name = "catalog.db";
 constexpr const char* journal_name = "journal";
+constexpr const char* trace_name = "trace";
 
 // Each new folder's name is synced: a confirm is worth nothing if the way to the file is lost.
 Result<> make_folders(const fs::path& path) {
@@ -25,6 +26,11 @@ Result<> make_folders(const fs::path& path) {
   auto parent = Descriptor::open(path.parent_path(), O_RDONLY | O_DIRECTORY);
   WAYBILL_TRY(parent);
   return parent->sync();
+}
+
+Result<std::unique_ptr<Disk>> make_disk(const fs::path& path) {
+  WAYBILL_TRY(make_folders(fs::absolute(path)));
+  return open_disk(path);
 }
 
 }  // namespace
@@ -54,12 +60,15 @@ Result<DataFolder> DataFolder::open(const fs::path& path, IfMissing if_missing) 
   WAYBILL_TRY(Descriptor::open(path / catalog_name, O_RDWR | O_CREAT));  // sets who may read it
   auto catalog = open_catalog(path / catalog_name);
   WAYBILL_TRY(catalog);
-  WAYBILL_TRY(make_folders(fs::absolute(path / journal_name)));
-  auto journal = open_disk(path / journal_name);
+  auto journal = make_disk(path / journal_name);
   WAYBILL_TRY(journal);
   folder.catalog_ = std::move(*catalog);
   folder.journal_ = std::move(*journal);
   return folder;
+}
+
+Result<std::unique_ptr<Disk>> DataFolder::open_trace() const {
+  return make_disk(path() / trace_name);
 }
 
 Result<> DataFolder::write_file(const std::string& name, Bytes content) const {

@@ -16,6 +16,8 @@ class DataFolder {
   const std::filesystem::path& path() const { return lock_.path(); }
   Disk& journal() const { return *journal_; }
   Catalog& catalog() const { return *catalog_; }
+  // The trace store's folder, which is made if it is missing.
+  Result<std::unique_ptr<Disk>> open_trace() const;
 
   // Durably, and so that only the owner can read it.
   Result<> write_file(const std::string& name, Bytes content) const;

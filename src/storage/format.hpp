@@ -43,9 +43,9 @@ std::optional<SegmentId> parse_segment_name(std::string_view name);
 
 enum class RecordType : uint8_t {
   mark = 1,    // starts a batch: all that lies before it was synced when it was written
-  restart,     // starts a run of the broker: a group that is open here never happened
-  begin,       // the records up to `commit` count together or not at all
-  commit,      //
+  restart,     // starts a run of the broker: a batch that is open here never happened
+  rider,       // what a Rider wrote, behind its seat
+  commit,      // ends a batch, whose records count together or not at all
   publish,     // a message and its destinations
   moved,       // a copy of such a record, made to free its segment
   removals,    // messages that left their queues for good

@@ -40,16 +40,25 @@ void Journal::append_removals() {
   }
 }
 
-void Journal::append_begin() {
-  group_begun_ = true;
-  append_removals();
-  append(RecordType::begin, 0);
+void Journal::append_riders(bool everything) {
+  for (size_t seat = 0; seat < riders_.size(); ++seat) {
+    if (Rider* rider = riders_[seat]) {
+      ridden_.clear();
+      ridden_.append_value(static_cast<uint8_t>(seat));
+      rider->write(ridden_, everything, Ticket{open_batch_});
+      if (ridden_.size() > 1) {
+        append(RecordType::rider, ridden_.view());
+      }
+    }
+  }
+  if (ridden_.capacity() > limits_.block_size) {
+    ridden_ = {};
+  }
 }
 
-void Journal::end_group() {
-  if (--group_depth_ == 0 && std::exchange(group_begun_, false)) {
-    append_removals();
-    append(RecordType::commit, 0);
+void Journal::restore_rider(Bytes payload) {
+  if (Rider* rider = riders_.at(load<uint8_t>(payload.data()))) {
+    rider->restore(payload.substr(1));
   }
 }
 
@@ -93,8 +102,12 @@ void Journal::seal() {
   Batch& batch = in_hand_.emplace(Batch{.definitions = std::exchange(definitions_, {}),
                                         .checkpoint = std::exchange(checkpoint_, {}),
                                         .retired = std::exchange(retired_, {})});
-  if (has_records_ || mark_due_) {
+  if (has_records_) {
     append_removals();
+    append_riders(batch.checkpoint.has_value());
+    append(RecordType::commit, 0);
+  }
+  if (has_records_ || mark_due_) {
     batch.pieces = log_.lend(SIZE_MAX);
     log_.append(RecordType::mark, 0);
     if (has_records_) {

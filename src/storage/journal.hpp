@@ -1,5 +1,5 @@
-// Group commit: a worker writes and syncs one batch while the next one fills. The engine's thread
-// only.
+// Group commit: a worker writes and syncs one batch while the next one fills. A batch survives a
+// crash whole or not at all. The engine's thread only.
 #pragma once
 
 #include <deque>
@@ -13,12 +13,12 @@ namespace waybill::storage {
 
 class Journal {
  public:
-  // What is done during its life survives a crash together or not at all. Groups nest.
+  // What is done during its life goes into one batch. Groups nest.
   class Group {
    public:
-    explicit Group(Journal& journal) : journal_(journal) { journal_.begin_group(); }
+    explicit Group(Journal& journal) : journal_(journal) { ++journal_.group_depth_; }
     Group(const Group&) = delete;
-    ~Group() { journal_.end_group(); }
+    ~Group() { --journal_.group_depth_; }
 
    private:
     Journal& journal_;
@@ -30,13 +30,13 @@ class Journal {
   void resume(Position end, Position checkpoint, SegmentId fresh);
 
   Log::Slot append(RecordType type, size_t payload_size) {
-    note_record();
+    has_records_ = true;
     return log_.append(type, payload_size);
   }
   Extent append(RecordType type, Bytes payload);
 
   void remove(const Removals::Removal& removal) {
-    note_record();
+    has_records_ = true;
     removals_.add(removal);
     ++changes_;
     if (removals_.bytes().size() >= max_removals_size) [[unlikely]] {
@@ -89,17 +89,7 @@ class Journal {
   // Bounds what one damaged record can bring back.
   static constexpr size_t max_removals_size = 16 * kib;
 
-  // A group that stays empty, as one of transient messages does, leaves no trace.
-  void note_record() {
-    has_records_ = true;
-    if (group_depth_ > 0 && !group_begun_) [[unlikely]] {
-      append_begin();
-    }
-  }
-
-  void begin_group() { ++group_depth_; }
-  void append_begin();
-  void end_group();
+  void append_riders(bool everything);
   void append_removals();
   void seal();
   void submit();
@@ -124,7 +114,6 @@ class Journal {
   bool has_records_ = false;
   bool mark_due_ = false;
   bool urgent_ = false;
-  bool group_begun_ = false;
   int group_depth_ = 0;
 
   std::optional<Batch> in_hand_;  // the worker's, until finish()

@@ -11,10 +11,11 @@ class QueueIndex;
 class Lane {
  public:
   Lane(QueueIndex& index, uint8_t priority, PageMemory& memory, size_t page_entries)
-      : index_(index), memory_(memory), page_entries_(page_entries), priority_(priority) {}
+      : index_(&index), memory_(memory), page_entries_(page_entries), priority_(priority) {}
   Lane(const Lane&) = delete;
 
-  QueueIndex& index() const { return index_; }
+  QueueIndex& index() const { return *index_; }
+  void hand_to(QueueIndex& index) { index_ = &index; }
   uint8_t priority() const { return priority_; }
 
   // Only a lane's sole page can be empty: it is kept for the next entry.
@@ -41,6 +42,9 @@ class Lane {
   // False if the id is there already, as far as memory shows.
   bool insert(const Entry& entry);
 
+  using Iterator = std::vector<std::shared_ptr<Page>>::const_iterator;
+  // The first page that has this id or a higher one.
+  Iterator first_reaching(MessageId id) const;
   // The page whose ids enclose this one, or null.
   Page* page_of(MessageId id) const;
   Page* page_after(const Page& page) const;
@@ -53,16 +57,13 @@ class Lane {
   void split_if_large(Page& page);
 
  private:
-  using Iterator = std::vector<std::shared_ptr<Page>>::const_iterator;
-
   bool has_room(const Page& page) const {
     return page.stored() == nullptr && page.resident() < page_entries_;
   }
-  Iterator first_reaching(MessageId id) const;
   Iterator place_of(const Page* page) const;
   void add_tail();
 
-  QueueIndex& index_;
+  QueueIndex* index_;
   PageMemory& memory_;
   std::vector<std::shared_ptr<Page>> pages_;
   const uint32_t page_entries_;

@@ -104,8 +104,7 @@ std::vector<Entry> QueueIndex::take_expired(Time now, size_t limit) {
       Page& page = *lane->pages()[number];
       if (page.earliest_expiry <= now && page.stored() != nullptr) {
         load_for_sweep(page);  // which brings next_expiry_ back
-        ++number;
-        continue;
+        break;                 // those that are due together keep their order
       }
       if (page.earliest_expiry <= now && expired.size() < limit) {
         sweep(page, now, expired);
@@ -160,9 +159,8 @@ void QueueIndex::load_for_sweep(Page& page) {
   });
 }
 
-uint64_t QueueIndex::purge() {
-  const uint64_t count = ready_.count;
-  if (durable_ && count > 0) {
+void QueueIndex::record_purge() {
+  if (durable_ && ready_.count > 0) {
     // A replay cannot tell which entries were held, so the record names them.
     Buffer payload;
     payload.append_value(id_);
@@ -173,7 +171,73 @@ uint64_t QueueIndex::purge() {
     });
     core_.journal.append(RecordType::purge, payload.view());
   }
+}
+
+uint64_t QueueIndex::purge() {
+  const uint64_t count = ready_.count;
+  record_purge();
   clear();
+  return count;
+}
+
+std::shared_ptr<QueueIndex> QueueIndex::purge_into(Listener& listener) {
+  record_purge();
+  auto heir = std::make_shared<QueueIndex>(core_, id_, false, listener);
+  core_.indexes.push_back(*heir);
+  heir->lanes_.swap(lanes_);
+  heir->ready_ = ready_;
+  for (const auto& lane : heir->lanes_) {
+    lane->hand_to(*heir);
+  }
+  clear();
+  return heir;
+}
+
+Page* QueueIndex::page_of(uint8_t priority, MessageId id) const {
+  const auto lane = std::ranges::find(lanes_, priority, &Lane::priority);
+  return lane != lanes_.end() ? (*lane)->page_of(id) : nullptr;
+}
+
+std::optional<Entry> QueueIndex::extract(uint8_t priority, MessageId id) {
+  Page* page = page_of(priority, id);
+  const Entry* found = page != nullptr ? page->find(id) : nullptr;
+  if (found == nullptr) {
+    return std::nullopt;
+  }
+  const Entry entry = *found;
+  ready_.remove(entry);
+  page->erase(found);
+  if (page->empty() && page->lane().pages().size() > 1) {
+    page->lane().remove(*page);
+  }
+  return entry;
+}
+
+bool QueueIndex::load_page_of(uint8_t priority, MessageId id, std::function<void()> done) {
+  Page* page = page_of(priority, id);
+  if (page == nullptr || page->stored() == nullptr) {
+    return false;
+  }
+  core_.pager.read(*page,
+                   [&pager = core_.pager, done = std::move(done)](Page* same, PageContent content) {
+                     if (same != nullptr) {
+                       QueueIndex& index = same->lane().index();
+                       pager.install(*same, std::move(content));
+                       index.announce();
+                     }
+                     done();
+                   });
+  return true;
+}
+
+uint64_t QueueIndex::count_at(uint8_t priority) const {
+  uint64_t count = 0;
+  if (const auto lane = std::ranges::find(lanes_, priority, &Lane::priority);
+      lane != lanes_.end()) {
+    for (const auto& page : (*lane)->pages()) {
+      count += page->resident() + (page->stored() != nullptr ? page->stored()->all.count : 0);
+    }
+  }
   return count;
 }
 

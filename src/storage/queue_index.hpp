@@ -103,9 +103,19 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
 
   // Returns how many there were. It reads no page.
   uint64_t purge();
+  // The same, but they go to an index that no restart brings back, so that they can still be read.
+  std::shared_ptr<QueueIndex> purge_into(Listener& listener);
+
+  // Takes one out from anywhere, as pop() does. Nothing if it is not in memory.
+  std::optional<Entry> extract(uint8_t priority, MessageId id);
+  // False unless the id may be in a page on disk. That is then read, and `done` called.
+  bool load_page_of(uint8_t priority, MessageId id, std::function<void()> done);
+
+  uint64_t count_at(uint8_t priority) const;
 
  private:
   friend class Checkpoint;
+  friend class IndexReader;
   friend class PageMerger;
   friend class Pager;
   friend class Recovery;
@@ -133,6 +143,8 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
   }
 
   Lane& find_lane(uint8_t priority);
+  Page* page_of(uint8_t priority, MessageId id) const;
+  void record_purge();
   void count_in(const Entry& entry);
   void count_out(const Entry& entry);
   void clear();

@@ -52,7 +52,8 @@ Result<> Recovery::replay() {
   WAYBILL_TRY(survey_.replay(start_, [&](const Record& record) { return take(record); }));
   // A run on a full disk may have left nothing but an empty segment.
   const bool ran_again = newest != last_segment_;
-  if (ran_again || (!stopped_cleanly_ && !survey_.is_new())) {
+  follows_crash_ = ran_again || (!stopped_cleanly_ && !survey_.is_new());
+  if (follows_crash_) {
     // Each segment since the last checkpoint may stand for a run that could not write one.
     const uint64_t runs = 1 + std::to_underlying(newest) - std::to_underlying(checkpoint_segment_);
     core_.next_id = core_.next_id + runs * 4 * ids_between_checkpoints;
@@ -69,42 +70,49 @@ Result<> Recovery::replay() {
 }
 
 Result<> Recovery::take(const Record& record) {
-  last_segment_ = segment_of(record.extent.position);
+  const SegmentId segment = segment_of(record.extent.position);
+  // In a rebuild from what is left, a batch's end may have gone with a segment that was freed.
+  if (segment > next(std::exchange(last_segment_, segment)) && !start_) {
+    WAYBILL_TRY(apply_batch());
+  }
+  Bytes needed = record.payload;
   switch (record.type) {
     case RecordType::restart:
       stopped_cleanly_ = false;
-      group_.reset();
+      forget_batch();
       return {};
-    case RecordType::begin:
-      WAYBILL_TRY(apply_group());
-      group_.emplace();
-      return {};
-    // A batch never ends inside a group, so a mark there means that its end was damaged.
-    case RecordType::mark:
+    case RecordType::mark:  // after a batch whose own end is damaged
     case RecordType::commit:
-      return apply_group();
+      return apply_batch();
     case RecordType::checkpoint:
       checkpoint_segment_ = last_segment_;
       core_.next_id = std::max(core_.next_id, load<MessageId>(record.payload.data()));
-      return apply_group();
+      return {};
+    case RecordType::page:
+      return {};
+    case RecordType::publish:
+    case RecordType::moved:
+      needed.remove_suffix(PublishRecord::message_of(record.payload).size());
+      [[fallthrough]];
     default:
-      if (!group_) {
-        return apply(record);
-      }
-      const bool has_message = record.type == RecordType::publish;
-      const size_t unneeded = has_message ? PublishRecord::message_of(record.payload).size() : 0;
-      group_->push_back(
-          {record, std::string(record.payload.substr(0, record.payload.size() - unneeded))});
+      batch_.push_back({record.extent, record.type, static_cast<uint32_t>(needed.size())});
+      kept_.append(needed);
       return {};
   }
 }
 
-Result<> Recovery::apply_group() {
-  for (Kept& kept : std::exchange(group_, std::nullopt).value_or(std::vector<Kept>())) {
-    kept.record.payload = kept.payload;
-    WAYBILL_TRY(apply(kept.record));
+Result<> Recovery::apply_batch() {
+  ByteReader payloads(kept_.view());
+  for (const auto& [extent, type, size] : batch_) {
+    WAYBILL_TRY(apply({extent, type, payloads.bytes(size)}));
   }
+  forget_batch();
   return {};
+}
+
+void Recovery::forget_batch() {
+  batch_.clear();
+  kept_.clear();
 }
 
 Result<> Recovery::apply(const Record& record) {
@@ -119,6 +127,8 @@ Result<> Recovery::apply(const Record& record) {
     }
   } else if (record.type == RecordType::purge) {
     result = purge(record.payload);
+  } else if (record.type == RecordType::rider) {
+    core_.journal.restore_rider(record.payload);
   }
   core_.pager.relieve();
   if (core_.logs.journal.unwritten() > core_.limits.memory_budget / 8) {
@@ -129,20 +139,16 @@ Result<> Recovery::apply(const Record& record) {
   return result;
 }
 
-Result<Page*> Recovery::loaded_page_of(Lane& lane, MessageId id) {
+Result<> Recovery::load_page_of(Lane& lane, MessageId id) {
   Page* page = lane.page_of(id);
-  if (page == nullptr || page->stored() == nullptr) {
-    return page;
-  }
-  WAYBILL_TRY(core_.pager.load_here(*page));
-  return lane.page_of(id);
+  return page != nullptr && page->stored() != nullptr ? core_.pager.load_here(*page) : Result<>();
 }
 
 Result<> Recovery::add(IndexId id, const Entry& entry) {
   core_.next_id = std::max(core_.next_id, entry.id + 1);
   QueueIndex* index = find_index_(id);
   if (index != nullptr && survey_.sizes().contains(segment_of(entry.position))) {
-    WAYBILL_TRY(loaded_page_of(index->lane(entry.priority), entry.id));  // to see a repeat
+    WAYBILL_TRY(load_page_of(index->lane(entry.priority), entry.id));  // to see a repeat
     core_.retain(entry);
     index->put_back(entry);
   }
@@ -154,15 +160,9 @@ Result<> Recovery::remove(const Removals::Removal& removal) {
   if (index == nullptr) {
     return {};
   }
-  Lane& lane = index->lane(removal.priority);
-  auto page = loaded_page_of(lane, removal.id);
-  WAYBILL_TRY(page);
-  if (const Entry* entry = *page != nullptr ? (*page)->find(removal.id) : nullptr) {
-    index->count_out(*entry);
-    (*page)->erase(entry);
-    if ((*page)->empty() && lane.pages().size() > 1) {
-      lane.remove(**page);
-    }
+  WAYBILL_TRY(load_page_of(index->lane(removal.priority), removal.id));
+  if (const auto entry = index->extract(removal.priority, removal.id)) {
+    core_.release(*entry);
   }
   return {};
 }

@@ -19,29 +19,35 @@ class Recovery {
   // Changes no file, so the offline check uses it too.
   Result<> load_checkpoint();
   Result<> replay();
+  bool follows_crash() const { return follows_crash_; }
 
  private:
+  // A record of a batch whose end has not been seen yet. Its payload is in `kept_`.
   struct Kept {
-    Record record;
-    std::string payload;
+    Extent extent;
+    RecordType type;
+    uint32_t size;
   };
 
   Result<> take(const Record& record);
-  Result<> apply_group();
+  Result<> apply_batch();
+  void forget_batch();
   Result<> apply(const Record& record);
   Result<> add(IndexId id, const Entry& entry);
   Result<> remove(const Removals::Removal& removal);
   Result<> purge(Bytes payload);
-  Result<Page*> loaded_page_of(Lane& lane, MessageId id);
+  Result<> load_page_of(Lane& lane, MessageId id);
 
   Core& core_;
   Survey& survey_;
   IndexFinder find_index_;
   std::optional<Position> start_;  // nothing: the whole journal
-  std::optional<std::vector<Kept>> group_;
+  std::vector<Kept> batch_;
+  Buffer kept_;
   SegmentId last_segment_{};  // that had a record
   SegmentId checkpoint_segment_{};
   bool stopped_cleanly_ = false;
+  bool follows_crash_ = false;
 };
 
 }  // namespace waybill::storage

@@ -35,6 +35,7 @@ Result<> Store::recover(const IndexFinder& find_index, bool must_exist) {
   Recovery recovery(core_, *survey, find_index);
   WAYBILL_TRY(recovery.load_checkpoint());
   WAYBILL_TRY(recovery.replay());
+  stopped_cleanly_ = !recovery.follows_crash();
   take_checkpoint(false);
   WAYBILL_TRY(core_.journal.flush_here());
   look_timer_.start(1s);
@@ -106,7 +107,7 @@ Store::Admission Store::reconsider(size_t size) {
     space_.measure();
     return Admission::busy;
   }
-  if (is_behind()) {
+  if (is_behind() || other_is_behind_()) {
     core_.journal.flush();
     return Admission::busy;
   }

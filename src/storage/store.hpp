@@ -54,11 +54,17 @@ class Store {
     return core_.journal.is_stalled() || spill_.is_stalled() || space_.is_low();
   }
   bool is_pressed() const { return pressed_; }
+  // Publishers also wait while this says so.
+  void slow_down_while(std::function<bool()> is_behind) { other_is_behind_ = std::move(is_behind); }
 
   // There must be a destination. The message is stored once, whatever their number.
   Appended append(std::span<const Destination> destinations, bool persistent, size_t message_size,
                   uint32_t body_size);
   MessageId take_id() { return std::exchange(core_.next_id, core_.next_id + 1); }
+
+  MessageId next_id() const { return core_.next_id; }
+  // After recovery.
+  bool stopped_cleanly() const { return stopped_cleanly_; }
 
   Journal& journal() { return core_.journal; }
   Holds& holds() { return core_.holds; }
@@ -86,11 +92,13 @@ class Store {
   Relocation relocation_;
   PageMerger merger_;
   Timer look_timer_;
+  std::function<bool()> other_is_behind_ = [] { return false; };
   Buffer destinations_;
 
   int64_t allowance_ = 0;  // bytes that may be appended before memory and disk are looked at
   bool pressed_ = false;
   bool closed_ = false;
+  bool stopped_cleanly_ = true;
 
   // As of the last checkpoint.
   uint64_t journal_bytes_then_ = 0;

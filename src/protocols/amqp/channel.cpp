@@ -68,7 +68,7 @@ Result<Step> Channel::take_header(const Frame& frame) {
     return Step::wait;
   }
   incoming_.set_header(fields.rest(), body_size);
-  return body_size == 0 ? publish() : Step::done;
+  return body_size == 0 ? publish(0) : Step::done;
 }
 
 Result<Step> Channel::take_body(const Frame& frame) {
@@ -87,7 +87,7 @@ Result<Step> Channel::take_body(const Frame& frame) {
   }
   incoming_.add_body(frame.payload);
   if (is_last) [[likely]] {
-    return publish();
+    return publish(frame.payload.size());
   }
   constexpr size_t most_interleaved = 8;
   if (wire_.assembling > most_interleaved * context_.settings.max_message_size) {
@@ -97,7 +97,7 @@ Result<Step> Channel::take_body(const Frame& frame) {
   return Step::done;
 }
 
-Result<Step> Channel::publish() {
+Result<Step> Channel::publish(size_t last_part_size) {
   incoming_.message().arrived = context_.clock.now();
   WAYBILL_TRY(publication_.take(incoming_.message()));
   if (publication_.properties().get(Property::reply_to) == reply_queue) [[unlikely]] {
@@ -105,6 +105,10 @@ Result<Step> Channel::publish() {
   }
   auto published = session_.publish(publication_, incoming_.mandatory());
   WAYBILL_TRY(published);
+  if (published->waits) [[unlikely]] {
+    incoming_.take_back(last_part_size);
+    return Step::wait;
+  }
   if (confirms_) {
     confirms_->add(*published);
   }

@@ -35,7 +35,7 @@ class Channel final : public engine::Session::Outlet, public Link<Channel> {
   Result<> start_publish(MethodFields& fields);
   Result<Step> take_header(const Frame& frame);
   Result<Step> take_body(const Frame& frame);
-  Result<Step> publish();
+  Result<Step> publish(size_t last_part_size);
   Result<> address_reply();
 
   Result<Step> take_method(Method method, MethodFields& fields);

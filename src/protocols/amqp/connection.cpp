@@ -283,16 +283,27 @@ void Connection::refuse(const Frame& frame, const Error& error) {
     close_with(error, is_login || is_channel_limit ? Method::none : cause);
     return;
   }
-  log_warning("closing channel {} of {} (user '{}'): {}", frame.channel, stream_.peer().text(),
-              client_.value().user_name(), reply_text(error));
   const bool is_awaited = cause != Method::basic_publish || channel->confirms();
-  drop_channel(frame.channel);
+  close_channel(frame.channel, error);
   if (is_awaited) {
     write_close(stream_.output(), frame.channel, error, cause);
     return;
   }
   send_late_close();
   late_close_ = std::make_unique<LateClose>(*this, frame.channel, error);
+}
+
+void Connection::time_out(engine::Session& session, const Error& why) {
+  const uint16_t number = session.details().number;
+  close_channel(number, why);
+  write_close(stream_.output(), number, why, Method::none);
+  stream_.resume();  // it may have been waiting in that channel
+}
+
+void Connection::close_channel(uint16_t number, const Error& why) {
+  log_warning("closing channel {} of {} (user '{}'): {}", number, stream_.peer().text(),
+              client_.value().user_name(), reply_text(why));
+  drop_channel(number);
 }
 
 Connection::LateClose::LateClose(Connection& connection, uint16_t number, Error why)

@@ -43,6 +43,8 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   Result<> take_connection_method(const Frame& frame);
   Result<Step> take_channel_frame(const Frame& frame);
   Result<> open_channel(const Frame& frame);
+  void time_out(engine::Session& session, const Error& why) override;
+  void close_channel(uint16_t number, const Error& why);
   void drop_channel(uint16_t number);
   void drop_channels();
   void refuse(const Frame& frame, const Error& error);

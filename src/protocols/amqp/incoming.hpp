@@ -45,6 +45,16 @@ class Incoming {
     }
   }
 
+  // Undoes the last frame of a whole message, which will come again.
+  void take_back(size_t part_size) {
+    if (body_size_ == 0) {
+      awaits_ = Awaits::header;
+    } else if (part_size < body_size_) {
+      body_.commit(body_.data() + body_.size() - part_size);
+      assembling_ -= part_size;
+    }
+  }
+
   // Copies what it points at, before the read buffer is used for something else.
   void keep();
 

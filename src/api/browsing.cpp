@@ -1,0 +1,186 @@
+// Looking into a queue, which changes nothing.
+#include "api/browsing.hpp"
+
+#include "api/handlers.hpp"
+#include "api/message_json.hpp"
+#include "api/view.hpp"
+#include "base/text.hpp"
+#include "message/identity.hpp"
+
+namespace waybill::api {
+namespace {
+
+constexpr size_t most_bytes = 16 * mib;
+constexpr Duration longest_search = 1500ms;
+
+Result<storage::Cursor> read_cursor(std::optional<Bytes> text) {
+  if (!text) {
+    return storage::Cursor();
+  }
+  const size_t dash = std::min(text->find('-'), text->size());
+  const auto priority = parse_number<uint8_t>(text->substr(0, dash));
+  const auto after = parse_number<uint64_t>(text->substr(std::min(dash + 1, text->size())));
+  if (!priority || !after) {
+    return fail(Errc::malformed, "the parameter 'after' must be the 'next' of an earlier answer");
+  }
+  return storage::Cursor{*priority, MessageId{*after}};
+}
+
+json::object describe(const engine::Selection& selection, const Browser::Seen& seen,
+                      const PayloadForm& form) {
+  const storage::Entry& entry = seen.entry;
+  json::object object{{"sequence", std::to_underlying(entry.id)}, {"state", state_of(selection)}};
+  if (seen.message == nullptr) {
+    object["damaged"] = true;
+    return object;
+  }
+  const Message& message = *seen.message;
+  const Table notes = message.annotations;
+  const engine::Publication publication(message);
+  const Identity identity(publication.properties(), selection.id_headers);
+  object["journey"] = std::to_underlying(origin_of(message, entry.id));
+  object["id"] = identity.id().empty() ? json::value() : json::value(identity.id());
+  object["arrived_at"] = message.arrived.time_since_epoch().count();
+  object["redelivered"] = seen.redelivered;
+  object["attempts"] = notes.integer(annotation::retries);
+  if (const auto cause = notes.find(annotation::cause)) {
+    object["cause"] = cause->value;
+    object["since"] = notes.integer(annotation::since);
+  }
+  if (entry.expires() != storage::never) {
+    object[selection.part == Part::delayed ? "due_at" : "expires_at"] = uint64_t{entry.expires_ms};
+  }
+  if (const auto expires = notes[annotation::expires].integer()) {
+    object["expires_at"] = *expires;
+  }
+  add_message(object, message, form);
+  return object;
+}
+
+}  // namespace
+
+void Browser::start(Browser browser) {
+  const auto shared = std::make_shared<Browser>(std::move(browser));
+  shared->started_ = shared->call->engine().context().clock.uptime();
+  shared->read_on();
+}
+
+void Browser::read_on() {
+  const auto queue = queue_for(*call, engine::Right::read);
+  if (!queue) {
+    call->refuse(queue.error());
+  } else if (!call->http().is_abandoned()) {
+    selection.read(**queue, cursor, limit - messages_.size(),
+                   [self = shared_from_this(), index = (*queue)->index().weak_from_this()](
+                       const storage::Slice& slice) { self->take(slice, index.lock().get()); });
+  }
+}
+
+void Browser::take(const storage::Slice& slice, const storage::QueueIndex* index) {
+  const Clock& clock = call->engine().context().clock;
+  for (const storage::Slice::Item& item : slice.items) {
+    if (messages_.size() == limit || bytes_ >= most_bytes) {
+      finish(std::move(messages_), cursor);
+      return;
+    }
+    cursor = storage::Cursor::behind(item.entry);
+    if (selection.matches(item)) {
+      const Message message = item.message.empty() ? Message() : Message::decode(item.message);
+      const bool was_delivered = selection.in_flight
+                                     ? item.entry.deliveries > 1
+                                     : index != nullptr && index->was_delivered(item.entry);
+      messages_.push_back(show({item.entry, item.message.empty() ? nullptr : &message,
+                                was_delivered || message.annotations.find(annotation::retries)}));
+      bytes_ += message.properties.size() + std::min(message.body.size(), form.truncate);
+    }
+  }
+  cursor = slice.end;
+  if (slice.is_last) {
+    finish(std::move(messages_), std::nullopt);
+  } else if (messages_.size() == limit || clock.uptime() - started_ > longest_search) {
+    finish(std::move(messages_), cursor);
+  } else {
+    read_on();
+  }
+}
+
+Result<> browse_messages(const CallRef& call) {
+  const auto queue = queue_for(*call, engine::Right::read);
+  WAYBILL_TRY(queue);
+  json::object query;
+  for (const auto& [name, value] : call->request().query) {
+    query[name] = value;
+  }
+  const json::value fields = std::move(query);
+  Form form(fields);
+  auto selection = read_selection(*call, form.text("state", "waiting"), form);
+  const bool always_base64 = read_always_base64(form);
+  const auto limit = call->query_number("limit", 50, 1, 1000);
+  const auto truncate = call->query_number("truncate", 64 * kib, 0, INT64_MAX);
+  const auto exports = call->query_flag("export");
+  const auto cursor = read_cursor(call->query("after"));
+  for (const Bytes read_already : {"limit", "truncate", "export", "after"}) {
+    form.has(read_already);
+  }
+  WAYBILL_TRY(selection);
+  WAYBILL_TRY(form.finish(true));
+  WAYBILL_TRY(limit);
+  WAYBILL_TRY(truncate);
+  WAYBILL_TRY(exports);
+  WAYBILL_TRY(cursor);
+
+  Browser browser;
+  browser.call = call;
+  browser.cursor = *cursor;
+  browser.limit = *limit;
+  browser.form = {*exports || *truncate == 0 ? SIZE_MAX : *truncate, always_base64};
+  browser.show = [selection = *selection, form = browser.form](const Browser::Seen& seen) {
+    return describe(selection, seen, form);
+  };
+  browser.finish = [call, is_audited = *exports && !call->query("after"),
+                    state = state_of(*selection)](json::array messages, auto next) {
+    json::object answer{{"messages", std::move(messages)}, {"next", nullptr}};
+    if (next) {
+      answer["next"] = fmt::format("{}-{}", next->priority, std::to_underlying(next->after));
+    }
+    if (is_audited) {
+      call->audit_note = fmt::format("export of {} messages", state);
+      call->commit(200, std::move(answer));
+    } else {
+      call->respond(200, answer);
+    }
+  };
+  narrow(call, **queue, std::move(*selection), [browser](engine::Selection narrowed) mutable {
+    browser.selection = std::move(narrowed);
+    Browser::start(std::move(browser));
+    return Result<>();
+  });
+  return {};
+}
+
+Result<> list_parked(const CallRef& call) {
+  const bool sees_all = call->user().has_role(engine::Role::monitoring);
+  std::vector<Row> rows;
+  for (const engine::VirtualHost* host : call->visible_hosts()) {
+    std::vector<const engine::Queue*> queues;
+    for (const auto& [name, queue] : host->queues()) {
+      if (queue->count(Part::parked) > 0 && !is_hidden(*queue) &&
+          (sees_all || call->user().check(engine::Right::read, *host, queue->kind(), name))) {
+        queues.push_back(queue.get());
+      }
+    }
+    std::ranges::sort(queues, {}, &engine::Queue::name);
+    for (const engine::Queue* queue : queues) {
+      for (const auto& [cause, count] : queue->parked_groups()) {
+        rows.push_back(row_of({{"vhost", host->name()},
+                               {"queue", queue->name()},
+                               {"cause", cause},
+                               {"count", count}}));
+        rows.back().name = queue->name();
+      }
+    }
+  }
+  return respond_with_list(call, std::move(rows));
+}
+
+}  // namespace waybill::api

@@ -1,0 +1,110 @@
+#include "engine/handling.hpp"
+
+#include "engine/placement.hpp"
+#include "engine/screening.hpp"
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+namespace {
+
+using Keeps = Successor::Keeps;
+using Step = Handling::Step;
+
+Result<Targets> targets_of(const Handling& handling, Queue& from, const Publication& publication) {
+  if (handling.action != Action::move) {
+    return Targets{&from};
+  }
+  if (handling.to) {
+    auto queue = from.host().queue(*handling.to, nullptr);
+    WAYBILL_TRY(queue);
+    return Targets{*queue};
+  }
+  auto exchange = from.host().exchange(handling.to_exchange);
+  WAYBILL_TRY(exchange);
+  Targets targets;
+  from.host().route(**exchange, publication, targets);
+  if (targets.empty()) {
+    return fail(Errc::not_found, "{} has no queue for the routing key '{}'",
+                (*exchange)->describe(), publication.message().routing_key);
+  }
+  return targets;
+}
+
+// Takes it out of its queue, lets `act` see to it, and discards it.
+template <typename Act>
+Step take_out(Context& context, storage::QueueIndex& index, const storage::Entry& seen,
+              std::function<void()> loaded, Act act) {
+  const auto entry = index.extract(seen.priority, seen.id);
+  if (!entry) {
+    return index.load_page_of(seen.priority, seen.id, std::move(loaded)) ? Step::loading
+                                                                         : Step::gone;
+  }
+  const storage::Journal::Group together(context.store.journal());
+  act();
+  index.discard(*entry);
+  Queue::of(index).activate();
+  return Step::done;
+}
+
+}  // namespace
+
+Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
+                             const storage::Slice::Item& item, std::function<void()> loaded) {
+  if (action == Action::count) {
+    return Step::done;
+  }
+  storage::QueueIndex& index = queue.index(part);
+  const auto event = [&](EventKind kind) { return queue.event_of(kind, item.entry, user); };
+  if (item.message.empty()) {
+    return take_out(context, index, item.entry, std::move(loaded),
+                    [&] { context.events.record(event(EventKind::lost)); });
+  }
+  const Message message = Message::decode(item.message);
+  if (action == Action::drop) {
+    if (context.events.is_behind()) {
+      return Step::no_disk;
+    }
+    return take_out(context, index, item.entry, std::move(loaded), [&] {
+      Event deleted = event(EventKind::deleted);
+      deleted.message = &message;
+      context.events.record(deleted);
+      allow_resend(context.duplicates, message, item.entry.id);
+    });
+  }
+
+  const bool is_early = action == Action::replay && part == Part::delayed;
+  Successor next(message, item.entry.id, is_early ? Keeps::everything : Keeps::nothing);
+  if (action == Action::move && !to) {
+    next.readdress(to_exchange, routing_key ? Bytes(*routing_key) : message.routing_key);
+  }
+  next.set_properties(properties ? Bytes(*properties) : message.properties);
+  next.set_body(body ? Bytes(*body) : message.body);
+  Publication publication;
+  WAYBILL_TRY(publication.take(next.message()));
+  const auto targets = targets_of(*this, queue, publication);
+  WAYBILL_TRY(targets);
+  // Even a queue that would drop its head for it: an operator does not mean that.
+  const auto is_full = [&](Queue* target) {
+    const bool stays = target == &queue && part == Part::waiting;
+    return !stays && target->is_full_for(publication.message().body.size());
+  };
+  if (std::ranges::any_of(*targets, is_full)) {
+    return Step::no_room;
+  }
+  if (!context.store.admit_move(item.entry.size + publication.message().body.size())) {
+    return Step::no_disk;
+  }
+  return take_out(context, index, item.entry, std::move(loaded), [&] {
+    if (action == Action::move) {
+      place(context, publication, *targets, event(EventKind::moved), {.host = queue.traced().host});
+      return;
+    }
+    if (action == Action::edit) {
+      Successor kept(message, item.entry.id, Keeps::everything);
+      original = keep_original(context, queue, kept.message(), event(EventKind::edited)).id;
+    }
+    edited = put_in_line(context, queue, publication.message(), event(EventKind::replayed)).id;
+  });
+}
+
+}  // namespace waybill::engine

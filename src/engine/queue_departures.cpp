@@ -1,0 +1,175 @@
+// How messages leave a queue's order other than to a consumer: to a retry, a dead-letter exchange
+// or the parked ones, or back from a delay. Each is held until it has been read and stored again.
+#include "engine/placement.hpp"
+#include "engine/screening.hpp"
+#include "engine/virtual_host.hpp"
+
+namespace waybill::engine {
+namespace {
+
+using storage::Entry;
+using State = storage::QueueIndex::Content::State;
+using Keeps = Successor::Keeps;
+
+constexpr Duration disk_patience = 5ms;
+
+}  // namespace
+
+bool Queue::give_back(const Entry& entry, Outcome outcome, Bytes user, storage::HoldId hold) {
+  const bool retries = outcome != Outcome::release && settings_.retry_policy && !closed_;
+  const bool leaves = retries || outcome == Outcome::reject;
+  Event event = event_of(leaves ? EventKind::rejected : EventKind::requeued, entry, user);
+  event.hold = std::to_underlying(hold);
+  if (outcome == Outcome::time_out) {
+    event.kind = EventKind::timed_out;
+    context_.events.record(event);
+    event.kind = EventKind::requeued;
+  }
+  if (outcome != Outcome::time_out || !leaves) {
+    context_.events.record(event);
+  }
+  if (!leaves) {
+    index_->put_back(entry);
+    activate();
+  } else if (retries) {
+    const Errand errand = outcome == Outcome::time_out ? Errand::retry_overdue : Errand::retry;
+    departures_.push_back({index_->hold(entry), errand, Reason::rejected});
+    activate();
+  } else {
+    shed(entry, Reason::rejected);
+  }
+  return leaves;
+}
+
+void Queue::shed(const Entry& entry, Reason reason) {
+  Event event = event_of(EventKind::shed, entry);
+  event.reason = reason;
+  if (reason != Reason::rejected) {
+    context_.events.record(event);
+  }
+  if (settings_.dead_letter_exchange || needs_contents()) {
+    departures_.push_back({index_->hold(entry), Errand::leave, reason});
+    activate();
+  } else {
+    event.kind = EventKind::discarded;
+    context_.events.record(event);
+    index_->discard(entry);
+  }
+}
+
+void Queue::release_due() {
+  storage::QueueIndex* delayed = find_index(Part::delayed);
+  const Time now = context_.clock.now();
+  if (delayed == nullptr || delayed->next_expiry() > now || !can_shed()) {
+    return;
+  }
+  std::vector<Entry> due = delayed->take_expired(now, slice);
+  std::ranges::sort(due, {}, [](const Entry& one) { return std::pair(one.expires(), one.id); });
+  for (const Entry& entry : due) {
+    departures_.push_back({delayed->hold(entry), Errand::come_due, Reason::none});
+  }
+  if (delayed->next_expiry() <= now) {
+    activate();
+  }
+}
+
+// Before a purge: what was only on its way to the line is delayed again, and goes with the rest.
+void Queue::recall_due() {
+  const auto kept = std::ranges::remove_if(departures_, [&](const Departure& departure) {
+    const bool is_due = departure.errand == Errand::come_due;
+    if (is_due) {
+      storage::QueueIndex& delayed = index(Part::delayed);
+      delayed.put_back(delayed.take(departure.hold));
+    }
+    return is_due;
+  });
+  departures_.erase(kept.begin(), kept.end());
+}
+
+void Queue::depart() {
+  storage::Holds& holds = context_.store.holds();
+  for (size_t departed = 0; !departures_.empty() && departed < slice; ++departed) {
+    const Departure departure = departures_.front();
+    const auto [entry, from] = holds[departure.hold];
+    const bool is_stored_again =
+        departure.errand != Errand::leave || settings_.dead_letter_exchange;
+    if (is_stored_again && !context_.store.admit_move(entry.size)) {
+      wake_timer_.start_within(disk_patience);
+      return;
+    }
+    const auto content = index_->read(entry);
+    if (content.state == State::cold) {
+      std::vector<Entry> next;
+      for (size_t number = 0; number < std::min(departures_.size(), slice); ++number) {
+        next.push_back(holds[departures_[number].hold].entry);
+      }
+      index_->fetch(next);
+      return;
+    }
+    departures_.pop_front();
+    activate();  // there may be room to shed more
+    const storage::Journal::Group together(context_.store.journal());
+    if (content.state == State::damaged) {
+      context_.events.record(event_of(EventKind::lost, entry));
+    } else {
+      send_on(departure, entry, Message::decode(content.message));
+    }
+    from->discard(from->take(departure.hold));
+  }
+}
+
+void Queue::send_on(const Departure& departure, const Entry& entry, const Message& message) {
+  if (departure.errand == Errand::come_due) {
+    put_in_line(context_, *this, Successor(message, entry.id, Keeps::everything).message(),
+                event_of(EventKind::came_due, entry));
+    return;
+  }
+  std::string why;
+  if (departure.errand != Errand::leave && !closed_) {
+    why = departure.errand == Errand::retry ? "rejected by a consumer"
+                                            : "held too long by a consumer";
+    // If the queue has lost its policy since the failure, it has one more try rather than none.
+    std::optional<Duration> delay = 0ms;
+    if (settings_.retry_policy) {
+      const auto policy = context_.retry_policies.find(*settings_.retry_policy);
+      const int64_t retries = message.annotations.integer(annotation::retries);
+      delay = policy != context_.retry_policies.end() ? policy->second.delay_after(retries)
+                                                      : std::nullopt;
+    }
+    if (delay) {
+      schedule_retry(entry, message, *delay, why);
+      return;
+    }
+  }
+  allow_resend(context_.duplicates, message, entry.id);
+  Event event = event_of(EventKind::discarded, entry);
+  event.reason = departure.reason;
+  if (settings_.dead_letter_exchange) {
+    dead_letter(context_, *this, message, event);
+  } else if (!why.empty()) {
+    Successor parked(message, entry.id, Keeps::attempts);
+    park(context_, *this, parked, why, std::move(event));
+  } else {
+    event.message = &message;
+    context_.events.record(event);
+  }
+}
+
+void Queue::schedule_retry(const Entry& entry, const Message& message, Duration delay, Bytes why) {
+  const Time now = context_.clock.now();
+  Successor next(message, entry.id, Keeps::nothing);
+  next.annotations()
+      .integer(annotation::retries, message.annotations.integer(annotation::retries) + 1)
+      .text(annotation::cause, why)
+      .integer(annotation::since, now.time_since_epoch().count());
+  if (const auto keys = message.annotations.find(annotation::filter_keys)) {
+    next.annotations().add(*keys);
+  }
+  if (entry.expires() != storage::never) {
+    next.annotations().integer(annotation::expires, entry.expires().time_since_epoch().count());
+  }
+  put_off(context_, *this, next.message(), std::min(now + delay, entry.expires()),
+          event_of(EventKind::retry_scheduled, entry));
+}
+
+}  // namespace waybill::engine

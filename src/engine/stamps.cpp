@@ -1,0 +1,36 @@
+#include "engine/stamps.hpp"
+
+namespace waybill::engine {
+
+void stamp(Context& context, const Queue& queue, Message& message) {
+  using Mode = EventSink::DepartureStamp::Mode;
+  const auto& [mode, departure_header] = context.events.departure_stamp;
+  const int64_t retries = message.annotations.integer(annotation::retries);
+  if (retries == 0 && mode == Mode::off && !queue.settings().ingress_timestamp) {
+    return;
+  }
+  Properties properties;
+  ensure(properties.decode(message.properties));
+  std::optional<TableWriter> headers;
+  const auto set = [&](Bytes name, int64_t value) {
+    headers = TableWriter(headers ? headers->view() : properties.headers(), {name});
+    headers->integer(name, value);
+  };
+  if (retries > 0) {
+    set(retries_header, retries);
+  }
+  if (queue.settings().ingress_timestamp) {
+    set(ingress_header, message.arrived.time_since_epoch().count());
+  }
+  if (mode == Mode::all ||
+      (mode == Mode::if_present && properties.headers().find(departure_header))) {
+    set(departure_header, context.clock.now().time_since_epoch().count());
+  }
+  if (headers) {
+    properties.set(Property::headers, headers->bytes());
+    context.stamped_properties = properties.encode();
+    message.properties = context.stamped_properties;
+  }
+}
+
+}  // namespace waybill::engine
