@@ -1,0 +1,26 @@
+#include "trace/journey.hpp"
+
+#include <array>
+#include <utility>
+
+namespace waybill::trace {
+namespace {
+
+constexpr std::array<Bytes, 7> state_names{"waiting",   "in-flight", "retrying", "parked",
+                                           "delivered", "expired",   "dropped"};
+
+}  // namespace
+
+Bytes name_of(State state) {
+  return state_names.at(std::to_underlying(state));
+}
+
+std::optional<State> parse_state(Bytes name) {
+  const auto* found = std::ranges::find(state_names, name);
+  if (found == state_names.end()) {
+    return std::nullopt;
+  }
+  return static_cast<State>(found - state_names.begin());
+}
+
+}  // namespace waybill::trace

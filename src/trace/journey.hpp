@@ -1,0 +1,116 @@
+// What the trace store says of a message, and how to ask for it. Any thread.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/clock.hpp"
+#include "base/containers.hpp"
+#include "base/ids.hpp"
+#include "base/pattern.hpp"
+
+namespace waybill::trace {
+
+// The least finished first.
+enum class State : uint8_t { waiting, in_flight, retrying, parked, delivered, expired, dropped };
+
+Bytes name_of(State state);
+std::optional<State> parse_state(Bytes name);
+
+struct QueueName {
+  uint64_t id = 0;
+  std::string host;
+  std::string name;
+  bool stored = false;
+};
+
+// A message's stay in one queue.
+struct Recipient {
+  QueueName queue;
+  MessageId id{};  // under which the queue has it, or last had it
+  State state = State::waiting;
+  Time since;
+  uint32_t attempts = 0;  // retries so far
+  std::string cause;
+  std::optional<Time> due;
+  std::vector<std::string> passed_to;  // the queues that have it instead
+};
+
+// What is absent is empty or zero.
+struct Step {
+  Bytes text;  // of the vocabulary
+  Time time;
+  std::string address;
+  std::string queue;
+  std::string user;
+  std::string cause;
+  uint32_t attempt = 0;
+  std::optional<Time> due;
+  uint64_t count = 0;  // of duplicates
+};
+
+struct Journey {
+  MessageId sequence{};
+  std::string id;
+  std::string host;
+  std::string source;  // empty if the arrival is no longer kept
+  std::string address;
+  std::string correlation_id;
+  std::string object_id;
+  std::string data_type;
+  Time arrived;
+  bool durable = false;
+  State state = State::dropped;
+  std::vector<Recipient> recipients;
+  std::vector<Step> steps;      // if they were asked for
+  uint64_t steps_left_out = 0;  // from the middle of a very long journey
+};
+
+// Someone who may not see everything: only what it sent in these hosts, and what became of other
+// messages in the queues that it may read.
+struct Viewer {
+  std::string user;
+  TextMap<Pattern> readable;  // by host
+};
+
+// Every condition that is given must hold.
+struct Query {
+  std::optional<MessageId> sequence;  // its own, or one that it was stored under later
+  std::optional<std::string> id;
+  std::optional<std::string> correlation_id;
+  std::optional<std::string> object_id;
+  std::optional<std::string> data_type;
+  std::optional<std::string> source;
+  std::optional<std::string> recipient;
+  std::optional<std::string> host;
+  std::optional<State> state;  // overall, or that of `recipient`
+  std::optional<Time> since;   // of the arrival
+  std::optional<Time> until;
+
+  std::optional<MessageId> after;  // the `next` of an earlier answer
+  size_t limit = 50;
+  bool with_steps = false;
+  bool patient = false;  // it takes as long as it needs to reach the limit or the end
+
+  std::optional<Viewer> viewer;
+  // Asked on the engine's thread about stored queues, since a crash can take away the event of a
+  // deletion. Without it they are all taken to exist.
+  std::function<bool(const QueueName&)> queue_exists;
+};
+
+struct Answer {
+  std::vector<Journey> journeys;  // newest first
+  std::optional<MessageId> next;  // there may be more
+  bool incomplete = false;        // some of the files could not be read
+};
+
+// The ids under which some messages were placed in a queue. They may have left since.
+struct Located {
+  std::vector<MessageId> ids;         // ascending
+  MessageId complete_from{};          // lower ids may be missing
+  MessageId lasting_complete_from{};  // the same for lasting messages alone; never higher
+};
+
+}  // namespace waybill::trace

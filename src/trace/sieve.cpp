@@ -1,0 +1,113 @@
+#include "trace/sieve.hpp"
+
+namespace waybill::trace {
+namespace {
+
+bool is_equal(const std::optional<std::string>& wanted, Bytes stored) {
+  return !wanted || (!stored.empty() && Bytes(*wanted).substr(0, longest_text) == stored);
+}
+
+uint64_t bound_of(Time time) {
+  return milliseconds_of(std::max(time, Time()));
+}
+
+}  // namespace
+
+Sieve::Sieve(const Query& query, std::optional<uint64_t> queue_id)
+    : query_(query),
+      queue_id_(queue_id),
+      arrivals_{bound_of(query.since.value_or(Time())),
+                bound_of(query.until.value_or(Time::max()))} {
+  if (query.sequence) {
+    hashes_.insert(hash_of_id(std::to_underlying(*query.sequence)));
+    return;
+  }
+  for (const auto* wanted : {&query.id, &query.correlation_id, &query.object_id}) {
+    if (*wanted && hashes_.empty()) {
+      hashes_.insert(hash_of_key(Bytes(**wanted).substr(0, longest_text)));
+    }
+  }
+}
+
+bool Sieve::may_pass(const Summary& summary) const {
+  if (query_.sequence) {
+    const auto sequence = std::to_underlying(*query_.sequence);
+    return summary.ids.overlaps({sequence, sequence}) && may_pass(summary.placed);
+  }
+  return (hashes_.empty() || summary.has_keys != 0) && may_pass(summary.placed);
+}
+
+bool Sieve::may_pass(const Coverage& coverage) const {
+  return coverage.arrivals.overlaps(arrivals_) &&
+         (!query_.after || coverage.ids.first < std::to_underlying(*query_.after));
+}
+
+bool Sieve::passes(const QueueName& queue) const {
+  return queue_id_.value_or(queue.id) == queue.id && is_equal(query_.recipient, queue.name) &&
+         is_equal(query_.host, queue.host);
+}
+
+bool Sieve::has_keys(const Entry& entry) const {
+  const auto& keys = entry.keys;
+  return (is_equal(query_.id, keys[key::header_id]) || is_equal(query_.id, keys[key::message_id]) ||
+          is_equal(query_.id, keys[key::envelope_id])) &&
+         is_equal(query_.correlation_id, keys[key::correlation_id]) &&
+         is_equal(query_.object_id, keys[key::object_id]) &&
+         is_equal(query_.data_type, keys[key::data_type]);
+}
+
+bool Sieve::names_a_part() const {
+  return query_.state == State::parked || query_.state == State::retrying;
+}
+
+// Only a placing can bring these two states about.
+bool Sieve::has_state(const Entry& entry) const {
+  if (query_.state == State::retrying) {
+    return entry.part() == Part::delayed && entry.retries > 0;
+  }
+  return query_.state != State::parked || entry.part() == Part::parked;
+}
+
+Span Sieve::passing(const Entry& entry, const Reading& reading) const {
+  if (!entry.is_placed_here() || !has_state(entry) || !has_keys(entry)) {
+    return {};
+  }
+  const uint64_t arrived = milliseconds_of(entry.arrived);
+  const Bytes host = entry.texts[slot::host];
+  if (!arrivals_.overlaps({arrived, arrived}) || !is_equal(query_.host, host) ||
+      (query_.viewer && !query_.viewer->readable.contains(host))) {
+    return {};
+  }
+  // A move does not know the source, which is checked again when the journey is whole.
+  if (entry.type == Entry::Type::arrival && !is_equal(query_.source, entry.texts[slot::source])) {
+    return {};
+  }
+  const auto is_named = [&](uint32_t label) {
+    const QueueName* queue = reading.queue(label);
+    return queue != nullptr && passes(*queue);
+  };
+  if (names_a_queue() && std::ranges::none_of(entry.targets, is_named)) {
+    return {};
+  }
+  const Span ids{entry.placed, entry.placed + entry.run - 1};
+  if (!query_.sequence) {
+    return ids;
+  }
+  const auto sequence = std::to_underlying(*query_.sequence);
+  if (entry.type == Entry::Type::move && entry.origin == sequence) {
+    return ids;
+  }
+  return ids.overlaps({sequence, sequence}) ? Span{sequence, sequence} : Span();
+}
+
+// An edit may have changed its keys, and so may the names of the id headers.
+bool Sieve::passed_before(const Entry& entry, const Reading& reading) const {
+  if (!entry.leaves_here() || !hashes_.empty() || names_a_part() ||
+      entry.kind == EventKind::replayed) {
+    return false;
+  }
+  const QueueName* from = reading.queue(entry.label);
+  return from != nullptr && passes(*from);
+}
+
+}  // namespace waybill::trace

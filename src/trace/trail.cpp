@@ -1,0 +1,361 @@
+#include "trace/trail.hpp"
+
+#include "trace/vocabulary.hpp"
+
+namespace waybill::trace {
+namespace {
+
+namespace cause {
+constexpr Bytes refused = "the queue was full";
+constexpr Bytes deleted = "deleted by an operator";
+constexpr Bytes moved = "moved by an operator";
+constexpr Bytes damaged = "its record on disk was damaged";
+constexpr Bytes purged = "the queue was purged";
+constexpr Bytes queue_deleted = "the queue was deleted";
+constexpr Bytes restarted = "the broker restarted";
+constexpr Bytes stopped =
+    "the broker restarted, and it was not persistent or its queue not durable";
+constexpr Bytes crashed =
+    "the broker crashed, and it was not persistent or its queue not durable; a delivery in the "
+    "last second before that may have gone unrecorded";
+constexpr Bytes gap = "later events may be missing, since the trace store could not be written";
+}  // namespace cause
+
+// Why a copy left its queue without being acknowledged.
+Bytes cause_of(const Entry& entry) {
+  switch (entry.kind) {
+    case EventKind::deleted:
+      return cause::deleted;
+    case EventKind::moved:
+      return cause::moved;
+    case EventKind::lost:
+      return cause::damaged;
+    case EventKind::dead_lettered:
+    case EventKind::discarded:
+      return std::array<Bytes, 4>{"", "rejected", "expired", "length limit"}.at(
+          std::to_underlying(entry.reason));
+    default:
+      return {};
+  }
+}
+
+std::string address_of(const Entry& entry) {
+  return trace::address_of(entry.texts[slot::exchange], entry.texts[slot::routing_key]);
+}
+
+void end(Trail::Stay& stay, const Entry& entry) {
+  stay.state = entry.reason == Reason::expired ? State::expired : State::dropped;
+  stay.since = entry.time;
+  stay.cause = cause_of(entry);
+  stay.sweep.reset();
+}
+
+Recipient recipient_of(const Trail::Stay& stay) {
+  Recipient recipient{*stay.queue, MessageId{stay.id}, stay.state,
+                      stay.since,  stay.attempts,      stay.cause};
+  if (stay.sweep) {
+    recipient.state = State::dropped;
+    recipient.since = stay.sweep->time;
+    recipient.cause = stay.sweep->cause;
+  } else if (stay.part == Part::delayed && !stay.is_over()) {
+    recipient.due = stay.due;
+  }
+  for (const QueueName* queue : stay.passed_to) {
+    recipient.passed_to.push_back(queue->name);
+  }
+  return recipient;
+}
+
+// Those that passed the message on count only if there are no others.
+State overall_state(const std::vector<Recipient>& recipients) {
+  std::pair least(true, State::dropped);
+  for (const Recipient& recipient : recipients) {
+    least = std::min(least, {!recipient.passed_to.empty(), recipient.state});
+  }
+  return least.second;
+}
+
+}  // namespace
+
+Trail::Trail(uint64_t origin, size_t most_steps)
+    : most_steps_(most_steps), journey_{.sequence = MessageId{origin}} {}
+
+void Trail::describe(const Entry& entry, uint64_t placed) {
+  if (placed >= described_by_) {
+    return;
+  }
+  described_by_ = placed;
+  const auto* id = std::find_if_not(entry.keys.begin(), entry.keys.begin() + key::envelope_id,
+                                    [](Bytes each) { return each.empty(); });
+  journey_.id = *id;
+  journey_.correlation_id = entry.keys[key::correlation_id];
+  journey_.object_id = entry.keys[key::object_id];
+  journey_.data_type = entry.keys[key::data_type];
+  journey_.host = entry.texts[slot::host];
+  journey_.source = entry.type == Entry::Type::arrival ? entry.texts[slot::source] : "";
+  journey_.address = address_of(entry);
+  journey_.arrived = entry.arrived;
+  journey_.durable = (entry.flags & flag::persistent) != 0;
+}
+
+void Trail::arrive(Stream stream, const Entry& entry, Queues targets, std::vector<size_t>& placed) {
+  describe(entry, origin());
+  last_placed_[stream] = origin();
+  if (Step* step = note(stream, text::arrived, entry.time, nullptr)) {
+    step->user = journey_.source;
+  }
+  if (entry.targets.empty()) {
+    note(stream, text::unroutable, entry.time, nullptr);
+  } else if (entry.part() == Part::delayed) {
+    if (Step* step = note(stream, text::delayed, entry.time, nullptr)) {
+      step->due = entry.due;
+    }
+  }
+  stays_.reserve(stays_.size() + targets.size());
+  for (const QueueName* queue : targets) {
+    placed.push_back(stays_.size());
+    stays_.push_back({queue, stream, origin()});
+    place(placed.back(), entry, origin());
+  }
+}
+
+void Trail::move(Stream stream, const Entry& entry, const QueueName* queue,
+                 std::optional<size_t> from, Queues targets, std::vector<size_t>& placed) {
+  describe(entry, entry.placed);
+  last_placed_[stream] = entry.placed;
+  // Of a move between the streams, the lasting half is the more likely to be kept.
+  if (stream == Stream::lasting || (entry.leaves_here() && entry.is_placed_here())) {
+    note_move(stream, entry, queue);
+  }
+  const bool passes_on = entry.kind == EventKind::dead_lettered || entry.kind == EventKind::moved;
+  if (from && entry.kind != EventKind::edited) {
+    if (!passes_on && entry.is_placed_here() && targets.size() == 1 && targets[0] == queue) {
+      place(*from, entry, entry.placed);
+      placed.push_back(*from);
+      return;
+    }
+    end(stays_[*from], entry);
+    stays_[*from].passed_to.assign(targets.begin(), targets.end());
+  }
+  for (const QueueName* target : entry.is_placed_here() ? targets : Queues()) {
+    placed.push_back(find_room(stream, target));
+    place(placed.back(), entry, entry.placed);
+  }
+}
+
+// A message that goes round and round has one stay in each queue.
+size_t Trail::find_room(Stream stream, const QueueName* queue) {
+  const auto found = std::ranges::find_if(stays_, [&](const Stay& stay) {
+    return stay.queue == queue && stay.stream == stream && !stay.passed_to.empty();
+  });
+  if (found != stays_.end()) {
+    return found - stays_.begin();
+  }
+  stays_.push_back({queue, stream, last_placed_[stream]});
+  return stays_.size() - 1;
+}
+
+void Trail::place(size_t stay, const Entry& entry, uint64_t id) {
+  Stay& placed = stays_[stay];
+  placed = {placed.queue, placed.stream, placed.first_id, id, entry.part()};
+  placed.attempts = entry.retries;
+  placed.since = entry.time;
+  placed.due = entry.due;
+  if (entry.part() == Part::parked) {
+    placed.state = State::parked;
+  } else if (entry.part() == Part::delayed && entry.retries > 0) {
+    placed.state = State::retrying;
+  }
+  if (placed.state != State::waiting) {
+    placed.cause = entry.texts[slot::cause];
+  }
+}
+
+void Trail::note_move(Stream stream, const Entry& entry, const QueueName* queue) {
+  Step* step = note(stream, wording_of(entry.kind, entry.reason).text, entry.time, queue);
+  if (step == nullptr) {
+    return;
+  }
+  step->user = entry.texts[slot::user];
+  step->cause = cause_of(entry);
+  if (entry.kind == EventKind::dead_lettered) {
+    const bool is_dropped = entry.reason == Reason::expired && entry.targets.empty();
+    step->address = is_dropped ? std::string(no_expiry_address) : address_of(entry);
+  } else if (entry.kind == EventKind::parked || entry.kind == EventKind::retry_scheduled) {
+    step->cause = entry.texts[slot::cause];
+    step->attempt = entry.retries;
+  }
+  if (entry.part() == Part::delayed) {
+    step->due = entry.due;
+  }
+}
+
+void Trail::apply(size_t stay, const Entry& entry) {
+  Stay& copy = stays_[stay];
+  if (Step* step =
+          note(copy.stream, wording_of(entry.kind, entry.reason).text, entry.time, copy.queue)) {
+    step->user = entry.texts[slot::user];
+    step->cause = cause_of(entry);
+    if (entry.kind == EventKind::discarded && entry.reason == Reason::expired) {
+      step->address = no_expiry_address;
+    }
+  }
+  // What a consumer does with a message of a deleted queue cannot bring it back.
+  if (copy.sweep && copy.sweep->kind != EventKind::queue_deleted) {
+    copy.sweep.reset();
+  }
+  copy.since = entry.time;
+  copy.restarted.reset();
+  copy.cause.clear();
+  if (entry.kind == EventKind::acknowledged || (entry.kind == EventKind::left && entry.settled)) {
+    copy.state = State::delivered;
+    copy.sweep.reset();
+  } else if (entry.kind == EventKind::requeued) {
+    copy.state = State::waiting;
+  } else if (entry.kind == EventKind::left || entry.kind == EventKind::rejected ||
+             entry.kind == EventKind::timed_out) {
+    copy.state = State::in_flight;
+  } else {
+    end(copy, entry);
+  }
+}
+
+void Trail::refuse(Stream stream, const Entry& entry, const QueueName& queue, uint64_t id) {
+  std::vector<Noted>& steps = steps_[stream];
+  if (!steps.empty() && steps.back().step.text == text::unroutable) {
+    steps.pop_back();
+  }
+  if (Step* step = note(stream, text::refused, entry.time, &queue)) {
+    step->cause = cause::refused;
+  }
+  stays_.push_back({.queue = &queue,
+                    .stream = stream,
+                    .first_id = id,
+                    .id = id,
+                    .state = State::dropped,
+                    .since = entry.time,
+                    .cause = std::string(cause::refused)});
+}
+
+void Trail::count_duplicates(const Entry& entry) {
+  duplicates_ += entry.count;
+  first_duplicate_ = std::min(first_duplicate_, entry.arrived);
+}
+
+void Trail::sweep(size_t stay, const Entry& entry) {
+  Stay& copy = stays_[stay];
+  const auto end_by = [&](Bytes user, Bytes why) {
+    copy.sweep =
+        std::make_unique<Stay::Sweep>(Stay::Sweep{entry.kind, entry.time, std::string(user), why});
+  };
+  if (copy.sweep) {
+    return;
+  }
+  if (entry.type == Entry::Type::gap) {
+    copy.cause = cause::gap;
+  } else if (entry.kind == EventKind::queue_deleted) {
+    end_by(entry.texts[slot::user], cause::queue_deleted);
+  } else if (entry.kind == EventKind::purged) {
+    if (copy.state != State::in_flight &&
+        (copy.part == Part::waiting || copy.part == Part::delayed)) {
+      end_by(entry.texts[slot::user], cause::purged);
+    }
+  } else if (copy.stream == Stream::transient || !copy.queue->stored) {
+    end_by({}, entry.settled ? cause::stopped : cause::crashed);
+  } else {
+    copy.restarted = copy.restarted.value_or(entry.time);
+    if (copy.state == State::in_flight) {
+      copy.state = copy.part == Part::parked ? State::parked : State::waiting;
+      copy.since = entry.time;
+      if (Step* step = note(copy.stream, text::requeued, entry.time, copy.queue)) {
+        step->cause = cause::restarted;
+      }
+    }
+  }
+}
+
+void Trail::lose_queue(size_t stay) {
+  sweep(stay, {.type = Entry::Type::sweep,
+               .kind = EventKind::queue_deleted,
+               .time = stays_[stay].restarted.value()});
+}
+
+Step* Trail::note(Stream stream, Bytes text, Time time, const QueueName* queue) {
+  if (most_steps_ == 0) {
+    return nullptr;
+  }
+  std::vector<Noted>& steps = steps_[stream];
+  if (steps.size() >= 3 * most_steps_) {
+    const auto middle = steps.begin() + static_cast<ptrdiff_t>(most_steps_);
+    steps.erase(middle, middle + static_cast<ptrdiff_t>(most_steps_));
+    journey_.steps_left_out += most_steps_;
+  }
+  const Time order = steps.empty() ? time : std::max(time, steps.back().order.first);
+  steps.push_back({{order, last_placed_[stream]}, step_of(text, time, queue)});
+  return &steps.back().step;
+}
+
+Step Trail::step_of(Bytes text, Time time, const QueueName* queue) const {
+  return queue != nullptr ? Step{text, time, queue->name, queue->name}
+                          : Step{text, time, journey_.address};
+}
+
+void Trail::gather_steps() {
+  std::vector<Noted> all = std::move(steps_.lasting);
+  std::ranges::move(steps_.transient, std::back_inserter(all));
+  const auto add = [&](Step step, Time not_before) {
+    all.push_back({{std::max(step.time, not_before), UINT64_MAX}, std::move(step)});
+    return &all.back().step;
+  };
+  for (const Stay& stay : stays_) {
+    if (const auto& sweep = stay.sweep; sweep && stay.part != Part::original) {
+      const Bytes text = sweep->kind == EventKind::started ? text::lost : text::deleted_or_moved;
+      Step* step = add(step_of(text, sweep->time, stay.queue), stay.since);
+      step->user = sweep->user;
+      step->cause = sweep->cause;
+    }
+  }
+  if (duplicates_ > 0) {
+    add(step_of(text::duplicate, first_duplicate_, nullptr), journey_.arrived)->count = duplicates_;
+  }
+  std::ranges::stable_sort(all, {}, &Noted::order);
+  for (size_t at = 0; at < all.size(); ++at) {
+    if (at < most_steps_ || at + most_steps_ >= all.size()) {
+      journey_.steps.push_back(std::move(all[at].step));
+    } else {
+      ++journey_.steps_left_out;
+    }
+  }
+}
+
+std::optional<Journey> Trail::finish(const std::optional<Viewer>& viewer) {
+  if (described_by_ == UINT64_MAX || (viewer && !viewer->readable.contains(journey_.host))) {
+    return std::nullopt;
+  }
+  const Pattern* readable =
+      viewer && viewer->user != journey_.source ? &viewer->readable.at(journey_.host) : nullptr;
+  const auto is_visible = [&](Bytes queue) {
+    return readable == nullptr || readable->matches(queue);
+  };
+  if (!std::ranges::is_sorted(stays_, {}, &Stay::first_id)) {
+    std::ranges::stable_sort(stays_, {}, &Stay::first_id);
+  }
+  for (const Stay& stay : stays_) {
+    if (stay.part != Part::original && is_visible(stay.queue->name)) {
+      Recipient& recipient = journey_.recipients.emplace_back(recipient_of(stay));
+      std::erase_if(recipient.passed_to, std::not_fn(is_visible));
+    }
+  }
+  if (readable != nullptr && journey_.recipients.empty()) {
+    return std::nullopt;
+  }
+  journey_.state = overall_state(journey_.recipients);
+  if (most_steps_ > 0) {
+    gather_steps();
+    std::erase_if(journey_.steps,
+                  [&](const Step& step) { return !step.queue.empty() && !is_visible(step.queue); });
+  }
+  return std::move(journey_);
+}
+
+}  // namespace waybill::trace

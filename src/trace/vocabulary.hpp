@@ -1,0 +1,49 @@
+// The names by which the log and journeys speak of events. Any thread.
+#pragma once
+
+#include <string>
+
+#include "trace/event.hpp"
+
+namespace waybill::trace {
+
+namespace text {
+// Those of ActiveMQ Artemis installations, on which dashboards depend.
+inline constexpr Bytes arrived = "MESSAGE_ARRIVED_AT_THE_SERVER";
+inline constexpr Bytes left = "MESSAGE_LEFT_THE_SERVER";
+inline constexpr Bytes expired = "MESSAGE_ARRIVED_AT_THE_EXPIRED_QUEUE";
+inline constexpr Bytes dead_lettered = "MESSAGE_ARRIVED_AT_THE_DEAD_LETTER_QUEUE";
+inline constexpr Bytes deleted_or_moved = "MESSAGE_DELETED_OR_MOVED";
+
+// Waybill's own.
+inline constexpr Bytes acknowledged = "MESSAGE_ACKNOWLEDGED";
+inline constexpr Bytes rejected = "MESSAGE_REJECTED";
+inline constexpr Bytes requeued = "MESSAGE_REQUEUED";
+inline constexpr Bytes timed_out = "MESSAGE_TIMED_OUT";
+inline constexpr Bytes retry_scheduled = "MESSAGE_RETRY_SCHEDULED";
+inline constexpr Bytes delayed = "MESSAGE_DELAYED";  // follows an arrival in Part::delayed
+inline constexpr Bytes came_due = "MESSAGE_CAME_DUE";
+inline constexpr Bytes unroutable = "MESSAGE_UNROUTABLE";  // follows an arrival in no queue
+inline constexpr Bytes refused = "MESSAGE_REFUSED";
+inline constexpr Bytes duplicate = "MESSAGE_DUPLICATE";
+inline constexpr Bytes overflowed = "MESSAGE_DROPPED_BY_LENGTH_LIMIT";
+inline constexpr Bytes discarded = "MESSAGE_DISCARDED";
+inline constexpr Bytes replayed = "MESSAGE_REPLAYED";
+inline constexpr Bytes edited = "MESSAGE_EDITED";
+inline constexpr Bytes lost = "MESSAGE_LOST";
+}  // namespace text
+
+// The address of a message that expired with nowhere to go.
+inline constexpr Bytes no_expiry_address = "UNDEFINED_EXPIRY_ADDRESS";
+
+struct Wording {
+  Bytes text;             // empty for `shed` and `started`, which are nobody's news
+  bool standard = false;  // one of Artemis's, which the log always has
+};
+
+Wording wording_of(EventKind kind, Reason reason);
+
+// The routing key for the default exchange; otherwise the exchange, a dot and the routing key.
+std::string address_of(Bytes exchange, Bytes routing_key);
+
+}  // namespace waybill::trace
