@@ -7,6 +7,10 @@
 
 namespace waybill::fakes {
 
+class NoEvents : public EventSink {
+  void record(const Event& /*event*/) override {}
+};
+
 class FakeMachine {
  public:
   FakeMachine(uint64_t seed, EventSink& events);

@@ -12,10 +12,6 @@ namespace {
 using amqp::Method;
 using net::FakeStream;
 
-class NoEvents : public EventSink {
-  void record(const Event& /*event*/) override {}
-};
-
 // The compute worker never runs, so a wrong password costs no Argon2 and is never answered.
 void settle(fakes::FakeMachine& machine, FakeStream& stream) {
   constexpr int most_turns = 1000;  // queues that feed each other may never rest
@@ -94,7 +90,7 @@ std::string login() {
 }
 
 Result<std::vector<Method>> converse(Bytes bytes, const Staging& staging) {
-  NoEvents events;
+  fakes::NoEvents events;
   fakes::FakeMachine machine(staging.splitting, events);
   machine.limits.segment_size = 16 * kib;
   machine.limits.block_size = kib;

@@ -105,7 +105,7 @@ void Participant::deliver_got(const engine::Delivery& delivery, uint64_t /*remai
 }
 
 void Participant::receive(const engine::Delivery& delivery, bool acknowledges) {
-  witness_.saw_delivery(delivery.message.body, delivery.redelivered, acknowledges);
+  witness_.saw_delivery(delivery.message.body, delivery.redelivered);
   if (acknowledges) {
     open_tags_.push_back(delivery.tag);
   }

@@ -164,7 +164,7 @@ void Scenario::drain(engine::Queue& queue) {
 }
 
 void Scenario::clear_parked(engine::Queue& queue) {
-  model_.check_size(parked_of(queue.name()), queue.index(engine::Queue::Role::parked).purge());
+  model_.check_size(parked_of(queue.name()), queue.index(Part::parked).purge());
   model_.begin_change();
   model_.purge(parked_of(queue.name()));
 }

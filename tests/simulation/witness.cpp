@@ -14,8 +14,7 @@ std::string make_body(uint64_t serial, size_t size) {
   return body;
 }
 
-void Witness::saw_delivery(Bytes body, bool redelivered, bool acknowledges) {
-  next_ack_is_automatic_ = !acknowledges;
+void Witness::saw_delivery(Bytes body, bool redelivered) {
   const auto serial = parse_number<uint64_t>(body.substr(1, body.find('>') - 1));
   require(body == make_body(serial.value_or(0), body.size()), "a body is corrupt");
   seen_ = {serial.value_or(0), redelivered};
@@ -45,33 +44,34 @@ void Witness::record(const Event& event) {
   if (muted) {
     return;
   }
-  const std::string queue(event.queue);
+  const std::string queue(event.queue != nullptr ? event.queue->name : "");
   switch (event.kind) {
     case EventKind::arrived:
       arrive(event.id);
       break;
     case EventKind::left:
       model_.deliver(queue, event.id, seen_, clock_.now());
+      if (event.settled) {
+        begin_change(false);
+        model_.remove(queue, event.id);
+      }
       break;
     case EventKind::requeued:
       model_.requeue(queue, event.id);
       break;
-    case EventKind::expired:
+    case EventKind::shed:
       model_.expire(queue, event.id, clock_.now());
-      [[fallthrough]];
-    case EventKind::rejected:
+      break;
+    case EventKind::discarded:
     case EventKind::acknowledged:
-      if (event.kind == EventKind::acknowledged || queue.front() == drops) {
-        begin_change(event.kind != EventKind::expired &&
-                     !std::exchange(next_ack_is_automatic_, false));
-        model_.remove(queue, event.id);
-      }
+      begin_change(event.reason != Reason::expired);
+      model_.remove(queue, event.id);
       break;
     case EventKind::dead_lettered:
     case EventKind::parked: {
       model_.begin_change();
       const Model::Published dead = model_.remove(queue, event.id);
-      model_.add(event.kind == EventKind::parked ? parked_of(queue) : graveyard, event.successor,
+      model_.add(event.kind == EventKind::parked ? parked_of(queue) : graveyard, event.placing->id,
                  {.serial = dead.serial, .persistent = dead.persistent});
       break;
     }

@@ -34,7 +34,7 @@ class Witness : public EventSink {
 
   void record(const Event& event) override;
   // Just before its `left` event.
-  void saw_delivery(Bytes body, bool redelivered, bool acknowledges);
+  void saw_delivery(Bytes body, bool redelivered);
   void begin_commit(std::deque<Expected> publishes);
   void end_commit() { commit_.reset(); }
 
@@ -49,7 +49,6 @@ class Witness : public EventSink {
   const Clock& clock_;
   Model::Seen seen_{};
   std::optional<size_t> commit_;
-  bool next_ack_is_automatic_ = false;
 };
 
 }  // namespace waybill::simulation

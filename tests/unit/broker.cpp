@@ -177,8 +177,10 @@ std::vector<std::string> Broker::findings() {
 }
 
 void Broker::record(const Event& event) {
-  events.push_back(
-      {event.kind, event.id, std::string(event.queue), std::string(event.user), event.successor});
+  const bool moves = event.placing != nullptr && event.kind != EventKind::arrived;
+  events.push_back({event.kind, event.id,
+                    std::string(event.queue != nullptr ? event.queue->name : ""),
+                    std::string(event.user), moves ? event.placing->id : MessageId{}});
 }
 
 void Broker::deliver_got(const engine::Delivery& delivery, uint64_t /*remaining*/) {

@@ -1,7 +1,6 @@
 #include <gtest/gtest.h>
 
 #include "fakes/fake_machine.hpp"
-#include "trace/event_counts.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -38,7 +37,7 @@ class LoggingIn : public testing::Test {
 
   const Logins::Origin guesser{"192.0.2.1"};
   const Logins::Origin elsewhere{"192.0.2.2"};
-  EventCounts events;
+  fakes::NoEvents events;
   fakes::FakeMachine machine{1, events};
 };
 

@@ -23,14 +23,14 @@ class QueueFlow : public testing::Test {
   // Each parked message, as its body and the reason. They stay where they are.
   Lines parked(Bytes queue) {
     using State = storage::QueueIndex::Content::State;
-    storage::QueueIndex& index = broker.queue(queue).index(engine::Queue::Role::parked);
+    storage::QueueIndex& index = broker.queue(queue).index(Part::parked);
     std::vector<storage::Entry> seen;
     Lines lines;
     for (int attempt = 0; attempt < 100 && index.ready().count > 0; ++attempt) {
       const storage::Entry* entry = index.front();
       if (entry != nullptr && index.read(*entry).state == State::ready) {
         const Message message = Message::decode(index.read(*entry).message);
-        const Bytes why = message.annotations.text(engine::annotation::parked_because);
+        const Bytes why = message.annotations.text(annotation::cause);
         lines.push_back(std::string(message.body) + ": " + std::string(why));
         seen.push_back(index.pop());
         continue;
@@ -60,12 +60,19 @@ class QueueFlow : public testing::Test {
   }
 
   Lines story() const {
-    constexpr std::array<const char*, event_kind_count> names{
-        "arrived", "unroutable", "refused",       "left",   "acknowledged", "requeued", "rejected",
-        "expired", "overflowed", "dead_lettered", "parked", "purged",       "lost"};
+    using enum EventKind;
+    const std::map<EventKind, std::string> names{
+        {arrived, "arrived"},     {dead_lettered, "dead_lettered"},
+        {parked, "parked"},       {acknowledged, "acknowledged"},
+        {discarded, "discarded"}, {left, "left"},
+        {requeued, "requeued"},   {rejected, "rejected"},
+        {shed, "shed"},           {refused, "refused"}};
     Lines lines;
     for (const auto& [kind, id, queue, user, successor] : broker.events) {
-      std::string line = names.at(std::to_underlying(kind));
+      if (kind == started) {
+        continue;
+      }
+      std::string line = names.at(kind);
       line += " " + std::to_string(std::to_underlying(id));
       line += queue.empty() ? "" : " in " + queue;
       line += user.empty() ? "" : " by " + user;
@@ -132,8 +139,8 @@ TEST_F(QueueFlow, TheSinkFollowsAnExpiredMessageToItsSuccessor) {
   broker.publish("q", {"order"}, {.expiration = "50"});
   broker.pass(1s);
   EXPECT_EQ(broker.drain("dead"), Bodies{"order"});
-  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "expired 1 in q", "dead_lettered 1 in q as 2",
-                            "left 2 in dead by ann", "acknowledged 2 in dead by ann"}));
+  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "shed 1 in q", "dead_lettered 1 in q as 2",
+                            "left 2 in dead by ann"}));
 }
 
 TEST_F(QueueFlow, TheSinkHearsOfMessagesThatFindNoRoom) {
@@ -143,8 +150,8 @@ TEST_F(QueueFlow, TheSinkHearsOfMessagesThatFindNoRoom) {
   for (const Bytes key : {"drops", "refuses", "nowhere"}) {
     broker.publish(key, {"order"});
   }
-  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "overflowed 1 in drops", "arrived 2 by ann",
-                            "refused 2 in refuses", "arrived 3 by ann", "unroutable 3"}));
+  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "shed 1 in drops", "discarded 1 in drops",
+                            "arrived 2 by ann", "refused 2 in refuses", "arrived 3 by ann"}));
 }
 
 }  // namespace
