@@ -20,8 +20,20 @@ Result<> report(const CallRef& call, bool is_well, Bytes reason, json::object fa
 }  // namespace
 
 Result<> check_alarms(const CallRef& call) {
-  return report(call, !call->engine().context().store.is_full(),
-                "resource alarm(s) in effect: disk");
+  if (call->engine().context().store.is_full()) {
+    return report(call, false, "resource alarm(s) in effect: disk");
+  }
+  const auto error = call->server().tracer().write_error();
+  return report(call, !error, error.value_or(""));
+}
+
+Result<> check_trace(const CallRef& call) {
+  const trace::Tracer& tracer = call->server().tracer();
+  if (const auto error = tracer.write_error()) {
+    return report(call, false, *error);
+  }
+  const auto error = tracer.settings_error();
+  return report(call, !error, "the trace settings file is not in force: " + error.value_or(""));
 }
 
 Result<> check_in_service(const CallRef& call) {

@@ -18,7 +18,9 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
   if (route.handler == import_definitions) {
     return 64 * mib;
   }
-  return route.handler == publish ? mib + 2 * settings.max_message_size : mib;
+  return route.handler == publish || route.handler == edit_and_replay
+             ? mib + 2 * settings.max_message_size
+             : mib;
 }
 
 // A browser sends a login that it remembers even for a form on somebody else's page.
@@ -39,9 +41,11 @@ void run(const CallRef& call) {
 
 }  // namespace
 
-Server::Server(const storage::Environment& environment, engine::Engine& engine)
+Server::Server(const storage::Environment& environment, engine::Engine& engine,
+               trace::Tracer& tracer)
     : environment_(environment),
       engine_(engine),
+      tracer_(tracer),
       editor_(environment, engine),
       audit_log_(environment, engine.context()),
       started_(environment.clock.uptime()),

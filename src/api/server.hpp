@@ -8,6 +8,7 @@
 #include "api/route.hpp"
 #include "definitions/editor.hpp"
 #include "net/http.hpp"
+#include "trace/tracer.hpp"
 
 namespace waybill::api {
 
@@ -35,7 +36,7 @@ struct NodeFacts {
 
 class Server {
  public:
-  Server(const storage::Environment& environment, engine::Engine& engine);
+  Server(const storage::Environment& environment, engine::Engine& engine, trace::Tracer& tracer);
   // Its connections must have gone.
   ~Server();
 
@@ -48,6 +49,7 @@ class Server {
 
   // For handlers.
   engine::Engine& engine() const { return engine_; }
+  trace::Tracer& tracer() const { return tracer_; }
   definitions::Editor& editor() { return editor_; }
   AuditLog& audit_log() { return audit_log_; }
   Duration uptime() const { return engine_.context().clock.uptime() - started_; }
@@ -69,6 +71,7 @@ class Server {
 
   const storage::Environment environment_;
   engine::Engine& engine_;
+  trace::Tracer& tracer_;
   definitions::Editor editor_;
   AuditLog audit_log_;
   const Duration started_;

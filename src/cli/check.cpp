@@ -7,7 +7,7 @@ namespace waybill::cli {
 
 Result<> check(const std::filesystem::path& data) {
   set_log_level(LogLevel::off);
-  auto node = Node::open(data, storage::DataFolder::IfMissing::fail, {});
+  auto node = Node::open(data, Node::Purpose::verify, {});
   WAYBILL_TRY(node);
   WAYBILL_TRY((*node)->folder().catalog().verify());
   auto findings = (*node)->engine().verify();

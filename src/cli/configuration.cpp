@@ -6,6 +6,14 @@
 namespace waybill::cli {
 namespace {
 
+using std::chrono::days;
+
+constexpr uint64_t tib = uint64_t{1} << 40;
+constexpr uint64_t most_disk = 1024 * tib;
+constexpr Duration ten_years = days(3650);
+constexpr Duration longest_duplicates_window = days(365);
+constexpr int64_t most_duplicate_ids = 30'000'000;
+
 Result<uint16_t> port_of(const TomlValue& value) {
   const auto port = value.is_false() ? 0 : value.integer(1, UINT16_MAX);
   if (!port) {
@@ -37,17 +45,18 @@ void add_ports(TomlFile& file, const std::string& section, Ports& ports) {
            [&](const TomlValue& value) { return add_proxies(ports, value); });
 }
 
+Result<std::filesystem::path> path_of(const TomlValue& value, const std::filesystem::path& folder) {
+  auto text = value.text();
+  WAYBILL_TRY(text);
+  if (text->empty()) {
+    return fail(Errc::malformed, "it must name a file");
+  }
+  return folder / *text;
+}
+
 void add_tls(TomlFile& file, const std::filesystem::path& folder, net::TlsSettings& tls) {
   const auto add_path = [&](const char* key, std::filesystem::path& path) {
-    file.add(key, [&path, folder](const TomlValue& value) -> Result<> {
-      auto text = value.text();
-      WAYBILL_TRY(text);
-      if (text->empty()) {
-        return fail(Errc::malformed, "it must name a file");
-      }
-      path = folder / *text;
-      return {};
-    });
+    file.add(key, [&](const TomlValue& value) { return assign(path, path_of(value, folder)); });
   };
   add_path("tls.certificate", tls.certificate);
   add_path("tls.key", tls.key);
@@ -82,11 +91,56 @@ Result<> add_virtual_hosts(Configuration& configuration, const TomlValue& value)
   return {};
 }
 
+void add_trace(TomlFile& file, const std::filesystem::path& folder, Configuration& read) {
+  trace::LogOptions& log = read.trace.log;
+  file.add("trace.log", [&](const TomlValue& value) {
+    return assign(log.path, path_of(value, value.text() == "stdout" ? "" : folder));
+  });
+  file.add("trace.log_own_events",
+           [&](const TomlValue& value) { return assign(log.own_events, value.flag()); });
+  file.add("trace.log_max_size", [&](const TomlValue& value) {
+    return assign(log.max_size, value.size(kib, most_disk));
+  });
+  file.add("trace.log_files",
+           [&](const TomlValue& value) { return assign(log.files, value.integer(1, 1000)); });
+  file.add("trace.settings", [&](const TomlValue& value) {
+    return assign(read.trace.settings, path_of(value, folder));
+  });
+  file.add("trace.reload_check_period_ms", [&](const TomlValue& value) {
+    return assign(read.trace.reload_check_period, value.integer(1, 24h / 1ms));
+  });
+  file.add("trace.keep", [&](const TomlValue& value) {
+    return assign(read.trace_keep, value.duration(1s, ten_years));
+  });
+  file.add("trace.max_size", [&](const TomlValue& value) {
+    return assign(read.trace_max_size, value.size(mib, most_disk));
+  });
+}
+
+void add_duplicates(TomlFile& file, engine::Settings& engine) {
+  file.add("duplicates.window", [&](const TomlValue& value) {
+    return assign(engine.duplicates.window, value.duration(1s, longest_duplicates_window));
+  });
+  file.add("duplicates.capacity", [&](const TomlValue& value) {
+    return assign(engine.duplicates.capacity, value.integer(1000, most_duplicate_ids));
+  });
+  file.add("duplicates.identical_a_minute", [&](const TomlValue& value) {
+    return assign(engine.duplicates.identical_a_minute, value.integer(1, 1'000'000'000));
+  });
+}
+
 }  // namespace
 
+Configuration configuration_keeping_all() {
+  Configuration configuration{.trace_keep = ten_years, .trace_max_size = most_disk};
+  configuration.engine.duplicates.window = longest_duplicates_window;
+  configuration.engine.duplicates.capacity = most_duplicate_ids;
+  return configuration;
+}
+
 Result<Configuration> read_configuration(const std::filesystem::path& file) {
-  constexpr uint64_t tib = uint64_t{1} << 40;
   Configuration read;
+  const std::filesystem::path folder = file.parent_path();
   TomlFile toml;
   toml.add("virtual_hosts", [&](const TomlValue& value) { return add_virtual_hosts(read, value); });
 
@@ -105,7 +159,7 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
   toml.add("http.request_timeout", [&](const TomlValue& value) {
     return assign(read.http.request_timeout, value.duration(10ms, 1h));
   });
-  add_tls(toml, file.parent_path(), read.tls);
+  add_tls(toml, folder, read.tls);
 
   toml.add("limits.max_message_size", [&](const TomlValue& value) {
     return assign(read.engine.max_message_size, value.size(1, 512 * mib));
@@ -116,12 +170,17 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
   toml.add("limits.backlog", [&](const TomlValue& value) {
     return assign(read.engine.backlog_limit, value.integer(0, INT64_MAX));
   });
+  toml.add("limits.consumer_timeout", [&](const TomlValue& value) {
+    return assign(read.engine.consumer_timeout, value.duration(0s, ten_years));
+  });
+  add_duplicates(toml, read.engine);
+  add_trace(toml, folder, read);
 
   toml.add("storage.memory_budget", [&](const TomlValue& value) {
     return assign(read.memory_budget, value.size(2 * mib, tib));
   });
   toml.add("storage.disk_reserve", [&](const TomlValue& value) {
-    return assign(read.disk_reserve, value.size(mib, 1024 * tib));
+    return assign(read.disk_reserve, value.size(mib, most_disk));
   });
 
   toml.add("log.level", [&](const TomlValue& value) {

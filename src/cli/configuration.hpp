@@ -8,6 +8,7 @@
 #include "net/proxy_header.hpp"
 #include "net/tls_context.hpp"
 #include "protocols/amqp/handshake.hpp"
+#include "trace/tracer.hpp"
 
 namespace waybill::cli {
 
@@ -30,7 +31,14 @@ struct Configuration {
   size_t memory_budget = storage::Limits().memory_budget;
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
   LogLevel log_level = LogLevel::info;
+  trace::Tracer::Options trace;
+  Duration trace_keep = trace::StoreLimits().keep;
+  std::optional<uint64_t> trace_max_size;  // otherwise it follows from the size of the disk
 };
+
+// For a command that is not told the broker's configuration: it forgets nothing that any would
+// keep.
+Configuration configuration_keeping_all();
 
 // A mistake is reported as "FILE:LINE: …".
 Result<Configuration> read_configuration(const std::filesystem::path& file);

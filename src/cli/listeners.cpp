@@ -99,7 +99,7 @@ std::optional<Time> Listeners::certificate_expiry() const {
 
 void Listeners::reload_certificate(const Clock& clock) {
   if (!tls_) {
-    log_info("SIGHUP reloads the TLS certificate, and there is none");
+    log_info("SIGHUP: there is no TLS certificate to reload");
   } else if (const auto loaded = tls_->load(); !loaded) {
     log_error("keeping the TLS certificate that is in force: {}", loaded.error().text);
   } else {

@@ -13,10 +13,11 @@ constexpr Duration goodbye_patience = 500ms;
 
 }  // namespace
 
-Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
-                                         storage::DataFolder::IfMissing if_missing,
+Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data, Purpose purpose,
                                          const Configuration& configuration) {
-  auto folder = storage::DataFolder::open(data, if_missing);
+  using IfMissing = storage::DataFolder::IfMissing;
+  auto folder = storage::DataFolder::open(
+      data, purpose == Purpose::serve ? IfMissing::create : IfMissing::fail);
   WAYBILL_TRY(folder);
   auto space = folder->journal().space();
   WAYBILL_TRY(space);
@@ -24,14 +25,29 @@ Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data,
   limits.memory_budget = configuration.memory_budget;
 
   auto node = std::make_unique<Node>(std::move(*folder));
-  auto engine =
-      engine::Engine::open(node->environment(), limits, configuration.engine, node->events_);
+  EventSink* events = &node->no_tracer_;
+  if (purpose != Purpose::verify) {
+    WAYBILL_TRY(node->open_tracer(configuration, space->total));
+    events = &node->tracer();
+  }
+  auto engine = engine::Engine::open(node->environment(), limits, configuration.engine, *events);
   WAYBILL_TRY(engine);
   node->engine_ = std::move(*engine);
   for (const int signal : {SIGTERM, SIGINT}) {
     node->loop_.on_signal(signal, [&self = *node] { self.begin_stop(); });
   }
   return node;
+}
+
+Result<> Node::open_tracer(const Configuration& configuration, uint64_t disk_size) {
+  auto disk = folder_.open_trace();
+  WAYBILL_TRY(disk);
+  trace_disk_ = std::move(*disk);
+  trace::StoreLimits limits{.keep = configuration.trace_keep};
+  limits.max_size =
+      configuration.trace_max_size.value_or(std::min(limits.max_size, disk_size / 10));
+  return tracer_.emplace(loop_.clock(), loop_.workers(), *trace_disk_, limits)
+      .open(configuration.trace);
 }
 
 std::filesystem::path Node::password_file() const {
@@ -85,9 +101,10 @@ void Node::begin_stop() {
 
 bool Node::end_turn() {
   const bool more = engine_->end_turn();
+  tracer_->end_turn();
   engine::Context& context = engine_->context();
   if (context.store.journal().failure() ||
-      (context.stopping && loop_.connection_count() == 0 && engine_->close())) {
+      (context.stopping && loop_.connection_count() == 0 && tracer_->close() && engine_->close())) {
     loop_.stop();
   }
   return more;

@@ -4,15 +4,16 @@
 #include "cli/configuration.hpp"
 #include "net/loop.hpp"
 #include "storage/data_folder.hpp"
-#include "trace/event_counts.hpp"
 
 namespace waybill::cli {
 
 class Node {
  public:
+  // Only serving makes a missing folder. Verifying changes no file, and so has no tracer.
+  enum class Purpose : uint8_t { serve, repair, verify };
+
   // The engine has its definitions, and is not recovered yet.
-  static Result<std::unique_ptr<Node>> open(const std::filesystem::path& data,
-                                            storage::DataFolder::IfMissing if_missing,
+  static Result<std::unique_ptr<Node>> open(const std::filesystem::path& data, Purpose purpose,
                                             const Configuration& configuration);
   explicit Node(storage::DataFolder folder) : folder_(std::move(folder)) {}
   ~Node() { loop_.shut_down(); }
@@ -23,6 +24,7 @@ class Node {
   }
   net::Loop& loop() { return loop_; }
   engine::Engine& engine() { return *engine_; }
+  trace::Tracer& tracer() { return *tracer_; }
 
   // Serves until SIGTERM or SIGINT, and then stops cleanly. A failed sync ends it at once.
   // `after_engine` has its part in the end of each turn.
@@ -34,11 +36,18 @@ class Node {
   std::filesystem::path password_file() const;
 
  private:
+  struct NoTracer : EventSink {
+    void record(const Event& /*event*/) override {}
+  };
+
+  Result<> open_tracer(const Configuration& configuration, uint64_t disk_size);
   bool end_turn();
 
   storage::DataFolder folder_;
+  std::unique_ptr<storage::Disk> trace_disk_;
   net::Loop loop_;
-  EventCounts events_;
+  NoTracer no_tracer_;
+  std::optional<trace::Tracer> tracer_;
   std::unique_ptr<engine::Engine> engine_;
   Timer stop_timer_{loop_.clock(), [this] { loop_.abort_connections(); }};
 };

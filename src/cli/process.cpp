@@ -38,11 +38,15 @@ api::NodeFacts::Usage measure_process() {
           files.rlim_cur};
 }
 
-std::string node_name() {
+std::string host_name() {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   const Bytes name = host.data();
-  return fmt::format("waybill@{}", name.substr(0, name.find('.')));
+  return std::string(name.substr(0, name.find('.')));
+}
+
+std::string node_name() {
+  return "waybill@" + host_name();
 }
 
 }  // namespace waybill::cli

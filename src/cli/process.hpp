@@ -10,6 +10,8 @@ void prepare_process();
 
 api::NodeFacts::Usage measure_process();
 
+// Without its domain.
+std::string host_name();
 // "waybill@HOST"
 std::string node_name();
 

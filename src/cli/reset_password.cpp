@@ -11,7 +11,7 @@ Result<> reset_password(const std::filesystem::path& data, const std::string& us
     return fail(Errc::malformed, "a user's name must have 1 to 255 bytes");
   }
   set_log_level(LogLevel::warning);
-  auto opened = Node::open(data, storage::DataFolder::IfMissing::fail, {});
+  auto opened = Node::open(data, Node::Purpose::repair, configuration_keeping_all());
   WAYBILL_TRY(opened);
   Node& node = **opened;
   api::AuditLog audit_log(node.environment(), node.engine().context());

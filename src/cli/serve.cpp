@@ -1,5 +1,7 @@
 #include "cli/serve.hpp"
 
+#include <csignal>
+
 #include "base/quantities.hpp"
 #include "base/version.hpp"
 #include "cli/listeners.hpp"
@@ -47,7 +49,7 @@ api::NodeFacts facts_of(Listeners& listeners) {
   return facts;
 }
 
-void print_summary(Node& node, const Listeners& listeners, bool dev) {
+void print_summary(std::FILE* out, Node& node, const Listeners& listeners, bool dev) {
   size_t queues = 0;
   uint64_t messages = 0;
   for (const auto& [host_name, host] : node.engine().hosts()) {
@@ -56,16 +58,19 @@ void print_summary(Node& node, const Listeners& listeners, bool dev) {
       messages += queue->size();
     }
   }
-  const auto line = [](Bytes label, const std::string& text) {
-    fmt::print("  {:<16}{}\n", label, text);
+  const auto line = [out](Bytes label, const std::string& text) {
+    fmt::print(out, "  {:<16}{}\n", label, text);
   };
-  fmt::print("Waybill {} is ready\n", version());
+  fmt::print(out, "Waybill {} is ready\n", version());
   for (const Listeners::Open& listener : listeners.list()) {
     line(listener.label, listener.address.text());
   }
   line("Data", fmt::format("{} ({} queues, {} messages, {} free)",
                            node.password_file().parent_path().string(), queues, messages,
                            format_size(node.engine().context().store.space().free())));
+  if (trace::Log* log = node.tracer().log()) {
+    line("Trace log", log->writer().status().path);
+  }
   if (std::error_code unknown; std::filesystem::exists(node.password_file(), unknown)) {
     line("Login",
          fmt::format("{}, with the password in {}", first_user, node.password_file().string()));
@@ -73,7 +78,7 @@ void print_summary(Node& node, const Listeners& listeners, bool dev) {
   if (dev) {
     line("Login", "guest, with the password guest (for this run only)");
   }
-  std::ignore = std::fflush(stdout);
+  std::ignore = std::fflush(out);
 }
 
 }  // namespace
@@ -86,14 +91,19 @@ Result<> serve(const ServeOptions& options) {
   prepare_process();
   auto prepared = Listeners::prepare(*configuration, options.port_offset, options.dev);
   WAYBILL_TRY(prepared);
-  auto opened = Node::open(options.data, storage::DataFolder::IfMissing::create, *configuration);
+  auto opened = Node::open(options.data, Node::Purpose::serve, *configuration);
   WAYBILL_TRY(opened);
   Node& node = **opened;
   const std::unique_ptr<Listeners> listeners = std::move(*prepared);
 
   amqp::Server amqp{node.engine(), configuration->amqp};
-  api::Server api(node.environment(), node.engine());
+  api::Server api(node.environment(), node.engine(), node.tracer());
   WAYBILL_TRY(api.restore());
+  node.tracer().start_log(configuration->trace.log, {host_name(), node.engine().id()});
+  trace::Log* const log = node.tracer().log();
+  if (log != nullptr) {
+    node.loop().on_signal(SIGHUP, [log] { log->writer().reopen(); });
+  }
   WAYBILL_TRY(node.engine().recover());
   WAYBILL_TRY(add_first_definitions(node, *configuration, options.dev));
 
@@ -103,8 +113,16 @@ Result<> serve(const ServeOptions& options) {
                                             [&](const auto& call) { api.handle(call); })});
   if (result) {
     api.node = facts_of(*listeners);
-    print_summary(node, *listeners, options.dev);
+    print_summary(configuration->trace.log.is_stdout() ? stderr : stdout, node, *listeners,
+                  options.dev);
     result = node.run([&] { api.end_turn(); });
+  }
+  if (log != nullptr && log->writer().is_hung()) {
+    // All else is done, and waiting for that worker could take for ever.
+    if (!result) {
+      log_error("{}", result.error().text);
+    }
+    std::_Exit(result ? EXIT_SUCCESS : EXIT_FAILURE);
   }
   node.loop().shut_down();  // the connections go before their servers
   return result;

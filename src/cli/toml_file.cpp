@@ -20,6 +20,13 @@ bool TomlValue::is_false() const {
   return flag != nullptr && !flag->get();
 }
 
+Result<bool> TomlValue::flag() const {
+  if (const auto* flag = node_.value.as_boolean()) {
+    return flag->get();
+  }
+  return fail(Errc::malformed, "it must be true or false, without quotes");
+}
+
 Result<std::string> TomlValue::text() const {
   if (const auto* text = node_.value.as_string()) {
     return text->get();

@@ -19,6 +19,7 @@ class TomlValue {
   explicit TomlValue(const Node& node) : node_(node) {}
 
   bool is_false() const;
+  Result<bool> flag() const;
   Result<std::string> text() const;
   Result<std::vector<std::string>> texts() const;
   Result<int64_t> integer(int64_t least, int64_t most) const;

@@ -46,6 +46,9 @@ void Queue::accept_with_limits(MessageId id, Time expires) {
 }
 
 void Queue::run() {
+  if (context_.events.pauses_queues) [[unlikely]] {
+    return wake_timer_.start_within(1ms);
+  }
   expire();
   deliver();
   trim();

@@ -123,6 +123,7 @@ class EventSink {
 
   // Messages that are discarded or purged must be read for it first.
   bool wants_contents = false;
+  bool pauses_queues = false;  // holding publishers has not been enough
   DepartureStamp departure_stamp;
 };
 

@@ -19,7 +19,7 @@ std::string normalise(Bytes bytes) {
   if (const bool little = bytes.starts_with("\xff\xfe"); little || bytes.starts_with("\xfe\xff")) {
     std::u16string units;
     for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-      units += little ? load<uint16_t>(&bytes[at]) : load_big<uint16_t>(&bytes[at]);
+      units += little ? load<char16_t>(&bytes[at]) : load_big<char16_t>(&bytes[at]);
     }
     text = boost::locale::conv::utf_to_utf<char>(units);
   }

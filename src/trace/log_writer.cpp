@@ -85,7 +85,7 @@ void LogWriter::finish(const LogFile::Outcome& outcome, uint64_t lines) {
   } else if (writing_.empty() && std::exchange(status_.error, std::nullopt)) {
     log_info("the trace log is written again; {} lines were dropped so far", status_.dropped);
   }
-  if (writing_.empty() && writing_.capacity() > 4 * behind_size) {
+  if (writing_.empty() && writing_.capacity() > 8 * behind_size) {
     writing_ = {};
   }
 

@@ -31,6 +31,8 @@ class LogWriter {
   }
   void end_turn();
   bool is_behind() const { return filling_.size() > behind_size && !status_.error; }
+  // A backlog that drains or expires makes lines with no publisher.
+  bool is_far_behind() const { return filling_.size() > 3 * behind_size && !status_.error; }
 
   // After another program has moved the file away.
   void reopen();
@@ -43,7 +45,7 @@ class LogWriter {
 
  private:
   static constexpr size_t behind_size = 2 * mib;
-  // Consumers and operators add lines while publishers wait.
+  // Some lines come whoever is held, such as those of acknowledgements.
   static constexpr size_t most_waiting = 64 * mib;
 
   bool has_lines() const { return !writing_.empty() || !filling_.empty(); }

@@ -48,6 +48,7 @@ void Tracer::end_turn() {
   store_.end_turn();
   if (log_) {
     log_->writer().end_turn();
+    pauses_queues = log_->writer().is_far_behind();
   }
 }
 

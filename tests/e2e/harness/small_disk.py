@@ -37,6 +37,9 @@ class SmallDisk:
     def has(self, name: str) -> bool:
         return (self._outside / name).exists()
 
+    def read(self, name: str) -> bytes:
+        return (self._outside / name).read_bytes()
+
     def free(self) -> None:
         (self._outside / "filler").unlink()
 
