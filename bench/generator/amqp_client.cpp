@@ -103,18 +103,11 @@ class AmqpClient : public Client {
 
  protected:
   PublishTemplate content(const std::string& method_bytes) const {
-    constexpr uint64_t has_delivery_mode = 0x1000;
-    constexpr uint64_t has_message_id = 0x80;
-    std::string header = be<2>(60) + be<2>(0) + be<8>(options_.size) +
-                         be<2>(has_delivery_mode | (options_.message_id ? has_message_id : 0)) +
-                         be<1>(options_.persistent ? 2 : 1);
-    if (options_.message_id) {
-      header += short_string(std::string(PublishTemplate::id_digits, '0'));
-    }
     PublishTemplate result;
-    result.bytes = method_bytes + frame(header_frame, 1, header);
-    if (options_.message_id) {
-      result.ids_at.push_back(result.bytes.size() - 1 - PublishTemplate::id_digits);
+    result.bytes = method_bytes;
+    add_content_header(result);
+    if (options_.stamp != "timed") {
+      result.stamp_mask = {.id = options_.stamp == "fixed" ? 0 : UINT64_MAX, .sent_ns = 0};
     }
     result.stamp_at = result.bytes.size() + frame_head_size;
     size_t part_size = frame_max_ - frame_overhead;
@@ -129,6 +122,30 @@ class AmqpClient : public Client {
  private:
   static std::string closing(uint64_t id) {
     return method(id, be<2>(200) + short_string("") + be<4>(0));
+  }
+
+  void add_content_header(PublishTemplate& publish) const {
+    constexpr uint64_t has_headers = 0x2000;
+    constexpr uint64_t has_delivery_mode = 0x1000;
+    constexpr uint64_t has_message_id = 0x80;
+    bool with_header = !options_.uuid_header.empty();
+    bool with_id = options_.message_id || options_.uuid;
+    std::string header =
+        be<2>(60) + be<2>(0) + be<8>(options_.size) +
+        be<2>((with_header ? has_headers : 0) | has_delivery_mode | (with_id ? has_message_id : 0));
+    auto end = [&] { return publish.bytes.size() + frame_head_size + header.size(); };
+    if (with_header) {
+      std::string value = long_string(std::string(uuid_size, '0'));
+      header += long_string(short_string(options_.uuid_header) + 'S' + value);
+      publish.uuids_at.push_back(end() - uuid_size);
+    }
+    header += be<1>(options_.persistent ? 2 : 1);
+    if (with_id) {
+      size_t size = options_.uuid ? uuid_size : PublishTemplate::id_digits;
+      header += short_string(std::string(size, '0'));
+      (options_.uuid ? publish.uuids_at : publish.ids_at).push_back(end() - size);
+    }
+    publish.bytes += frame(header_frame, 1, header);
   }
 
   bool has_exchange() const { return options_.exchange != "default"; }
@@ -262,7 +279,8 @@ class AmqpClient : public Client {
     unacked_ = 0;
   }
 
-  const std::string ack_ = method(basic_ack, be<8>(0) + be<1>(options_.ack_every > 1 ? 1 : 0));
+  const std::string ack_ = method(options_.reject ? basic_nack : basic_ack,
+                                  be<8>(0) + be<1>(options_.ack_every > 1 ? 1 : 0));
   size_t frame_max_ = 131072;
   uint64_t subscription_ = 0;
   uint64_t tag_ = 0;

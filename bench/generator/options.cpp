@@ -73,7 +73,13 @@ void describe_messages(CLI::App& app, Options& options, std::string& ack) {
   app.add_option("--ack", ack, "auto, each, or N for one cumulative ack every N messages");
   app.add_option("--prefetch", options.prefetch, "Unacknowledged messages allowed a subscription")
       ->check(CLI::Range(1, 65535));
+  app.add_flag("--reject", options.reject, "Answer with basic.nack wherever --ack would ack");
   app.add_flag("--message-id", options.message_id, "Put a unique id on each message");
+  app.add_flag("--uuid", options.uuid, "Put a UUID on each message as its id, alike in every run");
+  app.add_option("--uuid-header", options.uuid_header, "Put that UUID in a header of this name");
+  app.add_option("--stamp", options.stamp,
+                 "untimed repeats another run's bodies; fixed makes all copies of one, ids too")
+      ->check(CLI::IsMember({"timed", "untimed", "fixed"}));
 }
 
 void need(bool holds, const char* why) {
@@ -133,6 +139,11 @@ void validate_run(const Options& options) {
   need(options.mode != "publish" || options.confirm > 0,
        "--mode publish needs --confirm, or nothing is verified");
   need(options.ack_every <= options.prefetch, "--prefetch must be at least --ack");
+  need(!options.reject || options.ack_every > 0, "--reject needs --ack");
+  need(!options.uuid || !options.message_id, "a message has --uuid or --message-id, not both");
+  need(options.uuid_header.size() <= 255, "--uuid-header takes at most 255 bytes");
+  need(options.stamp != "fixed" || options.mode == "publish",
+       "--stamp fixed needs --mode publish, as copies cannot be told apart");
   need(options.bindings >= options.queues, "--bindings must be at least --queues");
   need(!options.fanout || options.consumers <= options.queues,
        "fanout takes at most one consumer a queue");
@@ -148,6 +159,9 @@ void validate_run(const Options& options) {
 void validate_protocol(const Options& options) {
   const std::string& protocol = options.protocol;
   need(protocol == "amqp" || options.queue_type.empty(), "--queue-type is for AMQP");
+  bool has_uuids = options.uuid || !options.uuid_header.empty();
+  need(protocol == "amqp" || !(options.reject || has_uuids || options.stamp != "timed"),
+       "--reject, --uuid, --uuid-header and --stamp are for AMQP");
   if (protocol == "mqtt" || protocol == "relay") {
     need(options.consumers == options.queues, "this protocol needs --consumers equal to --queues");
     need(protocol == "relay" || !options.message_id, "MQTT 3.1.1 has no message id");

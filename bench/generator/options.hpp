@@ -66,7 +66,11 @@ struct Options {
   uint64_t prefetch = 1000;
   uint64_t ack_every = 0;  // 0: the broker expects no acks
   bool persistent = false;
+  bool reject = false;
   bool message_id = false;
+  bool uuid = false;
+  std::string uuid_header;
+  std::string stamp = "timed";
 
   // Derived from the above.
   bool fanout = false;

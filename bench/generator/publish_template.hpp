@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "generator/ledger.hpp"
+#include "generator/uuid.hpp"
 #include "wire/buffer.hpp"
 
 namespace bench {
@@ -25,6 +26,8 @@ struct PublishTemplate {
   }
 
   void write(Buffer& out, Stamp stamp) const {
+    stamp.id &= stamp_mask.id;
+    stamp.sent_ns &= stamp_mask.sent_ns;
     char* to = out.append(bytes);
     std::memcpy(to + stamp_at, &stamp, sizeof stamp);
     if (packet_id_at != 0) {
@@ -37,12 +40,17 @@ struct PublishTemplate {
         id >>= 4;
       }
     }
+    for (size_t at : uuids_at) {
+      write_uuid(to + at, stamp.id);
+    }
   }
 
   std::string bytes;
+  Stamp stamp_mask{.id = UINT64_MAX, .sent_ns = UINT64_MAX};  // the bits that are sent
   size_t stamp_at = 0;
   size_t packet_id_at = 0;  // MQTT only
   std::vector<size_t> ids_at;
+  std::vector<size_t> uuids_at;
 };
 
 }  // namespace bench

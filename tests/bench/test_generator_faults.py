@@ -160,6 +160,10 @@ def test_checks_what_survives_a_crash(
         ("--count 3 --producers 2", "multiple of --producers"),
         ("--mode publish", "needs --confirm"),
         ("--mode recover --progress 1:2", "DELIVERED:CONFIRMED:SENT"),
+        ("--reject", "needs --ack"),
+        ("--uuid --message-id", "not both"),
+        ("--stamp fixed", "needs --mode publish"),
+        ("--uuid-header id --protocol stomp", "are for AMQP"),
     ],
 )
 def test_refuses_bad_options(options: str, complaint: str) -> None:
