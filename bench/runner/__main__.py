@@ -14,17 +14,35 @@ from .broker import Broker
 from .comparison import Comparison
 from .errors import BenchError, require
 from .generator import Generator
-from .scenarios import admin, big_backlog, crash, idle_queues, soak, sparse
+from .scenarios import (
+    admin,
+    big_backlog,
+    crash,
+    duplicates,
+    idle_queues,
+    journeys,
+    parked,
+    retries,
+    soak,
+    sparse,
+)
 from .scenarios.scenario import positive
 
 ROOT = Path(__file__).resolve().parents[2]
 BROKER_SYNTAX = "NAME=PROTOCOL:PORT:COMMAND"
+API_SCENARIOS = {
+    "journeys": journeys,
+    "duplicates": duplicates,
+    "retries": retries,
+    "parked": parked,
+}
 SCENARIOS = {
     "soak": soak,
     "big-backlog": big_backlog,
     "idle-queues": idle_queues,
     "sparse": sparse,
     "crash": crash,
+    **API_SCENARIOS,
 }
 
 
@@ -67,6 +85,7 @@ def comparison_parser() -> argparse.ArgumentParser:
     parser.add_argument("--duration", type=float, default=5, help="measured seconds a run (5)")
     parser.add_argument("--warmup", type=float, default=1, help="unmeasured seconds first (1)")
     parser.add_argument("--repeat", type=positive, default=1, help="runs of each workload (1)")
+    parser.add_argument("--trace-log", action="store_true", help="turn Waybill's JSON log on")
     parser.add_argument("--list", action="store_true", help="only list the workloads")
     parser.add_argument("--table", type=Path, metavar="FILE", help="only print saved results")
     return parser
@@ -80,6 +99,9 @@ def compare(args: argparse.Namespace) -> None:
     spoken = entrants[lineup.WAYBILL].ports
     chosen = [each for each in workloads.select(args.workloads) if each.protocol_among(spoken)]
     require(bool(chosen), f"those workloads do not run on {', '.join(spoken)}")
+    if args.trace_log:
+        require("amqp" in spoken, "--trace-log needs a Waybill that speaks amqp")
+        entrants[lineup.WAYBILL] = lineup.with_trace_log(entrants[lineup.WAYBILL])
 
     args.folder.mkdir(parents=True, exist_ok=True)
     output = args.folder / time.strftime("%Y%m%d-%H%M%S.jsonl")
@@ -105,6 +127,8 @@ def run_scenario(name: str, arguments: list[str]) -> None:
     args = parser.parse_args(arguments)
     entrant = args.broker or lineup.waybill(args.build, lineup.free_offset())
     require("amqp" in entrant.ports, "the scenarios need a broker that speaks amqp")
+    if name in API_SCENARIOS:
+        entrant = lineup.with_http(entrant)
     with Broker(entrant, args.folder) as broker:
         broker.start()
         scenario.run(Generator(args.build, broker, "amqp", args.extra), args)

@@ -23,6 +23,12 @@ def accepts(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
+def install(entrant: Entrant) -> None:
+    if entrant.install:
+        status = subprocess.call(entrant.install)
+        require(status == 0, f"cannot install {entrant.name}; --peers can leave it out")
+
+
 class Broker:
     """Leaving the `with` block kills the broker and deletes its data."""
 
@@ -59,6 +65,8 @@ class Broker:
         ports = self.entrant.ports.values()
         for port in ports:
             require(is_free(port), f"port {port}, which {name} needs, is in use")
+        for file, text in self.entrant.files.items():
+            (self.data / file).write_text(text)
         command = [word.replace("{data}", str(self.data)) for word in self.entrant.command]
         with self.log.open("ab") as log:
             try:
@@ -94,13 +102,16 @@ class Broker:
         shutil.rmtree(self.data)
         self.data.mkdir(mode=0o700)
 
-    def disk_mib(self) -> float:
+    def disk_bytes(self, subfolder: str = "") -> int:
         blocks = 0
-        for folder, _, names in os.walk(self.data):
+        for folder, _, names in os.walk(self.data / subfolder):
             for name in names:
                 with contextlib.suppress(FileNotFoundError):
                     blocks += Path(folder, name).lstat().st_blocks
-        return round(blocks / 2048, 1)
+        return blocks * 512
+
+    def disk_mib(self) -> float:
+        return round(self.disk_bytes() / 2**20, 1)
 
     def anonymous_mib(self) -> float:
         """0 while it is stopped."""

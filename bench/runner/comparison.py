@@ -2,17 +2,17 @@
 
 import json
 import signal
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from .broker import Broker
-from .errors import BenchError, require
+from .broker import Broker, install
+from .errors import BenchError
 from .generator import Generator, Result, describe_faults
 from .lineup import Entrant
+from .management import call
 from .workloads import Workload
 
 SETTLE_S = 2  # for a broker to finish starting before its memory is read
@@ -41,9 +41,7 @@ class Comparison:
         """Saves each result as it comes, so that an interrupted comparison keeps what it has."""
         entrants = [entrant for entrant in entrants if self._plan(entrant)]
         for entrant in entrants:
-            if entrant.install:
-                status = subprocess.call(entrant.install)
-                require(status == 0, f"cannot install {entrant.name}; --peers can leave it out")
+            install(entrant)
         results = []
         with output.open("w") as file:
             for entrant in entrants:
@@ -67,7 +65,8 @@ class Comparison:
                 generator = Generator(self.build, broker, protocol, self.extra)
                 labels = {"broker": entrant.name, "workload": workload.name, "protocol": protocol}
                 try:
-                    results = list(self._run_once(generator, workload))
+                    runs = self._run_once(generator, workload)
+                    results = [with_log_checked(broker, result) for result in runs]
                 except BenchError as error:
                     yield labels | {"error": str(error), "ok": False}
                     return
@@ -103,6 +102,17 @@ def backlog(generator: Generator, options: str) -> Iterator[Result]:
         result = generator.run(f"{options} --mode declare")
         yield result | {"workload": name, "ready_s": round(time.monotonic() - began, 3)}
     yield generator.run(f"{options} --mode consume") | {"workload": "backlog-drain"}
+
+
+def with_log_checked(broker: Broker, result: Result) -> Result:
+    """A broker that drops lines of its trace log has not paid for them."""
+    if not (broker.entrant.keeps_trace_log and result["ok"]):
+        return result
+    log = call(broker, "GET", "trace").json()["log"]
+    result = result | {"log_lines": log["lines"], "log_lines_dropped": log["dropped"]}
+    if log["error"]:  # which shows before the first line is counted as dropped
+        return result | {"error": f"in the trace log: {log['error']}", "ok": False}
+    return result | {"ok": log["dropped"] == 0}
 
 
 def show_progress(result: Result) -> None:

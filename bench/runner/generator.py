@@ -4,6 +4,7 @@ import contextlib
 import json
 import shlex
 import subprocess
+import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,8 +26,22 @@ FAULTS = (
     "stray_confirms",
     "unsent",
     "left_in_queues",
+    "log_lines_dropped",
     "error",
 )
+
+
+def scramble(value: int) -> int:
+    value = (value + 0x9E3779B97F4A7C15) % 2**64
+    value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+    value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
+    return value ^ value >> 31
+
+
+def uuid_of(producer: int, sequence: int) -> str:
+    """What `--uuid` puts on that message; see generator/uuid.hpp."""
+    high = scramble(producer << 48 | sequence)
+    return str(uuid.UUID(int=high << 64 | scramble(high)))
 
 
 def describe_faults(result: Result) -> str:

@@ -4,7 +4,7 @@ import argparse
 import random
 import shlex
 import socket
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .errors import BenchError
@@ -34,6 +34,8 @@ class Entrant:
     command: list[str]  # becomes the broker, in the foreground; {data} stands for its folder
     install: list[str] = field(default_factory=list)
     options: dict[str, str] = field(default_factory=dict)  # for the generator, by protocol
+    files: dict[str, str] = field(default_factory=dict)  # written into its folder, by name
+    keeps_trace_log: bool = False
 
 
 def is_free(port: int) -> bool:
@@ -61,6 +63,22 @@ def waybill(build: Path, offset: int) -> Entrant:
     flags = ["--dev", "--data", "{data}", "--port-offset", str(offset)]
     command = [str(build / "waybill"), "serve", *flags]
     return Entrant(WAYBILL, ports_of(WAYBILL_PROTOCOLS, offset), command)
+
+
+def with_http(entrant: Entrant) -> Entrant:
+    """The API's port is as far from its usual one as AMQP's is."""
+    offset = entrant.ports["amqp"] - USUAL_PORTS["amqp"]
+    return replace(entrant, ports=entrant.ports | {"http": HTTP_PORT + offset})
+
+
+def with_trace_log(entrant: Entrant) -> Entrant:
+    """The log is in Waybill's data folder, so it is on the disk that is measured."""
+    return replace(
+        with_http(entrant),
+        command=[*entrant.command, "--config", "{data}/waybill.toml"],
+        files={"waybill.toml": '[trace]\nlog = "trace.jsonl"\n'},
+        keeps_trace_log=True,
+    )
 
 
 def peer(name: str, build: Path, offset: int) -> Entrant:

@@ -81,6 +81,8 @@ def rows(results: list[Result], brokers: list[str]) -> Iterator[list[str]]:
 
 
 def remarks(results: list[Result]) -> Iterator[str]:
+    if any("log_lines" in result for result in results):
+        yield f"- {WAYBILL} ran with its JSON trace log on"
     for result in results:
         run = f"{result['broker']}, {result['workload']}"
         if not result["ok"]:

@@ -35,7 +35,7 @@ def test_ratio_is_the_peers_time_over_waybills(capsys: pytest.CaptureFixture[str
 
 def test_a_refused_login_or_a_short_list_gives_no_figure(tmp_path: Path) -> None:
     offset = lineup.free_offset()
-    with Broker(admin.with_http(lineup.waybill(BUILD, offset), offset), tmp_path) as broker:
+    with Broker(lineup.with_http(lineup.waybill(BUILD, offset)), tmp_path) as broker:
         broker.start()
         with pytest.raises(BenchError, match="ACCESS_REFUSED"):
             login_storm.storm(broker.entrant.ports["amqp"], clients=1)

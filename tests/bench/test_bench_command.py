@@ -8,6 +8,7 @@ import pytest
 from bench_programs import RELAY, WAYBILL, run_bench
 
 from bench.runner import lineup
+from bench.runner.scenarios.scenario import show_lookups
 
 BRIEFLY = ("--duration", "0.5", "--warmup", "0")
 
@@ -31,6 +32,41 @@ def test_compares_waybill_with_the_relay(tmp_path: Path) -> None:
     assert done.stdout.startswith("| workload | measure | waybill | relay |")
     assert done.stdout.count("×") == 2
     assert [result["delivered"] > 0 for result in saved_results(tmp_path)] == [True] * 4
+
+
+def test_waybill_can_be_compared_with_its_trace_log_on(tmp_path: Path) -> None:
+    arguments = ("durable-1k", "--trace-log", "--peers", "relay", "--extra", "--count 20000")
+    done = run_bench(tmp_path, *arguments)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "waybill ran with its JSON trace log on" in done.stdout
+    ours, relayed = saved_results(tmp_path)
+    assert ours["log_lines"] > 0
+    assert "log_lines" not in relayed
+
+
+def test_a_trace_log_that_cannot_be_written_gives_no_figure(tmp_path: Path) -> None:
+    offset = lineup.free_offset()
+    # A folder has the log's name, so the log cannot be opened.
+    script = f'mkdir "$1/trace.jsonl"; exec "$0" serve --dev --port-offset {offset} --data "$@"'
+    command = shlex.join(["sh", "-c", script, str(WAYBILL), "{data}"])
+    arguments = ("durable-1k", "--trace-log", "--peers", "none", "--extra", "--count 1000")
+    done = run_bench(tmp_path, *arguments, "--broker", f"waybill=amqp:{5672 + offset}:{command}")
+    assert done.returncode == 1
+    assert "error in the trace log: cannot open" in done.stdout
+
+
+def test_a_figure_is_shown_beside_its_target(capsys: pytest.CaptureFixture[str]) -> None:
+    show_lookups("ids", [0.001, 0.003, 0.02])
+    assert capsys.readouterr().out.splitlines() == [
+        "ids, median: 3 ms (target: under 20, met)",
+        "ids, worst: 20 ms (target: under 20, MISSED)",
+    ]
+
+
+def test_parked_fails_when_nothing_was_parked(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "parked", "--count", "10", "--extra=--mode=publish")
+    assert done.returncode == 1
+    assert "parked-0 has 10 messages, not 0" in done.stderr
 
 
 def test_a_backlog_is_filled_restarted_and_drained(tmp_path: Path) -> None:
@@ -65,6 +101,10 @@ def test_a_broker_that_does_not_start_is_named(tmp_path: Path) -> None:
         ("idle-queues --count 100 --settle 0", "queues: 100"),
         ("sparse --mib 6 --every 2 --settle 0", "kept: 3 messages"),
         ("crash --rounds 5 --longest 0.2", "round 5:"),
+        ("journeys --count 3000 --queues 10 --lookups 5", "bytes (target: under 150,"),
+        ("duplicates --count 5000 --ids 3000 --resend 1000", "one trace entry: 4,999"),
+        ("retries --count 3000", "after the restart: 3,000 messages"),
+        ("parked --count 3000 --lookups 5", "intact and in order: 3,000 messages"),
     ],
     ids=lambda text: text.split()[0],
 )
@@ -81,6 +121,9 @@ def test_waybill_passes_a_small_scenario(tmp_path: Path, arguments: str, figure:
         ("idle-queues --count 2 --settle 0", "NOT_FOUND"),
         ("sparse --mib 1 --every 1 --settle 0", "NOT_FOUND"),
         ("crash --rounds 1 --extra=--patience=3", "after crash 1: lost"),
+        ("journeys --count 20 --queues 2 --lookups 1", "gave 404"),
+        ("duplicates --count 10 --ids 10", "after the resend, filtered-0 has 10 messages, not 0"),
+        ("retries --count 10", "retried-0 gave 404"),
     ],
     ids=lambda text: text.split()[0],
 )

@@ -1,16 +1,14 @@
 """Measures the HTTP API beside RabbitMQ's, then what polling and mass logins cost Waybill."""
 
 import argparse
-import dataclasses
 import statistics
-import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from .. import lineup
-from ..broker import START_TIMEOUT_S, Broker
+from ..broker import START_TIMEOUT_S, Broker, install
 from ..errors import BenchError, require
 from ..generator import Generator, verified
 from ..management import call
@@ -149,21 +147,16 @@ def measure_polling(generator: Generator, args: argparse.Namespace) -> None:
     show("cost of polling", 100 * (1 - medians[True] / medians[False]), "%")
 
 
-def with_http(entrant: lineup.Entrant, offset: int) -> lineup.Entrant:
-    return dataclasses.replace(entrant, ports=entrant.ports | {"http": lineup.HTTP_PORT + offset})
-
-
 def run(args: argparse.Namespace) -> None:
     offset = lineup.free_offset()
     peers = {}
     for name in lineup.parse_peers(args.peers):
-        entrant = with_http(lineup.peer(name, args.build, offset), offset)
-        installed = subprocess.call(entrant.install) == 0
-        require(installed, f"cannot install {name}; --peers none leaves it out")
+        entrant = lineup.with_http(lineup.peer(name, args.build, offset))
+        install(entrant)
         with Broker(entrant, args.folder) as broker:
             broker.start()
             peers[name] = time_api(broker, args.queues, args.repeat)
-    with Broker(with_http(lineup.waybill(args.build, offset), offset), args.folder) as broker:
+    with Broker(lineup.with_http(lineup.waybill(args.build, offset)), args.folder) as broker:
         broker.start()
         print_timings(time_api(broker, args.queues, args.repeat), peers)
         measure_polling(Generator(args.build, broker, "amqp", args.extra), args)

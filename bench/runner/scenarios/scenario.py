@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import statistics
 import threading
 import time
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from ..table import figure
 # Three hours at 20,000 messages a second must fit, and so must a broker a hundred times slower.
 NO_TIME_LIMIT = "--duration 10000000"
 PROBE_TIMEOUT_S = 120
+MEMORY_LIMIT_MIB = 64
+LOOKUP_LIMIT_MS = 20
 
 
 def positive(text: str) -> int:
@@ -28,12 +31,43 @@ def show(label: str, value: float, unit: str = "") -> None:
     print(f"{label}: {figure(value)} {unit}".rstrip(), flush=True)
 
 
+def show_target(label: str, value: float, unit: str, target: str, met: bool) -> None:
+    """A miss fails nothing, since the figure depends on the machine."""
+    show(label, value, f"{unit} (target: {target}, {'met' if met else 'MISSED'})")
+
+
+def show_under(label: str, value: float, unit: str, limit: float) -> None:
+    show_target(label, value, unit, f"under {limit:g}", value < limit)
+
+
+def show_lookups(label: str, seconds: list[float]) -> None:
+    show_under(f"{label}, median", statistics.median(seconds) * 1000, "ms", LOOKUP_LIMIT_MS)
+    show_under(f"{label}, worst", max(seconds) * 1000, "ms", LOOKUP_LIMIT_MS)
+
+
 @contextlib.contextmanager
 def open_channel(broker: Broker) -> Iterator[Any]:
     """A pika channel without heartbeats, so that it may sit unused."""
     parameters = pika.ConnectionParameters("127.0.0.1", broker.entrant.ports["amqp"], heartbeat=0)
     with pika.BlockingConnection(parameters) as connection:
         yield connection.channel()
+
+
+def publish_one(broker: Broker, queue: str, body: bytes, **properties: Any) -> None:
+    """Declares a durable queue, and returns once a persistent message in it is confirmed."""
+    with open_channel(broker) as channel:
+        channel.queue_declare(queue, durable=True)
+        channel.confirm_delivery()
+        channel.basic_publish("", queue, body, pika.BasicProperties(delivery_mode=2, **properties))
+
+
+def crash_and_restart(broker: Broker) -> None:
+    # Acks and rejections get no confirm of their own, but are on disk before a later message is.
+    publish_one(broker, "last-before-the-crash", b"")
+    broker.stop()
+    began = time.monotonic()
+    broker.start()
+    show("restart after kill -9", time.monotonic() - began, "s")
 
 
 def round_trip_s(channel: Any, queue: str) -> float:
