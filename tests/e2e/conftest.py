@@ -9,6 +9,7 @@ higher. That is how the expectations are checked against RabbitMQ 4.2, where eve
 import itertools
 import os
 from contextlib import ExitStack
+from functools import partial
 
 import pytest
 
@@ -17,6 +18,7 @@ pytest.register_assert_rewrite("harness")
 from harness.amqp import Connection, new_queue, unique  # noqa: E402
 from harness.api import Api, path  # noqa: E402
 from harness.broker import AMQP_PORT, HTTP_PORT, Broker  # noqa: E402
+from harness.host import Host  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 
 
@@ -141,3 +143,40 @@ def own_broker(new_broker):
 @pytest.fixture
 def own_api(own_broker):
     return Api(own_broker.http_port)
+
+
+@pytest.fixture
+def host(api, connect, cleanup):
+    """A new virtual host on the shared broker, as a `Host`."""
+    made = Host(api, unique("vhost"), connect)
+    api.put(path("vhosts", made.name))
+
+    @cleanup.callback
+    def remove():
+        api.request("DELETE", path("vhosts", made.name))
+        for name in made.retry_policies:
+            api.request("DELETE", path("retry-policies", name))
+
+    return made
+
+
+@pytest.fixture
+def host_of(connect):
+    """Gives the default virtual host of a started broker."""
+    return lambda broker: Host(Api(broker.http_port), "/", partial(connect, broker))
+
+
+@pytest.fixture
+def own_host(own_broker, host_of):
+    return host_of(own_broker)
+
+
+@pytest.fixture
+def restart_own(own_broker, own_host):
+    """Restarts `own_broker`, once all that was done through `own_host` is on disk."""
+
+    def run(kill):
+        own_host.hang_up()
+        own_broker.restart(kill=kill)
+
+    return run

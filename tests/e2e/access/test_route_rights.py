@@ -50,6 +50,16 @@ PUT,DELETE      queues/{vhost}/{name}                               management  
 GET             queues/{vhost}/{name}/bindings                      management    view
 DELETE          queues/{vhost}/{name}/contents                      management    use
 POST            queues/{vhost}/{name}/get                           management    use
+GET             queues/{vhost}/{name}/messages                      management    use
+POST            queues/{vhost}/{name}/messages/{name}/replay        management    use
+POST            queues/{vhost}/{name}/jobs                          management    use
+GET             jobs                                                management
+GET,DELETE      jobs/{name}                                         management
+GET             parked                                              management
+GET             parked/{vhost}                                      management    view
+GET             journeys                                            management
+GET             journeys/{name}                                     management
+GET             trace                                               monitoring
 DELETE          receipts/{name}                                     management
 GET             bindings                                            management
 GET             bindings/{vhost}                                    management    view
@@ -82,6 +92,9 @@ GET             operator-policies                                   management
 GET             operator-policies/{vhost}                           management    administer
 GET             operator-policies/{vhost}/{name}                    policymaker   administer
 PUT,DELETE      operator-policies/{vhost}/{name}                    administrator
+GET             retry-policies                                      management
+GET             retry-policies/{name}                               management
+PUT,DELETE      retry-policies/{name}                               administrator
 GET,POST        definitions                                         administrator
 GET,POST        definitions/{vhost}                                 administrator
 GET             definitions-history                                 administrator
@@ -89,6 +102,7 @@ GET             definitions-history/{name}                          administrato
 POST            definitions-history/{name}/restore                  administrator
 GET             health/checks/alarms                                management
 GET             health/checks/local-alarms                          management
+GET             health/checks/trace                                 management
 GET             health/checks/virtual-hosts                         management
 GET             health/checks/ready-to-serve-clients                management
 GET             health/checks/is-in-service                         management

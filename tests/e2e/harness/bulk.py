@@ -27,7 +27,7 @@ def number_of(body: bytes) -> int:
     return number
 
 
-def encoded(**properties: int) -> bytes:
+def encoded(**properties: int | str) -> bytes:
     return b"".join(BasicProperties(**properties).encode())
 
 
