@@ -79,20 +79,20 @@ void Browser::read_on() {
 void Browser::take(const storage::Slice& slice, const storage::QueueIndex* index) {
   const Clock& clock = call->engine().context().clock;
   for (const storage::Slice::Item& item : slice.items) {
-    if (messages_.size() == limit || bytes_ >= most_bytes) {
-      finish(std::move(messages_), cursor);
-      return;
-    }
-    cursor = storage::Cursor::behind(item.entry);
     if (selection.matches(item)) {
       const Message message = item.message.empty() ? Message() : Message::decode(item.message);
+      bytes_ += message.properties.size() + std::min(message.body.size(), form.truncate);
+      if (messages_.size() == limit || (bytes_ > most_bytes && !messages_.empty())) {
+        finish(std::move(messages_), cursor);
+        return;
+      }
       const bool was_delivered = selection.in_flight
                                      ? item.entry.deliveries > 1
                                      : index != nullptr && index->was_delivered(item.entry);
       messages_.push_back(show({item.entry, item.message.empty() ? nullptr : &message,
                                 was_delivered || message.annotations.find(annotation::retries)}));
-      bytes_ += message.properties.size() + std::min(message.body.size(), form.truncate);
     }
+    cursor = storage::Cursor::behind(item.entry);
   }
   cursor = slice.end;
   if (slice.is_last) {

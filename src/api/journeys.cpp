@@ -126,6 +126,18 @@ Result<> read_id(const Call& call, Bytes name, std::optional<MessageId>& into) {
   return {};
 }
 
+// A misspelt condition must not pass for none.
+Result<> check_parameters(const Call& call, std::initializer_list<Bytes> known) {
+  for (const auto& [name, value] : call.request().query) {
+    if (std::ranges::count(known, name) == 0) {
+      const Bytes shown = cut_between_characters(name, 64);
+      return fail(Errc::malformed, "unknown parameter '{}'; the nearest valid one is '{}'", shown,
+                  nearest(shown, known));
+    }
+  }
+  return {};
+}
+
 // What both routes have.
 Query start_query(const Call& call) {
   return {.source = query_text(call, "source"),
@@ -202,6 +214,9 @@ Result<> show_journey(const CallRef& call) {
 }
 
 Result<> list_journeys(const CallRef& call) {
+  WAYBILL_TRY(
+      check_parameters(*call, {"id", "correlation_id", "object_id", "data_type", "source",
+                               "recipient", "vhost", "state", "since", "until", "limit", "after"}));
   Query query = start_query(*call);
   query.id = query_text(*call, "id");
   query.correlation_id = query_text(*call, "correlation_id");

@@ -108,7 +108,8 @@ void narrow(const CallRef& call, const engine::Queue& queue, engine::Selection s
       selection.id, queue.id(), [selection, finish](trace::Store::Located located) mutable {
         std::ranges::sort(located.ids);
         selection.listed = std::move(located.ids);
-        selection.all_below = located.complete_from;
+        selection.all_below = located.lasting_complete_from;
+        selection.transient_below = located.complete_from;
         finish(std::move(selection));
       });
 }

@@ -40,13 +40,24 @@ Result<Time> due_time(const Publication& publication, Time now) {
 
 void negate_delay(Publication& publication) {
   Properties properties = publication.properties();
-  if (const double delay = number_in(properties.headers()[instruction::delay]).value_or(0);
-      delay > 0) {
-    TableWriter headers(properties.headers(), {instruction::delay});
-    headers.integer(instruction::delay, -std::llround(delay));
-    properties.set(Property::headers, headers.bytes());
-    publication.replace_properties(properties);
+  const Field asked = properties.headers()[instruction::delay];
+  const int64_t negated = -std::llround(number_in(asked).value_or(0));
+  if (negated >= 0) {
+    return;
   }
+  // No wider than it must be: some clients read a 64-bit integer as unsigned.
+  TableWriter headers(properties.headers(), {instruction::delay});
+  std::array<char, sizeof(int32_t)> narrow{};
+  put_big(narrow.data(), static_cast<uint32_t>(negated));
+  if (asked.is_text()) {
+    headers.text(asked.name, std::to_string(negated));
+  } else if (asked.type != 'l' && negated >= INT32_MIN) {
+    headers.add({asked.name, 'I', {narrow.data(), narrow.size()}});
+  } else {
+    headers.integer(asked.name, negated);
+  }
+  properties.set(Property::headers, headers.bytes());
+  publication.replace_properties(properties);
 }
 
 }  // namespace waybill::engine

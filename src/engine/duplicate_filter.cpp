@@ -117,9 +117,8 @@ void DuplicateFilter::search_in(Bytes page, Lookup& lookup) const {
       lookup.withdrawn_.push_back(sighting.origin);
     } else if (counts(sighting)) {
       lookup.done_ = true;
-      if (std::ranges::count(lookup.withdrawn_, sighting.origin) == 0) {
-        lookup.last_ = sighting;
-      }
+      lookup.last_ = sighting;
+      lookup.last_->withdrawn = std::ranges::count(lookup.withdrawn_, sighting.origin) > 0;
     }
   }
 }
@@ -149,7 +148,7 @@ void DuplicateFilter::withdraw(const Key& key, MessageId origin) {
     const auto lookup = found->second.lock();
     lookup->withdrawn_.push_back(origin);
     if (lookup->last_ && lookup->last_->origin == origin) {
-      lookup->last_.reset();
+      lookup->last_->withdrawn = true;
     }
   }
   const uint64_t now = clock_.now().time_since_epoch().count();

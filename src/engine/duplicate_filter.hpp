@@ -33,7 +33,9 @@ class DuplicateFilter final : storage::Rider, storage::QueueIndex::Listener {
     MessageId origin;
     uint64_t time_ms : 62;
     uint64_t lasting : 1;
-    uint64_t withdrawn : 1;  // it says only that an earlier one of this origin no longer counts
+    // Its message has failed for good. In a page, that is said by a later sighting of the same
+    // origin, which says nothing else.
+    uint64_t withdrawn : 1;
   };
 
   // What is known under a key. It is kept up to date for as long as it lives.

@@ -26,7 +26,7 @@ Engine::Engine(const storage::Environment& environment, const storage::Limits& l
       context_(environment, limits, storage::Salt{storage::checksum(id_)}, settings, events),
       users_(context_),
       logins_(context_, environment.workers, users_),
-      jobs_(context_, hosts_),
+      jobs_(context_, hosts_, users_),
       sample_timer_(environment.clock, [this] { sample(); }) {
   sample_timer_.start(Meter::interval);
 }

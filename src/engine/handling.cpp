@@ -21,8 +21,16 @@ Result<Targets> targets_of(const Handling& handling, Queue& from, const Publicat
   }
   auto exchange = from.host().exchange(handling.to_exchange);
   WAYBILL_TRY(exchange);
+  // The queues of its CC and BCC keys have had their copies.
+  Properties properties = publication.properties();
+  const TableWriter headers(properties.headers(), {"CC"});
+  properties.set(Property::headers, headers.bytes());
+  const std::string encoded = properties.encode();
   Targets targets;
-  from.host().route(**exchange, publication, targets);
+  from.host().route(
+      **exchange,
+      Publication({.routing_key = publication.message().routing_key, .properties = encoded}),
+      targets);
   if (targets.empty()) {
     return fail(Errc::not_found, "{} has no queue for the routing key '{}'",
                 (*exchange)->describe(), publication.message().routing_key);
@@ -81,6 +89,13 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
   next.set_body(body ? Bytes(*body) : message.body);
   Publication publication;
   WAYBILL_TRY(publication.take(next.message()));
+  // An edit must not make it transient by a slip.
+  if (Properties edited_ones = publication.properties();
+      properties && !edited_ones.has(Property::delivery_mode) &&
+      Publication(message).properties().persistent()) {
+    edited_ones.set(Property::delivery_mode, "\2");
+    publication.replace_properties(edited_ones);
+  }
   const auto targets = targets_of(*this, queue, publication);
   WAYBILL_TRY(targets);
   // Even a queue that would drop its head for it: an operator does not mean that.

@@ -106,6 +106,8 @@ void Job::run() {
   Queue* queue = jobs_.find_queue(order_);
   if (queue == nullptr) {
     finish(Status::failed, "its queue has been deleted");
+  } else if (const auto allowed = jobs_.check_rights(order_, *queue); !allowed) {
+    finish(Status::failed, allowed.error().text);
   } else if (work_through_slice(*queue)) {
     order_.selection.read(*queue, progress_.cursor, order_.limit - progress_.processed,
                           [weak = weak_from_this()](storage::Slice slice) {

@@ -2,7 +2,8 @@
 
 namespace waybill::engine {
 
-Jobs::Jobs(Context& context, const VirtualHosts& hosts) : context_(context), hosts_(hosts) {
+Jobs::Jobs(Context& context, const VirtualHosts& hosts, const Users& users)
+    : context_(context), hosts_(hosts), users_(users) {
   context.store.journal().carry(Seat::jobs, *this);
 }
 
@@ -36,6 +37,7 @@ Result<Job*> Jobs::add(Queue& queue, Job::Order order) {
   order.queue = queue.name();
   order.queue_id = queue.id();
   order.selection.all_below = std::min(order.selection.all_below, bound);
+  order.selection.transient_below = std::min(order.selection.transient_below, bound);
   std::erase_if(order.selection.listed, [&](MessageId id) { return id >= bound; });
   order.total = queue.count(order.selection.part);
   order.started = context_.clock.now();
@@ -50,6 +52,22 @@ Queue* Jobs::find_queue(const Job::Order& order) const {
   const VirtualHost* host = find_in(hosts_, order.host);
   Queue* queue = host != nullptr ? host->find_queue(order.queue) : nullptr;
   return queue != nullptr && queue->id() == order.queue_id ? queue : nullptr;
+}
+
+Result<> Jobs::check_rights(const Job::Order& order, const Queue& queue) const {
+  const Handling& handling = order.handling;
+  if (handling.user.empty()) {  // the broker itself
+    return {};
+  }
+  const auto user = users_.find(handling.user);
+  if (!user) {
+    return fail(Errc::access_refused, "user '{}' is deleted", handling.user);
+  }
+  WAYBILL_TRY(user->check(Right::read, queue.host(), queue.kind(), queue.name()));
+  return handling.action == Action::move
+             ? user->check(Right::write, queue.host(), Destination::Kind::exchange,
+                           handling.to_exchange)
+             : Result<>();
 }
 
 void Jobs::note_progress(const Job& job) {

@@ -6,6 +6,7 @@
 
 #include "engine/documents.hpp"
 #include "engine/job.hpp"
+#include "engine/users.hpp"
 
 namespace waybill::engine {
 
@@ -14,7 +15,7 @@ class Jobs final : storage::Rider {
   static constexpr size_t most_running = 64;
   static constexpr size_t most_ended = 100;
 
-  Jobs(Context& context, const VirtualHosts& hosts);
+  Jobs(Context& context, const VirtualHosts& hosts, const Users& users);
 
   // After recovery.
   void start();
@@ -26,6 +27,8 @@ class Jobs final : storage::Rider {
   // For a job.
   Context& context() const { return context_; }
   Queue* find_queue(const Job::Order& order) const;
+  // Asked again and again, since rights may be withdrawn while it runs.
+  Result<> check_rights(const Job::Order& order, const Queue& queue) const;
   void note_progress(const Job& job);
   void note_end(const Job& job);
 
@@ -37,6 +40,7 @@ class Jobs final : storage::Rider {
 
   Context& context_;
   const VirtualHosts& hosts_;
+  const Users& users_;
   std::map<uint64_t, std::shared_ptr<Job>> jobs_;
   std::set<uint64_t> changed_;
   uint64_t last_id_ = 0;

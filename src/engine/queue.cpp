@@ -13,7 +13,11 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
       context_(context),
       index_(context.store.open_index(storage::IndexId{id * part_count}, is_stored(), *this)),
       wake_timer_(context.clock, [this] { activate(); }),
-      lease_timer_(context.clock, [this] { this->host().remove(*this, {}); }),
+      lease_timer_(context.clock,
+                   [this] {
+                     // Parked messages wait for an operator, however long that takes.
+                     count(Part::parked) > 0 ? renew_lease() : this->host().remove(*this, {});
+                   }),
       owner_(owner),
       arguments_(declaration.arguments.bytes()),
       traced_{id, host.name(), name(), is_stored()},

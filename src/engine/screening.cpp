@@ -101,6 +101,9 @@ Result<const DuplicateFilter::Sighting*> Screening::judge(bool lasting) const {
                   "stale message: version {} of this object came after version {}", version_,
                   last->version);
     }
+    if (last->withdrawn) {
+      continue;
+    }
     if (last->body == body_ && (last->lasting || !lasting)) {
       return last;
     }

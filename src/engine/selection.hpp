@@ -33,6 +33,7 @@ struct Selection {
   // Only these are looked at, and every one with an id below `all_below`.
   std::vector<MessageId> listed;  // in order
   MessageId all_below{UINT64_MAX};
+  MessageId transient_below{};  // likewise, if it is not in the journal
 };
 
 }  // namespace waybill::engine

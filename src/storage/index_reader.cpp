@@ -13,7 +13,8 @@ std::pair<int, MessageId> rank_of(const Cursor& cursor) {
 std::vector<Entry> select(std::vector<Entry> entries, const Wanted& wanted, Cursor from) {
   const auto rank = [](const Entry& entry) { return rank_of(Cursor::behind(entry)); };
   std::erase_if(entries, [&](const Entry& entry) {
-    return rank(entry) <= rank_of(from) || !wanted.includes_any(entry.id, entry.id);
+    return rank(entry) <= rank_of(from) ||
+           !wanted.includes_any(entry.id, entry.id, in_journal(entry.position));
   });
   if (!std::ranges::is_sorted(entries, {}, rank)) {
     std::ranges::sort(entries, {}, rank);
@@ -28,16 +29,20 @@ Page* next_page(const Lane& lane, const Wanted& wanted, Cursor from) {
   }
   const MessageId first = lane.priority() == from.priority ? from.after + 1 : MessageId{};
   const auto page = std::find_if(lane.first_reaching(first), lane.pages().end(), [&](auto& each) {
-    return wanted.includes_any(std::max(first, each->first()), each->last());
+    const StoredPage* stored = each->stored();
+    const bool are_journaled =
+        stored != nullptr && stored->journaled.count == stored->all.count && each->resident() == 0;
+    return wanted.includes_any(std::max(first, each->first()), each->last(), are_journaled);
   });
   return page != lane.pages().end() ? page->get() : nullptr;
 }
 
 }  // namespace
 
-bool Wanted::includes_any(MessageId first, MessageId last) const {
+bool Wanted::includes_any(MessageId first, MessageId last, bool are_journaled) const {
   const auto listed = std::ranges::lower_bound(also, first);
-  return first < all_below || (listed != also.end() && *listed <= last);
+  return first < all_below || (!are_journaled && first < transient_below) ||
+         (listed != also.end() && *listed <= last);
 }
 
 void IndexReader::read(QueueIndex& index, const Wanted& wanted, Cursor from, size_t most,

@@ -18,12 +18,13 @@ struct Cursor {
 
 // The entries that are worth reading.
 struct Wanted {
-  bool includes_any(MessageId first, MessageId last) const;
+  bool includes_any(MessageId first, MessageId last, bool are_journaled) const;
 
   bool held = false;  // those that are out of the order, in place of those in it
   std::optional<uint8_t> priority;
   MessageId all_below{UINT64_MAX};
   std::vector<MessageId> also;  // in order
+  MessageId transient_below{};
 };
 
 struct Slice {

@@ -7,6 +7,7 @@ from harness.amqp import dead_letter_to, get
 from harness.api import assert_fields, path
 from harness.host import HOUR_MS, REJECTED, TIMED_OUT, either_stop
 from harness.samples import EVERY_PROPERTY
+from harness.waiting import wait_until
 
 pytestmark = pytest.mark.waybill_only
 
@@ -176,6 +177,10 @@ class TestEdit:
         queue.edit(parked["sequence"], properties=properties).expect(200)
         assert_fields(queue.only(), payload="цена 19,90", properties=properties)
 
+    def test_edited_message_stays_persistent_unless_told_otherwise(self, queue, parked):
+        queue.edit(parked["sequence"], properties={"type": "price"}).expect(200)
+        assert queue.only()["properties"] == {"delivery_mode": 2, "type": "price"}
+
     def test_payload_may_be_binary(self, queue, parked):
         payload = base64.b64encode(bytes(range(256))).decode()
         queue.edit(parked["sequence"], payload=payload, payload_encoding="base64").expect(200)
@@ -241,3 +246,13 @@ def test_parked_messages_and_originals_survive_a_restart(own_broker, own_host, k
     assert_fields(queue.only("parked", id="чек-1"), **kept)
     assert groups(own_host.api) == {("orders", REJECTED): 1}
     assert (queue.payloads("original"), queue.drain()) == (["wrong"], ["right"])
+
+
+def test_queue_does_not_expire_while_it_has_parked_messages(host):
+    queue = host.queue(arguments={"x-expires": 400}, retry=[])
+    queue.park("order")
+    later = host.queue("later", arguments={"x-expires": 900})
+    wait_until(lambda: host.api.request("GET", later.target()).status == 404, "the other to expire")
+    assert queue.payloads("parked") == ["order"]
+    queue.run("delete", state="parked")
+    wait_until(lambda: host.api.request("GET", queue.target()).status == 404, "it to expire")

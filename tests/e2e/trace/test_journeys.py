@@ -326,3 +326,8 @@ def test_at_most_a_hundred_others_are_listed(host, queue):
     newest_first = [each["journey"] for each in reversed(queue.browse())]
     assert [each["sequence"] for each in host.journey(ID)["others"]] == newest_first[1:101]
     assert host.journey(ID, sequence=newest_first[-1])["sequence"] == newest_first[-1]
+
+
+def test_misspelt_condition_is_refused_with_the_nearest_one(host):
+    refusal = host.api.request("GET", "journeys?recipent=orders").expect(400)
+    assert "'recipient'" in refusal["reason"]
