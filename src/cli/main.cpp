@@ -68,7 +68,11 @@ std::string explain_misuse(const CLI::App* app, const CLI::Error& error) {
   if (extra.starts_with("--") && extra != "--") {
     cause = "there is no option " + extra.substr(0, extra.find('='));
   } else if (!extra.empty() && !commands.empty()) {
-    cause = fmt::format("there is no such command; the nearest is '{}'", nearest(extra, commands));
+    // In `parked replya orders`, the mistyped word was taken for the name of a queue.
+    const auto& taken = app->parse_order();
+    const bool mistaken = !taken.empty() && taken.front()->get_positional();
+    cause = fmt::format("there is no such command; the nearest is '{}'",
+                        nearest(mistaken ? taken.front()->results().front() : extra, commands));
   } else if (dynamic_cast<const CLI::ExtrasError*>(&error) != nullptr) {
     cause = "there are too many arguments, or an unknown option";
   }

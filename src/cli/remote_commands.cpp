@@ -1,113 +1,34 @@
 #include "cli/remote_commands.hpp"
 
-#include <CLI/CLI.hpp>
-
-#include "base/text.hpp"
+#include "cli/command.hpp"
+#include "cli/message_commands.hpp"
 
 namespace waybill::cli {
 namespace {
 
 using Kind = remote::Subject::Kind;
-using Text = const char*;
 
-// A subcommand, with a short way to say each sort of option. A name without dashes is positional.
-class Command {
- public:
-  Command(CLI::App& app, RemoteCall& call) : app_(app), call_(call) {}
-
-  // Adds a subcommand that calls `function` with the shared options and `own`.
-  template <typename Function, typename... Own>
-  Command add(Text name, Text help, Function* function, const Own&... own) const {
-    Command command(*app_.add_subcommand(name, help), call_);
-    command.app_.group(app_.get_parent() == nullptr ? "Administration" : "Kinds");
-    command.app_.callback([&call = call_, function, &own...] {
-      call.run = [&call, function, &own...] { return function(call.options, own...); };
-    });
-    command.add_connection();
-    return command;
+Command add_kind(const Command& group, Text name, Text help, Kind kind, remote::Subject& to) {
+  const Command command =
+      group.add(name, help, group.is_named("declare") ? remote::declare : remote::remove, to);
+  command.when_chosen([&to, kind] { to.kind = kind; });
+  if (kind != Kind::vhost && kind != Kind::user && kind != Kind::token &&
+      kind != Kind::connection) {
+    command.vhost();
   }
-
-  Command add_group(Text name, Text help) const {
-    return {*app_.add_subcommand(name, help)->group("Administration")->require_subcommand(1),
-            call_};
-  }
-
-  Command add_kind(Text name, Text help, Kind kind) const {
-    Command command = add(name, help, app_.check_name("declare") ? remote::declare : remote::remove,
-                          call_.subject);
-    command.app_.preparse_callback([&call = call_, kind](size_t) { call.subject.kind = kind; });
-    if (kind != Kind::vhost && kind != Kind::user && kind != Kind::token &&
-        kind != Kind::connection) {
-      command.vhost();
-    }
-    return command;
-  }
-
-  CLI::Option* text(Text name, std::string& to, Text type, Text help) const {
-    return app_.add_option(name, to, help)->type_name(type);
-  }
-  // An empty text differs from none.
-  CLI::Option* text(Text name, std::optional<std::string>& to, Text type, Text help) const {
-    const auto set = [&to](const std::string& value) { to = value; };
-    return app_.add_option_function<std::string>(name, set, help)->type_name(type);
-  }
-  CLI::Option* required(Text name, std::string& to, Text help) const {
-    return text(name, to, "", help)->required();
-  }
-  CLI::Option* texts(Text name, std::vector<std::string>& to, Text type, Text help) const {
-    return app_.add_option(name, to, help)->type_name(type)->allow_extra_args(false);
-  }
-  // CLI11 itself would read 010 as octal, and -1 as a large number.
-  template <typename Number>
-  CLI::Option* number(Text name, Number& to, int64_t least, Text help) const {
-    const auto set = [&to, name, least](const std::string& value) {
-      const auto parsed = parse_number<Number>(value);
-      if (!parsed || std::cmp_less(*parsed, least)) {
-        throw CLI::ValidationError(name, fmt::format("must be a whole number from {}", least));
-      }
-      to = *parsed;
-    };
-    return app_.add_option_function<std::string>(name, set, help)->type_name("N");
-  }
-  CLI::Option* flag(Text name, bool& to, Text help) const { return app_.add_flag(name, to, help); }
-
-  void vhost(Text help = "The virtual host; by default /") const {
-    text("--vhost", call_.options.vhost, "NAME", help);
-  }
-  CLI::Option* json(Text help = "Print JSON") const {
-    return flag("--json", call_.options.json, help);
-  }
-
-  void add_connection() const {
-    remote::Options& to = call_.options;
-    for (CLI::Option* option :
-         {text("--url", to.url, "URL", "The broker, with a login; by default WAYBILL_URL"),
-          text("--ca", to.ca, "FILE", "Trust these certificates for HTTPS"),
-          text("--cert", to.cert, "FILE", "A client certificate for HTTPS"),
-          text("--key", to.key, "FILE", "The key of the client certificate")}) {
-      option->group("Connection");
-    }
-  }
-
- private:
-  CLI::App& app_;
-  RemoteCall& call_;
-};
-
-CLI::Validator one_of(std::vector<std::string> choices) {
-  return CLI::IsMember(std::move(choices));
+  return command;
 }
 
 void add_listing(const Command& root, remote::Listing& to) {
   root.add("status", "Show the broker's version, alarms and totals", remote::status).json();
 
   const Command list = root.add("list", "List queues, users and the rest", remote::list, to);
-  list.required("kind", to.kind, "What to list")->check(one_of(remote::listable_kinds()));
+  list.required("kind", to.kind, "What to list").one_of(remote::listable_kinds());
   list.vhost("Only those of this virtual host");
   list.text("--name", to.name, "TEXT", "Only those with this in their name");
   list.text("--sort", to.sort, "COLUMN", "Sort by this column");
   list.flag("--reverse", to.reverse, "Reverse the order");
-  list.texts("--columns", to.columns, "A,B", "Show these columns")->delimiter(',');
+  list.texts("--columns", to.columns, "A,B", "Show these columns").with_commas();
   list.number("--limit", to.limit, 1, "Show at most this many");
   list.json();
 }
@@ -117,7 +38,7 @@ void add_arguments(const Command& command, remote::Subject& to) {
 }
 
 void add_binding(const Command& group, remote::Subject& to) {
-  const Command binding = group.add_kind("binding", "A binding", Kind::binding);
+  const Command binding = add_kind(group, "binding", "A binding", Kind::binding, to);
   binding.required("source", to.name, "The exchange");
   binding.required("destination", to.destination, "The queue");
   binding.text("routing-key", to.routing_key, "", "By default empty");
@@ -126,22 +47,22 @@ void add_binding(const Command& group, remote::Subject& to) {
 }
 
 Command add_named(const Command& group, Text name, Text help, Kind kind, remote::Subject& to) {
-  const Command command = group.add_kind(name, help, kind);
+  const Command command = add_kind(group, name, help, kind, to);
   command.required("name", to.name, "Its name");
   return command;
 }
 
 Command add_permission(const Command& group, remote::Subject& to) {
   const Command command =
-      group.add_kind("permission", "A user's rights in a virtual host", Kind::permission);
+      add_kind(group, "permission", "A user's rights in a virtual host", Kind::permission, to);
   command.required("user", to.name, "The user");
   return command;
 }
 
 Command add_limit(const Command& group, remote::Subject& to) {
   const Command command =
-      group.add_kind("vhost-limit", "A limit of a virtual host", Kind::vhost_limit);
-  command.required("name", to.name, "The limit")->check(one_of({"max-connections", "max-queues"}));
+      add_kind(group, "vhost-limit", "A limit of a virtual host", Kind::vhost_limit, to);
+  command.required("name", to.name, "The limit").one_of({"max-connections", "max-queues"});
   return command;
 }
 
@@ -162,11 +83,11 @@ void add_declare_topology(const Command& group, remote::Subject& to) {
        {add_named(group, "policy", "A policy", Kind::policy, to),
         add_named(group, "operator-policy", "An operator policy", Kind::operator_policy, to)}) {
     policy.required("pattern", to.pattern, "A regular expression for the names it applies to");
-    policy.texts("--set", to.arguments, "KEY=VALUE", "A setting; may be repeated")->required();
+    policy.texts("--set", to.arguments, "KEY=VALUE", "A setting; may be repeated").required();
     policy.text("--apply-to", to.apply_to, "WHAT", "queues, exchanges or all");
     policy.number("--priority", to.priority, INT32_MIN, "The highest that matches wins");
   }
-  add_limit(group, to).number("value", to.limit, -1, "-1 is no limit")->required();
+  add_limit(group, to).number("value", to.limit, -1, "-1 is no limit").required();
 }
 
 void add_declare_access(const Command& group, remote::Subject& to) {
@@ -199,7 +120,7 @@ void add_delete(const Command& group, remote::Subject& to) {
   add_limit(group, to);
   add_named(group, "user", "A user", Kind::user, to);
   add_permission(group, to);
-  group.add_kind("token", "An API token", Kind::token).required("id", to.name, "As listed");
+  add_kind(group, "token", "An API token", Kind::token, to).required("id", to.name, "As listed");
   add_named(group, "connection", "A client's connection", Kind::connection, to)
       .text("--reason", to.reason, "TEXT", "What the client is told");
 }
@@ -207,10 +128,10 @@ void add_delete(const Command& group, remote::Subject& to) {
 void add_publish(const Command& root, remote::Publication& to) {
   const Command publish = root.add("publish", "Publish a message", remote::publish, to);
   publish.required("routing-key", to.routing_key, "Without --exchange, the name of a queue");
-  CLI::Option* body = publish.text("body", to.body, "", "By default standard input");
+  const Option body = publish.text("body", to.body, "", "By default standard input");
   publish.text("-e,--exchange", to.exchange, "NAME", "The exchange");
-  publish.text("--file", to.file, "FILE", "Read the body from this file")->excludes(body);
-  publish.flag("--lines", to.lines, "Each line of the input is a message")->excludes(body);
+  publish.text("--file", to.file, "FILE", "Read the body from this file").excludes(body);
+  publish.flag("--lines", to.lines, "Each line of the input is a message").excludes(body);
   publish.texts("-H,--header", to.headers, "KEY=VALUE", "A header; may be repeated");
   publish.texts("-p,--property", to.properties, "KEY=VALUE", "Such as content_type=text/xml");
   publish.flag("--transient", to.transient, "The message need not survive a restart");
@@ -233,7 +154,7 @@ void add_reading(const Command& root, remote::Reading& to) {
   for (const Command& command : {consume, tail}) {
     command.number("-n,--count", to.count, 1, "Stop after this many");
     command.flag("--raw", to.raw, "Print the bodies exactly, with nothing between them")
-        ->excludes(command.json("Print each message as a line of JSON"));
+        .excludes(command.json("Print each message as a line of JSON"));
     command.vhost();
   }
 }
@@ -241,7 +162,7 @@ void add_reading(const Command& root, remote::Reading& to) {
 void add_definitions(const Command& root, remote::Transfer& to) {
   const Command apply = root.add("apply", "Make the broker match a file of definitions",
                                  remote::apply_definitions, to);
-  apply.text("file", to.file, "FILE", "YAML or JSON; - is standard input")->required();
+  apply.text("file", to.file, "FILE", "YAML or JSON; - is standard input").required();
   apply.flag("--prune", to.prune, "Of the kinds in the file, remove what it does not name");
   apply.vhost("Apply it to this virtual host");
 
@@ -259,7 +180,7 @@ void add_definitions(const Command& root, remote::Transfer& to) {
 
   const Command rollback =
       root.add("rollback", "Return the definitions to a version", remote::rollback, to);
-  rollback.number("version", to.version, 0, "The version")->required();
+  rollback.number("version", to.version, 0, "The version").required();
 
   for (const Command& command : {apply, rollback}) {
     command.flag("--dry-run", to.dry_run, "Show the changes, and make none");
@@ -270,7 +191,7 @@ void add_definitions(const Command& root, remote::Transfer& to) {
 }  // namespace
 
 void add_remote_commands(CLI::App& app, RemoteCall& call) {
-  const Command root(app, call);
+  const Command root(app, call, "Administration");
   root.add_connection();
   add_listing(root, call.listing);
   const Command declare = root.add_group("declare", "Make or change a queue, a user and the rest");
@@ -284,6 +205,7 @@ void add_remote_commands(CLI::App& app, RemoteCall& call) {
   add_publish(root, call.publication);
   add_reading(root, call.reading);
   add_definitions(root, call.transfer);
+  add_message_commands(Command(app, call, "Finding and mending messages"), call);
 }
 
 }  // namespace waybill::cli

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "remote/commands.hpp"
+#include "remote/message_commands.hpp"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)
 class App;
@@ -20,6 +21,13 @@ struct RemoteCall {
   remote::Publication publication;
   remote::Reading reading;
   remote::Transfer transfer;
+  remote::Inquiry inquiry;
+  remote::Selection selection;
+  remote::View view;
+  remote::Change change;
+  remote::Edit edit;
+  remote::JobChoice job;
+  std::optional<std::string> parked_queue;
 };
 
 void add_remote_commands(CLI::App& app, RemoteCall& call);

@@ -12,6 +12,7 @@
 #include <curl/curl.h>
 
 #include "base/version.hpp"
+#include "remote/signals.hpp"
 #include "remote/terminal.hpp"
 
 namespace waybill::remote {
@@ -93,6 +94,9 @@ size_t receive(char* data, size_t /*one*/, size_t size, void* body) {
 }
 
 int show_progress(void* progress, curl_off_t, curl_off_t, curl_off_t to_send, curl_off_t sent) {
+  if (progress == nullptr) {
+    return interrupted() ? 1 : 0;
+  }
   static_cast<Progress*>(progress)->show(sent < to_send
                                              ? fmt::format("Sending, {}%", sent * 100 / to_send)
                                              : "Waiting for the broker");
@@ -123,6 +127,19 @@ std::string path_of(std::initializer_list<std::string_view> segments) {
     path += urls::encode(segment, urls::unreserved_chars);
   }
   return path;
+}
+
+std::string query_of(const json::object& parameters) {
+  std::string query;
+  for (const auto& parameter : parameters) {
+    const json::value& value = parameter.value();
+    query += fmt::format("{}{}=", query.empty() ? '?' : '&', std::string_view(parameter.key()));
+    for (const json::value& item : value.is_array() ? items(value) : std::span(&value, 1)) {
+      query += query.ends_with('=') ? "" : ",";
+      query += urls::encode(text_of(item), urls::unreserved_chars);
+    }
+  }
+  return query;
 }
 
 Api::Api() : curl_(curl_easy_init(), curl_easy_cleanup) {
@@ -216,7 +233,7 @@ Result<std::string> Api::transfer(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
-  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &progress);
+  curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request.aside ? nullptr : &progress);
   curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
   const CURLcode code = curl_easy_perform(curl);
   // The handle outlives what it was lent.

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "base/bytes.hpp"
 #include "remote/commands.hpp"
 #include "remote/values.hpp"
 
@@ -15,11 +16,19 @@ inline constexpr Errc unreachable = Errc::forced;
 // Percent-encodes and joins the parts of a path under /api.
 std::string path_of(std::initializer_list<std::string_view> segments);
 
+// Likewise a query, with its question mark. A list is written with commas.
+std::string query_of(const json::object& parameters);
+
+// No broker can be configured to take more.
+inline constexpr size_t max_body_size = 512 * mib;
+
 struct Request {
   std::string method;
   std::string path;  // with its query, if any
   std::string body;
   std::string header;  // one more, as "Name: value"
+  // It changes nothing, and is one of a series: it shows no progress, and a caught signal ends it.
+  bool aside = false;
 };
 
 class Api {

@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
+#include <climits>
 #include <set>
 
-#include "base/encodings.hpp"
+#include "base/bytes.hpp"
 #include "base/random.hpp"
-#include "remote/api.hpp"
+#include "remote/selection.hpp"
+#include "remote/signals.hpp"
 #include "remote/terminal.hpp"
 
 namespace waybill::remote {
@@ -21,23 +22,6 @@ constexpr int idle_pause_ms = 100;
 constexpr int tail_expiry_ms = 60'000;
 constexpr int tail_max_length = 10'000;
 constexpr size_t tail_max_bytes = 64 * mib;
-
-volatile std::sig_atomic_t interrupted = 0;
-
-// The first signal asks for an orderly end, and a second one gets its usual effect.
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  action.sa_flags = SA_RESETHAND;
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
-    struct sigaction inherited{};
-    sigaction(signal, nullptr, &inherited);
-    if (signal != SIGHUP || inherited.sa_handler != SIG_IGN) {  // as under nohup
-      sigaction(signal, &action, nullptr);
-    }
-  }
-  std::ignore = std::signal(SIGPIPE, SIG_IGN);
-}
 
 // Ends early on a signal, and fails if nobody is left to read the output.
 Result<> pause_for(int milliseconds) {
@@ -61,7 +45,7 @@ Result<> wait_until_output_is_taken() {
     return S_ISFIFO(output.st_mode) && ioctl(STDOUT_FILENO, FIONREAD, &size) == 0 && size > 0;
   };
   for (int pause_ms = 1; unread(); pause_ms = std::min(pause_ms * 2, idle_pause_ms)) {
-    if (interrupted != 0) {
+    if (interrupted()) {
       return fail(Errc::io, "interrupted");
     }
     if (const Result<> paused = pause_for(pause_ms); !paused && unread()) {
@@ -78,16 +62,16 @@ class Reader {
   Reader(Api& api, const Options& options, const Reading& reading, Mode mode)
       : api_(api), options_(options), reading_(reading), mode_(mode) {}
 
-  Result<> read(const std::string& queue_path) {
+  Result<> read(const std::string& path) {
     Progress progress;
     uint64_t batch = 1;
-    for (uint64_t taken = 0; taken < reading_.count && interrupted == 0;) {
+    for (uint64_t taken = 0; taken < reading_.count && !interrupted();) {
       const auto start = std::chrono::steady_clock::now();
       json::object request;
       request["count"] = std::min(batch, reading_.count - taken);
       request["ackmode"] = mode_ == Mode::consume ? "hold" : "ack_requeue_false";
       request["encoding"] = options_.json ? "auto" : "base64";
-      auto messages = api_.post(queue_path + "/get", request);
+      auto messages = api_.post(path + "/get", request);
       WAYBILL_TRY(messages);
       if (items(*messages).empty()) {
         if (mode_ == Mode::consume && !reading_.follow) {
@@ -100,7 +84,7 @@ class Reader {
       WAYBILL_TRY(text);
       const Result<> shown = mode_ == Mode::consume ? hand_over(*text, *messages) : show(*text);
       if (!shown) {
-        return interrupted != 0 && shown.error().code == Errc::io ? Result<>() : shown;
+        return interrupted() && shown.error().code == Errc::io ? Result<>() : shown;
       }
       taken += items(*messages).size();
       if (!to_terminal_) {
@@ -124,10 +108,8 @@ class Reader {
         text += compact_json(copy) + '\n';
         continue;
       }
-      const auto body = from_base64(text_of(field(message, "payload")));
-      if (!body) {
-        return fail(Errc::damaged, "the broker sent a body that is not Base64");
-      }
+      const auto body = body_of(message);
+      WAYBILL_TRY(body);
       if (reading_.raw) {
         text += *body;
       } else if (mode_ == Mode::tail) {
@@ -144,7 +126,7 @@ class Reader {
     for (size_t at = 0; at < text.size(); at += PIPE_BUF) {
       pollfd output{STDOUT_FILENO, POLLOUT, 0};
       while (poll(&output, 1, idle_pause_ms) <= 0) {
-        if (interrupted != 0) {
+        if (interrupted()) {
           return fail(Errc::io, "interrupted");
         }
       }

@@ -21,17 +21,6 @@ std::unexpected<Error> cannot(Errc code, std::string_view verb, std::string_view
   return fail(code, "cannot {} {}: {}", verb, name, std::generic_category().message(errno));
 }
 
-// For what is open already or cannot be replaced: a pipe, a device, a shell's redirection.
-Result<> write_in_place(int descriptor, std::string_view bytes, bool secret,
-                        std::string_view name) {
-  struct stat status{};
-  if (secret && fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode) &&
-      fchmod(descriptor, owner_only) != 0) {
-    return cannot(Errc::io, "protect", name);
-  }
-  return write_all(descriptor, bytes, name);
-}
-
 }  // namespace
 
 Input::Input(std::FILE* file, std::string name)
@@ -85,30 +74,62 @@ Result<std::optional<std::string>> Input::read_line(size_t max_size) {
   return line;
 }
 
-Result<> save(const std::string& file, std::string_view bytes, bool secret) {
-  if (file == "-") {
-    return write_in_place(STDOUT_FILENO, bytes, secret, "standard output");
+Output::~Output() {
+  if (descriptor_ >= 0 && file_ != "-") {
+    close(descriptor_);
   }
+  if (!draft_.empty()) {
+    unlink(draft_.c_str());
+  }
+}
+
+Result<> Output::open() {
+  if (file_ == "-") {
+    descriptor_ = STDOUT_FILENO;
+  } else {
+    WAYBILL_TRY(open_file());
+  }
+  struct stat status{};
+  if (secret_ && fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode) &&
+      fchmod(descriptor_, owner_only) != 0) {
+    return cannot(Errc::io, "protect", name());
+  }
+  return {};
+}
+
+Result<> Output::open_file() {
   struct stat old{};
-  const bool exists = stat(file.c_str(), &old) == 0;
+  const bool exists = stat(file_.c_str(), &old) == 0;
   const bool replace = !exists || S_ISREG(old.st_mode);
-  const std::string target = exists && replace ? fs::canonical(file).string() : file;
-  const std::string draft = replace ? target + "." + random_token() : file;
-  const mode_t mode = secret ? owner_only : (exists ? old.st_mode & 0777 : 0666);
-  const int descriptor = ::open(draft.c_str(), O_WRONLY | (replace ? O_CREAT | O_EXCL : 0), mode);
-  if (descriptor < 0) {
-    return cannot(Errc::io, "write to", file);
+  target_ = exists && replace ? fs::canonical(file_).string() : file_;
+  const std::string draft = replace ? target_ + "." + random_token() : file_;
+  const mode_t mode = secret_ ? owner_only : (exists ? old.st_mode & 0777 : 0666);
+  descriptor_ = ::open(draft.c_str(), O_WRONLY | (replace ? O_CREAT | O_EXCL : 0), mode);
+  if (descriptor_ < 0) {
+    return cannot(Errc::io, "write to", file_);
   }
-  Result<> result = write_in_place(descriptor, bytes, secret, file);
-  if (replace && result &&
-      (fsync(descriptor) != 0 || std::rename(draft.c_str(), target.c_str()) != 0)) {
-    result = cannot(Errc::io, "write to", file);
+  draft_ = replace ? draft : "";
+  return {};
+}
+
+Result<> Output::write(std::string_view bytes) {
+  return write_all(descriptor_, bytes, name());
+}
+
+Result<> Output::finish() {
+  if (!draft_.empty() &&
+      (fsync(descriptor_) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0)) {
+    return cannot(Errc::io, "write to", file_);
   }
-  if (replace && !result) {
-    unlink(draft.c_str());
-  }
-  close(descriptor);
-  return result;
+  draft_.clear();
+  return {};
+}
+
+Result<> save(const std::string& file, std::string_view bytes, bool secret) {
+  Output output(file, secret);
+  WAYBILL_TRY(output.open());
+  WAYBILL_TRY(output.write(bytes));
+  return output.finish();
 }
 
 }  // namespace waybill::remote

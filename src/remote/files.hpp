@@ -30,7 +30,29 @@ class Input {
   std::string name_;
 };
 
-// A failure leaves the old file whole. Only its owner can read a secret one.
+// The old file stays whole unless finish() succeeds. Only its owner can read a secret one.
+class Output {
+ public:
+  Output(std::string file, bool secret) : file_(std::move(file)), secret_(secret) {}
+  Output(const Output&) = delete;
+  ~Output();
+
+  Result<> open();
+  Result<> write(std::string_view bytes);
+  Result<> finish();
+
+ private:
+  std::string name() const { return file_ == "-" ? "standard output" : file_; }
+  Result<> open_file();
+
+  std::string file_;
+  bool secret_;
+  int descriptor_ = -1;
+  std::string target_;  // what the draft replaces
+  std::string draft_;   // empty for what cannot be replaced: a pipe, a device, a redirection
+};
+
+// All of an Output at once.
 Result<> save(const std::string& file, std::string_view bytes, bool secret);
 
 }  // namespace waybill::remote

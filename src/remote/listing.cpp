@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "remote/api.hpp"
-#include "remote/terminal.hpp"
+#include "remote/rows.hpp"
 
 namespace waybill::remote {
 namespace {
@@ -27,8 +27,8 @@ const std::vector<Kind>& kinds() {
       {"queues",
        under_kind,
        {"name"},
-       {"vhost", "name", "messages_ready", "messages_unacknowledged", "consumers", "durable",
-        "policy"}},
+       {"vhost", "name", "messages_ready", "messages_unacknowledged", "messages_delayed",
+        "messages_parked", "consumers", "durable", "policy"}},
       {"exchanges", under_kind, {"name"}, {"vhost", "name", "type", "durable", "policy"}},
       {"bindings",
        under_kind,
@@ -53,6 +53,7 @@ const std::vector<Kind>& kinds() {
       {"topic-permissions", under_vhost, {"user"}, {"vhost", "user", "exchange", "write", "read"}},
       {"policies", under_kind, {"name"}, policy},
       {"operator-policies", under_kind, {"name"}, policy},
+      {"retry-policies", none, {"name"}, {"name", "stages"}},
       {"vhost-limits",
        under_kind,
        {"vhost"},
@@ -127,55 +128,6 @@ std::vector<const json::value*> select(const json::value& all, const Kind& kind,
     rows.resize(listing.limit);
   }
   return rows;
-}
-
-bool is_time(std::string_view column) {
-  return column == "timestamp" || column.ends_with("_at");
-}
-
-std::string cell(const json::value& value, std::string_view column) {
-  if (value.is_int64() && is_time(column)) {
-    return local_time(value.get_int64());
-  }
-  if (value.is_array()) {
-    std::string joined;
-    for (const json::value& item : items(value)) {
-      joined += joined.empty() ? "" : ",";
-      joined += text_of(item);
-    }
-    return joined;
-  }
-  return value.is_object() && value.get_object().empty() ? "" : text_of(value);
-}
-
-std::string as_table(std::span<const json::value* const> rows,
-                     const std::vector<std::string>& columns) {
-  Table table;
-  table.add(columns);
-  for (const json::value* row : rows) {
-    std::vector<std::string> cells;
-    for (const std::string& column : columns) {
-      const json::value& value = field(*row, column);
-      if (value.is_number() && !is_time(column)) {
-        table.align_right(cells.size());
-      }
-      cells.push_back(cell(value, column));
-    }
-    table.add(cells);
-  }
-  return table.text();
-}
-
-std::string as_json(std::span<const json::value* const> rows,
-                    const std::vector<std::string>& columns) {
-  json::array array;
-  for (const json::value* row : rows) {
-    json::value& copy = array.emplace_back(columns.empty() ? *row : json::object());
-    for (const std::string& column : columns) {
-      copy.get_object()[column] = field(*row, column);
-    }
-  }
-  return indented_json(std::move(array));
 }
 
 }  // namespace

@@ -11,8 +11,6 @@
 namespace waybill::remote {
 namespace {
 
-// No broker can be configured to take more.
-constexpr size_t max_body_size = 512 * mib;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 constexpr auto property_names = std::to_array<std::string_view>(

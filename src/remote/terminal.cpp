@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <clocale>
 #include <ctime>
@@ -9,6 +10,7 @@
 #include <cwctype>
 #include <iostream>
 #include <system_error>
+#include <utility>
 
 namespace waybill::remote {
 namespace {
@@ -101,8 +103,8 @@ std::string Table::text() const {
   return text;
 }
 
-Progress::~Progress() {
-  if (shown_) {
+void Progress::clear() {
+  if (std::exchange(shown_, false)) {
     std::cerr << clear_line;
   }
 }
@@ -139,8 +141,52 @@ Result<std::string> read_new_password() {
   return password;
 }
 
-std::string counted(uint64_t count, std::string_view noun) {
+bool confirm(std::string_view question) {
+  std::cerr << printable(question) + " [y/N] ";
+  // A terminal gives a line at a time. Unlike a stream, this does not go on after a signal.
+  std::array<char, 256> typed{};
+  const ssize_t size = read(STDIN_FILENO, typed.data(), typed.size());
+  std::string answer(typed.data(), std::max<ssize_t>(size, 0));
+  std::cerr << (answer.ends_with('\n') ? "" : "\n");
+  std::erase_if(answer, [](unsigned char c) { return std::isspace(c) != 0; });
+  std::ranges::transform(answer, answer.begin(), [](unsigned char c) { return std::tolower(c); });
+  return answer == "y" || answer == "yes";
+}
+
+std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural) {
+  if (count != 1 && !irregular_plural.empty()) {
+    return fmt::format("{} {}", count, irregular_plural);
+  }
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("-_./:@").contains(static_cast<char>(c));
+  };
+  if (!text.empty() && std::ranges::all_of(text, is_plain)) {
+    return std::string(text);
+  }
+  // Only $'…' reads \xNN back.
+  const bool has_escapes = printable(text) != text;
+  std::string quoted;
+  for (const char c : text) {
+    if (c == '\'') {
+      quoted += has_escapes ? R"(\')" : R"('\'')";
+    } else {
+      quoted.append(c == '\\' && has_escapes ? 2 : 1, c);
+    }
+  }
+  return fmt::format("{}'{}'", has_escapes ? "$" : "", printable(quoted));
+}
+
+std::string command_for(std::string_view command, std::string_view queue, std::string_view vhost) {
+  return fmt::format("waybill {} {}{}", command, shell_word(queue),
+                     vhost == "/" ? "" : " --vhost " + shell_word(vhost));
+}
+
+int64_t now_ms() {
+  return std::chrono::system_clock::now().time_since_epoch() / std::chrono::milliseconds(1);
 }
 
 std::string local_time(int64_t timestamp_ms) {

@@ -44,9 +44,10 @@ class Progress {
  public:
   Progress() = default;
   Progress(const Progress&) = delete;
-  ~Progress();
+  ~Progress() { clear(); }
 
   void show(std::string_view text);
+  void clear();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -59,9 +60,18 @@ class Progress {
 // Asks twice at a terminal, and otherwise takes the first line of standard input.
 Result<std::string> read_new_password();
 
-// "1 message", "2 messages".
-std::string counted(uint64_t count, std::string_view noun);
+// Asks on standard error. Anything but y or yes is a no, and so is a caught signal.
+bool confirm(std::string_view question);
 
+// "1 message", "2 messages".
+std::string counted(uint64_t count, std::string_view noun, std::string_view irregular_plural = "");
+
+// Printable, and quoted if need be, so that it can be pasted into a shell.
+std::string shell_word(std::string_view text);
+// Such as "waybill parked show orders --vhost shop", to be pasted likewise.
+std::string command_for(std::string_view command, std::string_view queue, std::string_view vhost);
+
+int64_t now_ms();
 // Milliseconds since 1970 as the local date and time.
 std::string local_time(int64_t timestamp_ms);
 

@@ -68,6 +68,17 @@ std::span<const json::value> items(const json::value& value) {
   return {};
 }
 
+std::span<const json::key_value_pair> members(const json::value& value) {
+  if (const json::object* object = value.if_object()) {
+    return {object->begin(), object->size()};
+  }
+  return {};
+}
+
+int64_t number_of(const json::value& value) {
+  return value.is_int64() ? value.get_int64() : 0;
+}
+
 std::string text_of(const json::value& value) {
   if (const json::string* text = value.if_string()) {
     return {text->data(), text->size()};

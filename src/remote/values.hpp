@@ -16,6 +16,9 @@ namespace json = boost::json;
 // These take an answer of any shape: what is missing is null, or empty. Dots in a path go deeper.
 const json::value& field(const json::value& value, std::string_view path);
 std::span<const json::value> items(const json::value& value);
+std::span<const json::key_value_pair> members(const json::value& value);
+// A count or a time; zero for anything else.
+int64_t number_of(const json::value& value);
 
 // A text as it is, nothing for null, and anything else as JSON.
 std::string text_of(const json::value& value);

@@ -368,8 +368,14 @@ Result<std::string> read_yaml(std::string text, Lines& lines) {
 }
 
 std::string write_yaml(const json::value& definitions) {
+  json::object dashed;
+  for (const auto& kind : members(definitions)) {
+    std::string name(kind.key());
+    std::ranges::replace(name, '_', '-');
+    dashed[name] = kind.value();
+  }
   YAML::Emitter out;
-  emit(out, definitions);
+  emit(out, json::value(std::move(dashed)));
   ensure(out.good());
   return std::string(out.c_str(), out.size()) + '\n';
 }

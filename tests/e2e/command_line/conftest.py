@@ -2,11 +2,42 @@
 
 import json
 import os
+import pty
+import select
 import subprocess
 
 import pytest
 from harness.broker import HOST, SANITIZER_REPORT, executable
 from harness.waiting import PATIENCE_S
+
+
+def read_until(descriptor, text):
+    """Returns all that came, up to and with that text."""
+    seen = b""
+    while text.encode() not in seen:
+        assert select.select([descriptor], [], [], PATIENCE_S)[0], f"no {text!r} in {seen}"
+        assert (piece := os.read(descriptor, 1)), f"no {text!r} in {seen}"
+        seen += piece
+    return seen.decode()
+
+
+class Session:
+    """A command that is still running. Its errors and questions come from `screen`."""
+
+    def __init__(self, process, screen):
+        self.process = process
+        self._screen = screen
+
+    def expect(self, text):
+        return read_until(self._screen, text)
+
+    def type(self, text):
+        os.write(self._screen, text.encode())
+
+    def finish(self, code=0):
+        """Returns standard output."""
+        assert self.process.wait(PATIENCE_S) == code
+        return self.process.stdout.read().decode()
 
 
 class CommandLine:
@@ -32,6 +63,17 @@ class CommandLine:
         self._cleanup.callback(process.kill)
         return process
 
+    def in_background(self, *arguments):
+        process = self.start(*arguments)
+        return Session(process, process.stderr.fileno())
+
+    def at_terminal(self, *arguments, **options):
+        keyboard, terminal = pty.openpty()
+        self._cleanup.callback(os.close, keyboard)
+        self._cleanup.callback(os.close, terminal)
+        streams = {"stdin": terminal, "stderr": terminal, "start_new_session": True}
+        return Session(self.start(*arguments, **streams, **options), keyboard)
+
     def run(self, *arguments, code=0, input=b"", **options):
         """Returns standard output as bytes, and standard error as text."""
         process = self.start(*arguments, **options)
@@ -46,6 +88,10 @@ class CommandLine:
 
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options))
+
+    def lines(self, *arguments, **options):
+        """For the commands that print a line of JSON an item."""
+        return [json.loads(line) for line in self(*arguments, **options).splitlines()]
 
     def error(self, code, *arguments, **options):
         output, errors = self.run(*arguments, code=code, **options)
@@ -62,6 +108,12 @@ def waybill(api, tmp_path, cleanup):
 def in_vhost(api, vhost, tmp_path, cleanup):
     """Adds --vhost, with the test's own virtual host, to each command."""
     return CommandLine(api.port, tmp_path, cleanup, ("--vhost", vhost))
+
+
+@pytest.fixture
+def in_host(api, host, tmp_path, cleanup):
+    """Likewise, with the virtual host of the `host` fixture."""
+    return CommandLine(api.port, tmp_path, cleanup, ("--vhost", host.name))
 
 
 @pytest.fixture

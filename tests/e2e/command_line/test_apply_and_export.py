@@ -102,12 +102,17 @@ LAUGHS = "a0: &a0 [x]\nmore: {" + ", ".join(
 )
 QUEUE = "queues:\n  - name: fine\n"
 USER = "users:\n  - name: u\n    password: "
+STAGES = "retry-policies:\n  - name: p\n    stages:\n      - {attempts: 1, every: 2s}\n"
 JSON_QUEUE = '{"queues": [\n {"name": "fine, \\"]"},\n {"name": "q",\n'
 MISTAKES = {
     "unknown-key": ("yaml", QUEUE + "  - name: q\n    durabel: true\n", 4, "durable"),
     "wrong-type": ("yaml", QUEUE + "  - name: q\n    durable: yes\n", 4, "durable"),
     "missing-field": ("yaml", QUEUE + "  - durable: true\n", 3, "name"),
     "dashed-kind": ("yaml", QUEUE + "operator-policies:\n\n  - name: p\n", 5, "pattern"),
+    "retry-time": ("yaml", STAGES + "      - {attempts: 1, every: soon}\n", 5, "not a time"),
+    "retry-span": ("yaml", STAGES + "      - every: 5m\n        for: 1m\n", 6, "shorter"),
+    "retry-endless": ("yaml", STAGES + "      - {every: 1m}\n" * 2, 6, "never"),
+    "retry-unknown": ("yaml", QUEUE + "    arguments: {x-retry-policy: absent}\n", 3, "absent"),
     "repeated-key": ("yaml", QUEUE + "queues: []\n", 3, "'queues' is given twice"),
     "tab": ("yaml", QUEUE + "\tdurable: true\n", 3, "tab"),
     "no-break-space": ("yaml", QUEUE + "    durable:\xa0true\n    type: x\n", 3, "no-break space"),
@@ -198,6 +203,29 @@ def test_export_from_rabbitmq_applies_and_exports_again(own_waybill, own_api):
     for options in [[], ["--json"], ["--secrets"]]:
         text = own_waybill("export", *options)
         assert own_waybill("apply", "-", "--prune", input=text.encode()) == UNCHANGED
+
+
+def test_retry_policies_are_applied_listed_and_exported(own_waybill, own_api):
+    text = """\
+queues:
+  - {name: orders, arguments: {x-retry-policy: patient}}
+retry-policies:
+  - name: patient
+    stages:
+      - {attempts: 3, every: 2s}
+      - {every: 10m, for: 12h}
+      - {attempts: 50, within: 1m}
+"""
+    assert "+ retry_policies patient" in own_waybill("apply", "-", input=text.encode())
+    [policy] = own_waybill.json("list", "retry-policies")
+    assert policy["stages"][1] == {"every": "10m", "for": "12h"}
+    assert '"within":"1m"' in own_waybill("list", "retry-policies")
+    exported = own_waybill("export")
+    assert "\nretry-policies:\n" in exported
+    own_api.delete("queues/%2F/orders")
+    own_api.delete("retry-policies/patient")
+    own_waybill("apply", "-", input=exported.encode())
+    assert own_api.get("retry-policies") == [policy]
 
 
 def test_export_to_a_missing_folder_fails(waybill):

@@ -45,6 +45,13 @@ def test_shell_completes_commands_options_choices_and_files(waybill, tmp_path, s
         ("apply --dry-run sh", ["shop.yaml"]),
         ("status --ca sh", ["shop.yaml"]),
         ("purge sh", []),
+        ("jo", ["jobs", "journeys"]),
+        ("jobs ca", ["cancel"]),
+        ("parked re", ["redirect", "replay"]),
+        ("parked delete q --a", ["--all"]),
+        ("parked edit q --body-file sh", ["shop.yaml"]),
+        ("browse q --state d", ["delayed"]),
+        ("trace m-1 --s", ["--sequence", "--source"]),
     ]:
         command = [shell, "-c", ask(["waybill", *line.split()])]
         output = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)

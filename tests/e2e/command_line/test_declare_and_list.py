@@ -1,7 +1,5 @@
 """declare, delete, purge and list."""
 
-import os
-import pty
 import re
 
 import pytest
@@ -87,21 +85,16 @@ def test_password_and_tags_of_a_user_change_separately(waybill, api):
     assert not api.exists(path("users", name))
 
 
-@pytest.mark.parametrize(("again", "code"), [(b"hunter2\n", 0), (b"hunter3\n", 2)])
-def test_terminal_asks_twice_and_does_not_echo(waybill, api, new_user, cleanup, again, code):
+@pytest.mark.parametrize(("again", "code"), [("hunter2\n", 0), ("hunter3\n", 2)])
+def test_terminal_asks_twice_and_does_not_echo(waybill, api, new_user, again, code):
     name = new_user("management").user
-    keyboard, terminal = pty.openpty()
-    cleanup.callback(os.close, keyboard)
-    cleanup.callback(os.close, terminal)
-    streams = {"stdin": terminal, "stderr": terminal, "start_new_session": True}
-    process = waybill.start("declare", "user", name, **streams)
-    screen = b""
-    for prompt, typed in [(b"Password: ", b"hunter2\n"), (b"Again: ", again)]:
-        while prompt not in screen:
-            screen += os.read(keyboard, 100)
-        os.write(keyboard, typed)
-    assert process.wait() == code
-    assert b"hunter" not in screen
+    session = waybill.at_terminal("declare", "user", name)
+    screen = ""
+    for prompt, typed in [("Password: ", "hunter2\n"), ("Again: ", again)]:
+        screen += session.expect(prompt)
+        session.type(typed)
+    session.finish(code)
+    assert "hunter" not in screen
     assert api.as_user(name, "hunter2").status("GET", "whoami") == (401 if code else 200)
 
 
@@ -146,6 +139,14 @@ def test_list_filters_and_sorts_numbers_as_numbers(in_vhost, api, vhost):
     top = in_vhost.json(*shops, "--reverse", "--limit", 1, "--columns", "name")
     assert top == [{"name": "shop-c"}]
     assert "the nearest is 'messages'" in in_vhost.error(2, "list", "queues", "--sort", "mesages")
+
+
+def test_queues_show_their_delayed_and_parked_messages(in_host, host):
+    queue = host.queue(retry=[])
+    queue.park("a", "b")
+    queue.publish("c", headers={"x-delay": 3_600_000})
+    row = dict(zip(*map(str.split, in_host("list", "queues").splitlines()), strict=False))
+    assert_fields(row, messages_ready="0", messages_delayed="1", messages_parked="2")
 
 
 def test_other_kinds_are_listed(waybill, api, vhost, new_user):
