@@ -12,6 +12,8 @@ using engine::Action;
 using engine::Job;
 using engine::Right;
 
+constexpr size_t most_changed_headers = 16 * kib;
+
 constexpr std::array<Bytes, 4> action_names{"count", "replay", "move", "delete"};
 constexpr std::array<Bytes, 4> status_names{"running", "done", "failed", "cancelled"};
 
@@ -294,6 +296,10 @@ Result<> edit_and_replay(const CallRef& call) {
   Form form(call->body);
   if (form.has("payload")) {
     edit->handling.body = read_payload(form, call->engine().context().settings.max_message_size);
+  }
+  edit->handling.headers = form.table("headers");
+  if (edit->handling.headers.size() > most_changed_headers) {
+    form.complain("headers", fmt::format("must take at most {} bytes", most_changed_headers));
   }
   const json::value* properties = form.find("properties");
   WAYBILL_TRY(form.finish(true));

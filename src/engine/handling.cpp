@@ -38,6 +38,34 @@ Result<Targets> targets_of(const Handling& handling, Queue& from, const Publicat
   return targets;
 }
 
+std::string edited_properties(const Handling& handling, const Message& message) {
+  const Publication before(message);
+  Properties properties = before.properties();
+  if (handling.properties) {
+    ensure(properties.decode(*handling.properties));
+  }
+  // An edit must not make it transient by a slip.
+  if (!properties.has(Property::delivery_mode) && before.properties().persistent()) {
+    properties.set(Property::delivery_mode, "\2");
+  }
+  const Table changes(handling.headers);
+  TableWriter headers;
+  for (const Field& header : properties.headers()) {
+    if (!changes.find(header.name)) {
+      headers.add(header);
+    }
+  }
+  for (const Field& change : changes) {
+    if (!change.is_void()) {
+      headers.add(change);
+    }
+  }
+  if (!changes.empty()) {
+    properties.set(Property::headers, headers.bytes());
+  }
+  return properties.encode();
+}
+
 // Takes it out of its queue, lets `act` see to it, and discards it.
 template <typename Act>
 Step take_out(Context& context, storage::QueueIndex& index, const storage::Entry& seen,
@@ -82,20 +110,19 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
 
   const bool is_early = action == Action::replay && part == Part::delayed;
   Successor next(message, item.entry.id, is_early ? Keeps::everything : Keeps::nothing);
+  // It has not failed, so the duplicate filter still knows it, and must hear if it does.
+  const auto keys = message.annotations.find(annotation::filter_keys);
+  if (keys && !is_early) {
+    next.annotations().add(*keys);
+  }
   if (action == Action::move && !to) {
     next.readdress(to_exchange, routing_key ? Bytes(*routing_key) : message.routing_key);
   }
-  next.set_properties(properties ? Bytes(*properties) : message.properties);
+  const std::string changed = action == Action::edit ? edited_properties(*this, message) : "";
+  next.set_properties(action == Action::edit ? Bytes(changed) : message.properties);
   next.set_body(body ? Bytes(*body) : message.body);
   Publication publication;
   WAYBILL_TRY(publication.take(next.message()));
-  // An edit must not make it transient by a slip.
-  if (Properties edited_ones = publication.properties();
-      properties && !edited_ones.has(Property::delivery_mode) &&
-      Publication(message).properties().persistent()) {
-    edited_ones.set(Property::delivery_mode, "\2");
-    publication.replace_properties(edited_ones);
-  }
   const auto targets = targets_of(*this, queue, publication);
   WAYBILL_TRY(targets);
   // Even a queue that would drop its head for it: an operator does not mean that.
@@ -110,6 +137,9 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
     return Step::no_disk;
   }
   return take_out(context, index, item.entry, std::move(loaded), [&] {
+    if (keys) {
+      std::ranges::for_each(*targets, &Queue::note_filtered);
+    }
     if (action == Action::move) {
       place(context, publication, *targets, event(EventKind::moved), {.host = queue.traced().host});
       return;

@@ -30,6 +30,7 @@ struct Handling {
   std::optional<std::string> routing_key;
   // For an edit: what changes, and afterwards the ids of the two messages that it leaves.
   std::optional<std::string> properties;
+  std::string headers;  // a table of those to set, and with no value to remove
   std::optional<std::string> body;
   MessageId edited{};
   MessageId original{};

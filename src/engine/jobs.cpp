@@ -80,12 +80,19 @@ void Jobs::note_end(const Job& job) {
   drop_old();
 }
 
-// Those that ended first. The newest always stays, so no id is given twice.
+// Those that ended first, but counts before them while there are many, since the command line makes
+// one for each change. The newest always stays, so no id is given twice.
 void Jobs::drop_old() {
+  const auto is_count = [](const auto& item) {
+    return item.second->order().handling.action == Action::count;
+  };
   while (jobs_.size() - count_running() > most_ended) {
+    const bool has_many_counts =
+        std::cmp_greater(std::ranges::count_if(jobs_, is_count), most_ended / 10);
     jobs_.erase(std::ranges::min_element(jobs_, {}, [&](const auto& item) {
       const Job& job = *item.second;
-      return job.is_running() || job.id() == last_id_ ? Time::max() : job.progress().finished;
+      return std::tuple(job.is_running() || job.id() == last_id_,
+                        !(has_many_counts && is_count(item)), job.progress().finished);
     }));
   }
 }

@@ -17,9 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// How the API shows a header that JSON cannot hold.
-constexpr std::string_view not_text_mark = "\"Not UTF-8, base64 is: ";
-
 Result<json::value> find_the_message(Api& api, Pages pages, const Selection& selection) {
   pages.limit = 2;
   pages.query["truncate"] = 0;
@@ -39,33 +36,17 @@ Result<json::value> find_the_message(Api& api, Pages pages, const Selection& sel
   return std::move(found.front());
 }
 
-Result<json::object> edit_properties(const json::value& message, const Edit& edit) {
-  const auto changed = read_pairs(edit.headers);
-  WAYBILL_TRY(changed);
-  const auto copy = [&](std::string_view path) {
-    const auto all = members(field(message, path));
-    return json::object(all.begin(), all.end());
-  };
-  json::object headers = copy("properties.headers");
+Result<json::object> header_changes(const json::value& message, const Edit& edit) {
+  auto changes = read_pairs(edit.headers);
+  WAYBILL_TRY(changes);
+  const auto present = members(field(message, "properties.headers"));
   for (const std::string& name : edit.removed_headers) {
-    if (headers.erase(name) == 0) {
+    if (std::ranges::none_of(present, [&](const auto& header) { return header.key() == name; })) {
       return fail(Errc::precondition_failed, "the message has no header '{}'", name);
     }
+    changes->emplace(name, nullptr);
   }
-  for (const auto& header : *changed) {
-    headers[header.key()] = header.value();
-  }
-  for (const auto& header : headers) {
-    if (compact_json(header.value()).contains(not_text_mark)) {
-      return fail(Errc::precondition_failed,
-                  "the header '{}' is not text, and an edit of the headers would spoil it; set or "
-                  "remove it too, or edit only the body",
-                  std::string_view(header.key()));
-    }
-  }
-  json::object properties = copy("properties");
-  properties["headers"] = std::move(headers);
-  return properties;
+  return changes;
 }
 
 // The shell splits the variable, which may hold options, as in "code --wait".
@@ -128,11 +109,10 @@ Result<> edit_message(const Options& options, const Selection& selection, const 
   WAYBILL_TRY(message);
 
   json::object request;
-  // Properties that are not sent stay byte for byte, which JSON could not promise.
   if (edits_headers) {
-    auto properties = edit_properties(*message, edit);
-    WAYBILL_TRY(properties);
-    request["properties"] = std::move(*properties);
+    auto changes = header_changes(*message, edit);
+    WAYBILL_TRY(changes);
+    request["headers"] = std::move(*changes);
   }
   std::error_code ignored;
   const std::string draft =

@@ -40,20 +40,23 @@ void Journal::append_removals() {
   }
 }
 
-void Journal::append_riders(bool everything) {
+// Returns the size of their records.
+size_t Journal::append_riders(bool everything) {
+  size_t size = 0;
   for (size_t seat = 0; seat < riders_.size(); ++seat) {
     if (Rider* rider = riders_[seat]) {
       ridden_.clear();
       ridden_.append_value(static_cast<uint8_t>(seat));
       rider->write(ridden_, everything, Ticket{open_batch_});
       if (ridden_.size() > 1) {
-        append(RecordType::rider, ridden_.view());
+        size += append(RecordType::rider, ridden_.view()).size;
       }
     }
   }
   if (ridden_.capacity() > limits_.block_size) {
     ridden_ = {};
   }
+  return size;
 }
 
 void Journal::restore_rider(Bytes payload) {
@@ -102,9 +105,10 @@ void Journal::seal() {
   Batch& batch = in_hand_.emplace(Batch{.definitions = std::exchange(definitions_, {}),
                                         .checkpoint = std::exchange(checkpoint_, {}),
                                         .retired = std::exchange(retired_, {})});
+  size_t riders_size = 0;
   if (has_records_) {
     append_removals();
-    append_riders(batch.checkpoint.has_value());
+    riders_size = append_riders(batch.checkpoint.has_value());
     append(RecordType::commit, 0);
   }
   if (has_records_ || mark_due_) {
@@ -113,6 +117,9 @@ void Journal::seal() {
     if (has_records_) {
       lazy_timer_.start(lazy_delay);
     }
+  }
+  if (batch.checkpoint) {
+    checkpoint_footprint_ = {segment_of(*batch.checkpoint), segment_of(log_.end()), riders_size};
   }
   for (const Log::Piece& piece : batch.pieces) {
     if (offset_of(piece.position) == FileHeader::size && !spares_.empty()) {

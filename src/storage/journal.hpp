@@ -80,6 +80,15 @@ class Journal {
   void count_changes(size_t count) { changes_ += count; }
   // Additions to queues and removals from them, since the last checkpoint.
   size_t changes() const { return changes_; }
+
+  struct Footprint {
+    SegmentId first{};
+    SegmentId last{};
+    size_t riders_size = 0;
+  };
+  // Of the last checkpoint that was sealed, with what the riders added to it.
+  const Footprint& checkpoint_footprint() const { return checkpoint_footprint_; }
+
   // The disk does not take the batch in hand. It is offered again and again.
   bool is_stalled() const { return stalled_; }
   // A sync failed. Nothing is synced from then on, and the process must end.
@@ -89,7 +98,7 @@ class Journal {
   // Bounds what one damaged record can bring back.
   static constexpr size_t max_removals_size = 16 * kib;
 
-  void append_riders(bool everything);
+  size_t append_riders(bool everything);
   void append_removals();
   void seal();
   void submit();
@@ -120,6 +129,7 @@ class Journal {
   uint64_t synced_batch_ = 0;
   std::deque<SegmentId> spares_;
   size_t changes_ = 0;
+  Footprint checkpoint_footprint_;
   bool stalled_ = false;
   std::optional<Error> failure_;
 };

@@ -163,8 +163,11 @@ void Store::look_around() {
     core_.journal.drop_spares();
   }
   const SegmentId current = segment_of(core_.logs.journal.end());
+  // A new checkpoint would only fill as many segments as the last one does.
+  const Journal::Footprint& footprint = core_.journal.checkpoint_footprint();
+  const SegmentId bound = current > footprint.last ? current : footprint.first;
   const bool has_dead = std::ranges::any_of(core_.logs.journal.segments(), [&](const auto& item) {
-    return item.first < current && item.second.live == 0 && !item.second.retired;
+    return item.first < bound && item.second.live == 0 && !item.second.retired;
   });
   if (has_dead && core_.journal.is_synced(checkpoint_ticket_)) {
     take_checkpoint(false);
@@ -175,7 +178,8 @@ void Store::look_around() {
 
 bool Store::checkpoint_is_due() const {
   // However large the state, checkpoints stay a small part of what is written.
-  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * checkpoint_size_);
+  const size_t size = checkpoint_size_ + core_.journal.checkpoint_footprint().riders_size;
+  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * size);
   const size_t changes = std::max(core_.limits.changes_between_checkpoints, checkpoint_size_ / 4);
   return (core_.logs.journal.total_written() - journal_bytes_then_ >= interval ||
           core_.journal.changes() >= changes ||

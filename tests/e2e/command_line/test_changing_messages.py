@@ -146,18 +146,18 @@ def test_waiting_outlasts_a_restart(own_waybill, own_broker, own_host, kill):
     assert session.finish().startswith("Moved 3 waiting messages")
 
 
-def test_edit_of_the_body_keeps_typed_headers_and_the_original(in_host, host, tmp_path):
+def test_edit_keeps_typed_headers_and_the_original(in_host, host, tmp_path):
     queue = host.queue(retry=[])
     headers = {"at": datetime(2027, 1, 2), "price": Decimal("19.90"), "raw": b"\xff"}
     queue.publish("bad", headers=headers)
     sent = queue.reject().headers
     queue.wait_for(parked=1)
-    assert "'raw' is not text" in in_host.error(1, "parked", "edit", "orders", "-H", "a=1")
     (tmp_path / "body").write_bytes(b"good\xff\n")
-    advice = in_host("parked", "edit", "orders", "--body-file", "body").splitlines()[-1]
+    told = in_host("parked", "edit", "orders", "--body-file", "body", "-H", "shop=a")
+    advice = told.splitlines()[-1]
     message = queue.get()
     assert message.body == b"good\xff\n"
-    assert {name: message.headers[name] for name in headers} == sent
+    assert message.headers == sent | {"shop": "a"}
     assert in_host(*re.sub(r"--vhost \S+", "", advice).split()[1:]).endswith("\nbad\n")
 
 
