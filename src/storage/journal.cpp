@@ -42,6 +42,10 @@ void Journal::append_removals() {
 
 // Returns the size of their records.
 size_t Journal::append_riders(bool everything) {
+  // What they have been given back so far is old, and a later replay would take it for the newest.
+  if (is_recovering_) {
+    return 0;
+  }
   size_t size = 0;
   for (size_t seat = 0; seat < riders_.size(); ++seat) {
     if (Rider* rider = riders_[seat]) {
@@ -73,6 +77,7 @@ void Journal::append_checkpoint(Bytes state) {
   const auto dead = log_.retire_dead(segment_of(*checkpoint_));
   retired_.insert(retired_.end(), dead.begin(), dead.end());
   changes_ = 0;
+  is_recovering_ = false;
   urgent_ = true;
 }
 

@@ -131,6 +131,7 @@ class Journal {
   size_t changes_ = 0;
   Footprint checkpoint_footprint_;
   bool stalled_ = false;
+  bool is_recovering_ = true;  // until the first checkpoint
   std::optional<Error> failure_;
 };
 

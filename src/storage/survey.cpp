@@ -114,16 +114,26 @@ Result<bool> Survey::step_back(bool must_be_whole) {
   return true;
 }
 
+// One in a batch that never ended lacks its riders, and has changes that must not count.
 Result<> Survey::find_checkpoint() {
-  const auto note = [&](const Record& record) -> Result<> {
-    if (record.type == RecordType::checkpoint) {
-      checkpoint_ = record.extent.position;
-    }
-    return {};
-  };
-  while (true) {
+  for (bool ends_later = false;;) {  // the batch that is open at the end of the segment
+    std::optional<Position> open;
+    bool is_first_batch = true;
+    const bool last_batch_ends = ends_later;
+    const auto note = [&](const Record& record) -> Result<> {
+      const bool ends = record.type == RecordType::commit || record.type == RecordType::mark;
+      if (record.type == RecordType::checkpoint) {
+        open = record.extent.position;
+      } else if (ends || record.type == RecordType::restart) {
+        checkpoint_ = ends && open ? open : checkpoint_;
+        ends_later = std::exchange(is_first_batch, false) ? ends : ends_later;
+        open.reset();
+      }
+      return {};
+    };
     const auto [segment, end] = *ends_.begin();
     WAYBILL_TRY(reader_.scan(position_at(segment, FileHeader::size), end, note));
+    checkpoint_ = last_batch_ends && open ? open : checkpoint_;
     auto more = checkpoint_ ? false : step_back(false);
     WAYBILL_TRY(more);
     if (!*more) {
