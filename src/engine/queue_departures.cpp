@@ -44,10 +44,10 @@ bool Queue::give_back(const Entry& entry, Outcome outcome, Bytes user, storage::
 void Queue::shed(const Entry& entry, Reason reason) {
   Event event = event_of(EventKind::shed, entry);
   event.reason = reason;
-  if (reason != Reason::rejected) {
-    context_.events.record(event);
-  }
   if (settings_.dead_letter_exchange || needs_contents()) {
+    if (reason != Reason::rejected) {
+      context_.events.record(event);
+    }
     departures_.push_back({index_->hold(entry), Errand::leave, reason});
     activate();
   } else {

@@ -58,7 +58,7 @@ inline constexpr std::array stored_kinds{EventKind::arrived,      EventKind::dea
                                          EventKind::rejected,     EventKind::timed_out,
                                          EventKind::refused,      EventKind::duplicate,
                                          EventKind::purged,       EventKind::queue_deleted,
-                                         EventKind::started};
+                                         EventKind::started,      EventKind::shed};
 
 // Texts that hold until they are set again.
 namespace slot {

@@ -40,7 +40,7 @@ enum class EventKind : uint8_t {
   requeued,   // it waits again
   rejected,   // by a consumer; what becomes of it follows
   timed_out,  // a consumer held it too long; what becomes of it follows
-  shed,       // out of the order for a `reason` other than a rejection; what becomes of it follows
+  shed,       // out of the order for a `reason` other than a rejection; its fate follows later
 
   refused,    // `queue` is full, and did not take the `message` that was just placed as `id`
   duplicate,  // `message` is a copy of the one that arrived as `id`, and is not stored

@@ -66,6 +66,7 @@ void Store::record(const Event& event) {
     case EventKind::requeued:
     case EventKind::rejected:
     case EventKind::timed_out:
+    case EventKind::shed:
     case EventKind::refused:
       lane_of(event.lasting).writer.add_copy_event(event);
       break;
@@ -92,7 +93,6 @@ void Store::record(const Event& event) {
     case EventKind::started:
       record_sweep(event);
       break;
-    case EventKind::shed:
     case EventKind::swept:
       break;
   }

@@ -192,6 +192,11 @@ void Trail::note_move(Stream stream, const Entry& entry, const QueueName* queue)
 
 void Trail::apply(size_t stay, const Entry& entry) {
   Stay& copy = stays_[stay];
+  // It is no step of its own, but a purge no longer takes the message.
+  if (entry.kind == EventKind::shed) {
+    copy.state = State::in_flight;
+    return;
+  }
   if (Step* step =
           note(copy.stream, wording_of(entry.kind, entry.reason).text, entry.time, copy.queue)) {
     step->user = entry.texts[slot::user];
