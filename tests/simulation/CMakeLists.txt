@@ -1,7 +1,9 @@
-add_executable(simulate actions.cpp main.cpp model.cpp participant.cpp scenario.cpp witness.cpp)
+file(GLOB simulation_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(simulate ${simulation_sources})
 target_link_libraries(simulate PRIVATE fakes)
 
 add_test(NAME simulation COMMAND simulate --seeds 300)
-foreach(sabotage sync directory-sync relocation-copy manifest-sync)
+foreach(sabotage sync directory-sync relocation-copy manifest-sync filter-rider job-rider
+                 trace-rider)
   add_test(NAME simulation_notices_missing_${sabotage} COMMAND simulate --sabotage ${sabotage})
 endforeach()

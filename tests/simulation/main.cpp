@@ -7,15 +7,19 @@
 namespace {
 
 using namespace waybill;
-using Sabotage = fakes::FakeDisk::Sabotage;
+using simulation::Sabotage;
+using Seat = storage::Rider::Seat;
 
 int run(int argc, char** argv) {
   const std::map<std::string, Sabotage> sabotages{
       {"", {}},
-      {"sync", {.skips_syncs = true}},
-      {"directory-sync", {.skips_directory_syncs = true}},
-      {"relocation-copy", {.skips_relocation_copies = true}},
-      {"manifest-sync", {.deletes_before_publishing = true}}};
+      {"sync", {{.skips_syncs = true}}},
+      {"directory-sync", {{.skips_directory_syncs = true}}},
+      {"relocation-copy", {{.skips_relocation_copies = true}}},
+      {"manifest-sync", {{.deletes_before_publishing = true}}},
+      {"filter-rider", {.unseated = Seat::duplicates}},
+      {"job-rider", {.unseated = Seat::jobs}},
+      {"trace-rider", {.unseated = Seat::trace}}};
   uint64_t first = 1;
   uint64_t count = 1000;
   std::string sabotage;

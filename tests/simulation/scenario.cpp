@@ -1,15 +1,62 @@
-// The course of a scenario. actions.cpp has what it picks from.
+// The course of a scenario. actions.cpp has what it picks from, and ending.cpp its end.
 #include "simulation/scenario.hpp"
 
-namespace waybill::simulation {
+#include "simulation/journeys.hpp"
+#include "trace/store.hpp"
 
-Scenario::Scenario(uint64_t seed, const fakes::FakeDisk::Sabotage& sabotage, bool narrates)
-    : machine_(seed, witness_), narrates_(narrates) {
-  machine_.disk.sabotage = sabotage;
+namespace waybill::simulation {
+namespace {
+
+struct SilentRider : storage::Rider {
+  void write(Buffer& /*out*/, bool everything, storage::Ticket batch) override {
+    if (deceived != nullptr) {
+      Buffer nowhere;
+      deceived->write(nowhere, everything, batch);
+    }
+  }
+  void restore(Bytes /*written*/) override {}
+
+  storage::Rider* deceived = nullptr;  // the trace store asks for batches until it has ridden
+};
+
+}  // namespace
+
+Scenario::Scenario(uint64_t seed, const Sabotage& sabotage, bool narrates)
+    : machine_(seed, witness_), sabotage_(sabotage), narrates_(narrates) {
+  machine_.disk.sabotage = sabotage.disk;
 }
 
 Scenario::~Scenario() {
   clear_away();
+}
+
+void Scenario::choose_features() {
+  fakes::Chance& chance = machine_.chance;
+  retrying_queues_ = chance.below(4);
+  delayed_messages_ = chance.below(3) * 3;
+  messages_with_id_ = chance.below(4);
+  for (uint64_t stages = chance.below(3); stages > 0; --stages) {
+    const uint64_t attempts = chance.between(1, 2);
+    const Duration every(chance.between(1, chance.one_in(2) ? 20 : 2000));
+    retry_policy_.stages.push_back({static_cast<int64_t>(attempts), every});
+    witness_.retry_delays.insert(witness_.retry_delays.end(), attempts, every);
+  }
+  engine::Settings& settings = machine_.settings;
+  witness_.consumer_timeout = settings.consumer_timeout =
+      chance.one_in(3) ? Duration(chance.between(20, 2000)) : 1h;
+  witness_.filter.window = settings.duplicates.window =
+      chance.one_in(3) ? Duration(chance.between(100, 5000)) : 10min;
+  witness_.wants_contents = chance.one_in(3);
+  if (chance.one_in(4)) {
+    machine_.trace_limits = {.chunk_size = size_t{100} << chance.below(4),
+                             .chunks_a_segment = chance.between(2, 30),
+                             .keys_a_segment = chance.between(8, 200),
+                             .queues_a_segment = chance.between(6, 20),
+                             .sync_size = size_t{200} << chance.below(4),
+                             .behind_size = size_t{500} << chance.below(4),
+                             .copies_a_batch = chance.between(30, 500),
+                             .effort_a_slice = chance.between(20, 4000)};
+  }
 }
 
 // Each seed leaves some actions out and favours others, which reaches more states than one mix.
@@ -35,10 +82,15 @@ void Scenario::choose_circumstances() {
               {"work", &Scenario::work, always(60)},
               {"pass time", &Scenario::pass_time, always(10)},
               {"demand a sync", &Scenario::demand_sync, always(10)},
-              {"check a size", &Scenario::check_size, always(2)},
+              {"check the counts", &Scenario::check_counts, always(2)},
+              {"resend", &Scenario::resend, always(8)},
+              {"browse", &Scenario::browse, perhaps(3)},
+              {"start a job", &Scenario::start_job, perhaps(4)},
+              {"cancel a job", &Scenario::cancel_job, perhaps(1)},
               {"end a transaction", &Scenario::end_transaction, always(8)},
               {"settle", &Scenario::settle, always(20)},
               {"get", &Scenario::get, perhaps(10)},
+              {"refuse", &Scenario::refuse, perhaps(15)},
               {"consume", &Scenario::consume, perhaps(3)},
               {"cancel", &Scenario::cancel, perhaps(3)},
               {"reconnect", &Scenario::reconnect, perhaps(3)},
@@ -51,6 +103,7 @@ void Scenario::choose_circumstances() {
 }
 
 void Scenario::run() {
+  choose_features();
   choose_circumstances();
   start();
   for (uint64_t steps = machine_.chance.between(100, 600); steps > 0; --steps) {
@@ -76,6 +129,7 @@ void Scenario::step() {
     fmt::print(stderr, "{} ms: {}\n", machine_.clock.uptime().count(), action->name);
   }
   (this->*action->act)();
+  review();
 
   const storage::Journal& journal = machine_.store().journal();
   for (; !awaited_.empty() && journal.is_synced(awaited_.front().first); awaited_.pop_front()) {
@@ -86,12 +140,20 @@ void Scenario::step() {
   }
 }
 
+void Scenario::review() {
+  operator_.review_jobs();
+  if (machine_.engine().context().remains.empty()) {
+    witness_.sweeps_ended();
+  }
+}
+
 void Scenario::clear_away() {
   witness_.muted = true;
   participants_.clear();
   machine_.kill();
   awaited_.clear();
   witness_.muted = false;
+  witness_.restart();
 }
 
 void Scenario::crash() {
@@ -99,13 +161,14 @@ void Scenario::crash() {
   model_.restart(true);
   machine_.disk.faults.calls_before_crash = -1;
   if (!machine_.chance.one_in(3)) {
-    machine_.disk.lose_power();
+    machine_.lose_power();
   }
   start();
 }
 
 void Scenario::start() {
   fakes::FakeDisk::Faults& faults = machine_.disk.faults;
+  machine_.trace_disk.faults = {};
   while (!machine_.is_running()) {
     const bool is_faulty = machine_.chance.one_in(3);
     faults.calls_before_crash = is_faulty ? static_cast<int64_t>(machine_.chance.below(60)) : -1;
@@ -118,7 +181,7 @@ void Scenario::start() {
       }
     } catch (const fakes::Crash&) {
       if (machine_.chance.one_in(2)) {
-        machine_.disk.lose_power();
+        machine_.lose_power();
       }
     }
     if (!machine_.is_running()) {
@@ -126,23 +189,40 @@ void Scenario::start() {
     }
   }
   faults.calls_before_crash = -1;
-  faults.failure_one_in = usual_faults_.failure_one_in;
   reconcile();
+  audit_journeys();
+  faults.failure_one_in = usual_faults_.failure_one_in;
+  machine_.trace_disk.faults = {.failure_one_in = usual_faults_.failure_one_in,
+                                .sync_failure_one_in = usual_faults_.sync_failure_one_in};
+}
+
+void Scenario::audit_journeys() {
+  if (machine_.trace_limits) {
+    const auto faults = machine_.disk.faults;
+    machine_.disk.faults = {.capacity = faults.capacity};
+    check_journeys(machine_, operator_);
+    machine_.disk.faults = faults;
+  }
 }
 
 void Scenario::reconcile() {
+  if (sabotage_.unseated) {
+    static SilentRider silent;
+    const bool is_trace = sabotage_.unseated == storage::Rider::Seat::trace;
+    silent.deceived = is_trace && machine_.trace_limits ? &machine_.trace() : nullptr;
+    machine_.store().journal().carry(*sabotage_.unseated, silent);
+  }
   engine::VirtualHost& host = machine_.host();
   queues_.clear();
   for (const std::string& name : model_.queues()) {
-    const bool is_parked = name.starts_with(parked_of(""));
-    const bool exists =
-        host.find_queue(name.substr(is_parked ? parked_of("").size() : 0)) != nullptr;
+    const bool exists = host.find_queue(name) != nullptr;
     model_.found_queue(name, exists);
-    if (exists && !is_parked && name != graveyard) {
+    if (exists && name != graveyard) {
       queues_.push_back(name);
     }
   }
-  model_.synced_up_to(model_.changes());  // whatever survived is on disk now
+  operator_.reconcile_jobs();
+  define_retry_policy();
   if (host.find_queue(graveyard) == nullptr) {
     declare(graveyard, true);
   }
@@ -151,65 +231,6 @@ void Scenario::reconcile() {
   }
   join();
   join();
-}
-
-void Scenario::drain(engine::Queue& queue) {
-  for (int tries = 0; !participants_.front()->get(queue, false); ++tries) {
-    require(tries < 100'000, "a queue never drains");
-    if (!queue.front()) {
-      machine_.settle();
-      machine_.turn(20ms);
-    }
-  }
-}
-
-void Scenario::clear_parked(engine::Queue& queue) {
-  model_.check_size(parked_of(queue.name()), queue.index(Part::parked).purge());
-  model_.begin_change();
-  model_.purge(parked_of(queue.name()));
-}
-
-void Scenario::finish() {
-  usual_faults_.failure_one_in = usual_faults_.sync_failure_one_in = 0;
-  machine_.disk.faults = usual_faults_;
-  while (machine_.workers().finish()) {  // one of them may bring a sync that has failed
-  }
-  if (machine_.store().journal().failure() || machine_.chance.one_in(2)) {
-    crash();
-  }
-  participants_.clear();
-  join();
-  engine::VirtualHost& host = machine_.host();
-  const auto rest = [&] {
-    for (Duration passed{}; passed < 3s; passed += 50ms) {
-      machine_.turn(50ms);
-      machine_.settle();
-    }
-  };
-  queues_.emplace_back(graveyard);
-  const auto is_departing = [&](const auto& name) {
-    return host.find_queue(name)->index().held() > 0;
-  };
-  for (int round = 0; round < 2 || std::ranges::any_of(queues_, is_departing); ++round) {
-    require(round < 20, "dead letters never leave");
-    for (const std::string& name : queues_) {
-      drain(*host.find_queue(name));
-      clear_parked(*host.find_queue(name));
-    }
-    rest();
-  }
-  drain(*host.find_queue(graveyard));
-  for (const std::string& name : queues_) {
-    clear_parked(*host.find_queue(name));
-  }
-  rest();
-  require(machine_.store().admit(1) == storage::Store::Admission::granted, "publishers stay held");
-  participants_.clear();
-  machine_.stop();
-  require(machine_.start().has_value(), "the broker does not start after a clean stop");
-  rest();
-  require(machine_.disk.used() < 8 * machine_.limits.segment_size + 16 * kib,
-          "the disk stays full");
 }
 
 }  // namespace waybill::simulation

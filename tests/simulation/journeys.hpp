@@ -1,0 +1,11 @@
+// Compares what the trace store says of every message with what the queues hold.
+#pragma once
+
+#include "simulation/operator.hpp"
+
+namespace waybill::simulation {
+
+// No job may be under way, and no call to a disk fail. The queues get no turn meanwhile.
+void check_journeys(fakes::FakeMachine& machine, Operator& browser);
+
+}  // namespace waybill::simulation
