@@ -65,7 +65,7 @@ void Broker::stop() {
 void Broker::lose_power() {
   disconnect();
   machine.kill();
-  machine.disk.lose_power();
+  machine.lose_power();
 }
 
 void Broker::settle() {
@@ -78,6 +78,15 @@ void Broker::pass(Duration time) {
   for (; time > 0ms; time -= step) {
     machine.turn(std::min(time, step));
     settle();
+  }
+}
+
+void Broker::pass_until(const std::function<bool()>& condition) {
+  for (int attempt = 0; !condition(); ++attempt) {
+    if (attempt == most_attempts) {
+      throw std::runtime_error("what the test waits for never happens");
+    }
+    pass(10ms);
   }
 }
 
@@ -94,6 +103,9 @@ void Broker::send(Bytes key, Bytes body, const Sending& sending) {
   properties.set(Property::priority, Bytes(&priority, 1));
   if (!sending.expiration.empty()) {
     properties.set(Property::expiration, sending.expiration);
+  }
+  if (!sending.headers.empty()) {
+    properties.set(Property::headers, sending.headers.bytes());
   }
   const std::string encoded = properties.encode();
   const Message message{sending.exchange, key, encoded, body, {}, machine.clock.now()};
@@ -140,6 +152,28 @@ Bodies Broker::drain(Bytes name) {
   return bodies;
 }
 
+Bodies Broker::browse(Bytes name, const engine::Selection& selection, size_t most) {
+  Bodies bodies;
+  for (storage::Slice slice; !slice.is_last;) {
+    bool is_read = false;
+    selection.read(queue(name), slice.end, most, [&](storage::Slice next) {
+      slice = std::move(next);
+      is_read = true;
+    });
+    settle();
+    pass_until([&] { return is_read; });
+    for (const storage::Slice::Item& item : slice.items) {
+      bodies.emplace_back(item.message.empty() ? "" : Message::decode(item.message).body);
+    }
+  }
+  return bodies;
+}
+
+void Broker::run_job(Bytes name, engine::Job::Order order) {
+  const engine::Job* job = must(machine.engine().jobs().add(queue(name), std::move(order)));
+  pass_until([&] { return !job->is_running(); });
+}
+
 std::vector<Broker::Stored> Broker::records(storage::RecordType type) {
   std::vector<Stored> found;
   for (const auto& [name, size] : must(machine.disk.list())) {
@@ -174,6 +208,12 @@ std::vector<std::string> Broker::findings() {
   const auto checker = must(engine::Engine::open(
       {machine.clock, workers, machine.disk, machine.catalog}, machine.limits, {}, *this));
   return must(checker->verify());
+}
+
+void Broker::attach(storage::Journal& journal) {
+  if (rider != nullptr) {
+    journal.carry(storage::Rider::Seat::trace, *rider);
+  }
 }
 
 void Broker::record(const Event& event) {

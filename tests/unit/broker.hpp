@@ -24,6 +24,7 @@ class Broker : EventSink, engine::Client::Connection, engine::Session::Outlet {
     bool persistent = true;
     uint8_t priority = 0;
     Bytes expiration;
+    Table headers;
   };
 
   struct Taken {
@@ -67,6 +68,10 @@ class Broker : EventSink, engine::Client::Connection, engine::Session::Outlet {
   // Nothing if the queue is empty.
   std::optional<Taken> get(Bytes name, bool acknowledges = false);
   Bodies drain(Bytes name);
+  // In slices of up to `most`. A damaged message has an empty body.
+  Bodies browse(Bytes name, const engine::Selection& selection, size_t most = SIZE_MAX);
+  // To its end.
+  void run_job(Bytes name, engine::Job::Order order);
 
   // The intact records of one type in the journal's files, oldest first.
   std::vector<Stored> records(storage::RecordType type);
@@ -75,12 +80,14 @@ class Broker : EventSink, engine::Client::Connection, engine::Session::Outlet {
   // What the offline check says. The broker must be stopped.
   std::vector<std::string> findings();
 
+  storage::Rider* rider = nullptr;  // from the next start on, in the seat of the trace store
   std::vector<Seen> events;
   size_t peak_memory = 0;
   size_t waits_for_disk = 0;
   fakes::FakeMachine machine;
 
  private:
+  void attach(storage::Journal& journal) override;
   void record(const Event& event) override;
   void resume() override {}
   void synced() override {}
@@ -91,6 +98,7 @@ class Broker : EventSink, engine::Client::Connection, engine::Session::Outlet {
   void cancelled(const engine::Consumer& /*consumer*/) override {}
 
   void settle();
+  void pass_until(const std::function<bool()>& condition);
   void disconnect();
 
   storage::Salt salt_{};

@@ -150,8 +150,8 @@ TEST_F(QueueFlow, TheSinkHearsOfMessagesThatFindNoRoom) {
   for (const Bytes key : {"drops", "refuses", "nowhere"}) {
     broker.publish(key, {"order"});
   }
-  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "shed 1 in drops", "discarded 1 in drops",
-                            "arrived 2 by ann", "refused 2 in refuses", "arrived 3 by ann"}));
+  EXPECT_EQ(story(), (Lines{"arrived 1 by ann", "discarded 1 in drops", "arrived 2 by ann",
+                            "refused 2 in refuses", "arrived 3 by ann"}));
 }
 
 }  // namespace
