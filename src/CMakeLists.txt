@@ -22,11 +22,16 @@ waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE Boost::json
 waybill_library(engine PUBLIC waybill_storage waybill_trace
                 PRIVATE PkgConfig::sodium PkgConfig::xxhash OpenSSL::Crypto)
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
-waybill_library(protocols/amqp PUBLIC waybill_engine waybill_net)
+waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
+waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
+waybill_library(protocols/stomp PUBLIC waybill_protocols_line)
+waybill_library(protocols/mqtt PUBLIC waybill_protocols_line)
 waybill_library(definitions PUBLIC waybill_engine Boost::json)
-waybill_library(api PUBLIC waybill_definitions waybill_net PRIVATE Boost::url)
+waybill_library(bus PUBLIC waybill_definitions waybill_net PRIVATE OpenSSL::Crypto)
+waybill_library(api PUBLIC waybill_bus waybill_definitions waybill_net PRIVATE Boost::url)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url CURL::libcurl yaml-cpp)
-waybill_library(cli PUBLIC waybill_api waybill_protocols_amqp waybill_remote
+waybill_library(cli PUBLIC waybill_api waybill_protocols_amqp waybill_protocols_stomp
+                waybill_protocols_mqtt waybill_remote
                 PRIVATE tomlplusplus::tomlplusplus)
 
 add_executable(waybill cli/main.cpp)

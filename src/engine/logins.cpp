@@ -37,7 +37,12 @@ void Logins::forget_old_failures() {
   }
 }
 
+std::optional<Login> Logins::anonymous(const Origin& origin) const {
+  return temporary_name_ ? by_name(*temporary_name_, origin) : std::nullopt;
+}
+
 void Logins::add_temporary(Bytes name, Bytes password) {
+  temporary_name_ = name;
   const bool is_stored = users_.find(name) != nullptr;
   User& user = users_.find_or_add(name);
   user.temporary = user.unrestricted = true;

@@ -33,6 +33,8 @@ class Logins {
   std::optional<Login> by_token(Bytes secret, const Origin& origin) const;
   // For a name that a verified certificate vouches for.
   std::optional<Login> by_name(Bytes name, const Origin& origin) const;
+  // For a client that names nobody: the temporary user, if there is one.
+  std::optional<Login> anonymous(const Origin& origin) const;
 
  private:
   struct Attempt {
@@ -63,6 +65,7 @@ class Logins {
   Workers& workers_;
   Users& users_;
   const std::string digest_key_;
+  std::optional<std::string> temporary_name_;
   TextMap<Record> records_;  // by pair, and by address alone
   Timer forget_timer_;
   std::list<Timer> delays_;

@@ -42,39 +42,27 @@ std::unique_ptr<net::Protocol> Server::accept(net::Stream& stream) {
 }
 
 Connection::Connection(Server& server, net::Stream& stream)
-    : server_(server), stream_(stream), timer_(server.engine.context().clock, [this] { tick(); }) {
-  timer_.start(server.settings.handshake_timeout);
-}
+    : Wire(server.engine, stream, server.settings.handshake_timeout), server_(server) {}
 
 Connection::~Connection() {
-  if (client_ && !channels_.empty()) {
-    // Its last rejections must be dead-lettered before its queues go, with no delivery to it.
-    client_->set_congested(true);
-    state_ = State::closed;
-    client_->context().run_queues();
-  }
-}
-
-size_t Connection::appetite() const {
-  // What is read and cannot be used has to be kept, by each of perhaps thousands of publishers.
-  return client_ && !client_->context().store.is_pressed() ? max_read : 16 * kib;
+  wind_down();
 }
 
 size_t Connection::receive(Bytes bytes) {
-  size_t used = state_ == State::greeting ? take_greeting(bytes) : 0;
+  size_t used = state_ == State::greeting && !has_left() ? take_greeting(bytes) : 0;
   if (state_ != State::greeting) {
     used += take_frames(bytes.substr(used));
   }
   catch_up();
-  return state_ >= State::leaving ? bytes.size() : used;
+  return has_left() ? bytes.size() : used;
 }
 
 size_t Connection::take_greeting(Bytes bytes) {
   if (!protocol_header.starts_with(bytes.substr(0, protocol_header.size()))) {
-    stream_.output().append(protocol_header);
+    output().append(protocol_header);
     leave();
   } else if (bytes.size() >= protocol_header.size()) {
-    handshake_ = std::make_unique<Handshake>(stream_, server_.engine, server_.settings);
+    handshake_ = std::make_unique<Handshake>(stream(), server_.engine, server_.settings);
     frame_max_ = handshake_->frame_max();
     state_ = State::handshake;
     return protocol_header.size();
@@ -84,7 +72,7 @@ size_t Connection::take_greeting(Bytes bytes) {
 
 size_t Connection::take_frames(Bytes bytes) {
   Bytes rest = bytes;
-  while (state_ < State::leaving) {
+  while (!has_left()) {
     const auto frame = next_frame(rest, frame_max_);
     if (!frame) [[unlikely]] {
       if (const auto whole = explain_missing_frame(rest, frame_max_); !whole) {
@@ -93,24 +81,16 @@ size_t Connection::take_frames(Bytes bytes) {
       }
       break;
     }
-    flooded_ = is_flooded();
-    const Result<Step> step = flooded_ ? Step::wait : take(*frame);
+    const Result<Step> step = is_flooded() ? Step::wait : take(*frame);
     if (!step) [[unlikely]] {
       refuse(*frame, step.error());
     } else if (*step == Step::wait) [[unlikely]] {
-      stream_.pause();
+      stream().pause();
       break;
     }
     rest.remove_prefix(frame->payload.size() + frame_overhead);
   }
   return bytes.size() - rest.size();
-}
-
-// Deliveries stop long before this. Only a client that asks and never reads the answers gets here.
-bool Connection::is_flooded() const {
-  constexpr size_t margin = 4 * mib;
-  return stream_.unsent() > margin &&
-         stream_.unsent() > margin + server_.engine.context().settings.max_message_size;
 }
 
 Result<Step> Connection::take(const Frame& frame) {
@@ -128,7 +108,7 @@ Result<Step> Connection::take(const Frame& frame) {
 Result<Step> Connection::take_rarely(const Frame& frame) {
   if (state_ == State::closing) {
     if (frame.channel == 0 && is_method(frame, Method::connection_close)) {
-      write_method(stream_.output(), 0, Method::connection_close_ok);
+      write_method(output(), 0, Method::connection_close_ok);
       leave();
     } else if (frame.channel == 0 && is_method(frame, Method::connection_close_ok)) {
       leave();
@@ -161,13 +141,13 @@ Result<Step> Connection::take_handshake(const Frame& frame) {
   auto step = handshake_->take(frame);
   frame_max_ = handshake_->frame_max();
   if (engine::VirtualHost* host = handshake_->host()) {
-    client_.emplace(server_.engine.context(), *host, handshake_->login(), *this);
-    wire_.emplace(stream_, *client_, handshake_->negotiated());
+    open(*host, handshake_->login());
+    negotiated_ = handshake_->negotiated();
     handshake_.reset();
     state_ = State::open;
     check_heartbeats();
-    log_debug("AMQP connection from {}: user '{}', vhost '{}'", stream_.peer().text(),
-              client_->user_name(), host->name());
+    log_debug("AMQP connection from {}: user '{}', vhost '{}'", stream().peer().text(),
+              client().user_name(), host->name());
   }
   return step;
 }
@@ -177,7 +157,7 @@ Result<> Connection::take_connection_method(const Frame& frame) {
   MethodFields fields(frame);
   if (method == Method::connection_close) {
     drop_channels();
-    write_method(stream_.output(), 0, Method::connection_close_ok);
+    write_method(output(), 0, Method::connection_close_ok);
     leave();
     return {};
   }
@@ -188,7 +168,7 @@ Result<> Connection::take_connection_method(const Frame& frame) {
   fields.long_string();
   fields.short_string();
   WAYBILL_TRY(fields.finish());
-  write_method(stream_.output(), 0, ok(method));
+  write_method(output(), 0, ok(method));
   return {};
 }
 
@@ -206,7 +186,7 @@ Result<Step> Connection::take_channel_frame(const Frame& frame) {
     if (channel != nullptr) {
       channels_.erase(frame.channel);
     }
-    write_method(stream_.output(), frame.channel, Method::channel_close_ok);
+    write_method(output(), frame.channel, Method::channel_close_ok);
     return Step::done;
   }
   if (channel == nullptr) {
@@ -233,7 +213,7 @@ Result<> Connection::open_channel(const Frame& frame) {
   if (is_method(frame, Method::channel_close_ok)) {
     return {};
   }
-  const uint16_t most = wire_.value().negotiated().channel_max;
+  const uint16_t most = negotiated_.channel_max;
   if (channels_.size() >= most) {
     return fail(Errc::not_allowed,
                 "number of channels opened ({}) has reached the negotiated channel_max ({})",
@@ -242,8 +222,8 @@ Result<> Connection::open_channel(const Frame& frame) {
   if (!is_method(frame, Method::channel_open)) {
     return fail(Errc::bad_channel, "expected 'channel.open'");
   }
-  channels_[frame.channel] = std::make_unique<Channel>(*wire_, frame.channel, server_.publication);
-  wire_->method(frame.channel, ok(Method::channel_open)).long_string("");
+  channels_[frame.channel] = std::make_unique<Channel>(*this, frame.channel, server_.publication);
+  method(frame.channel, ok(Method::channel_open)).long_string("");
   return {};
 }
 
@@ -264,8 +244,8 @@ void Connection::drop_channels() {
     }
   }
   channels_.clear();
-  if (client_) {
-    client_->remove_exclusive_queues();
+  if (has_client()) {
+    client().remove_exclusive_queues();
   }
 }
 
@@ -286,7 +266,7 @@ void Connection::refuse(const Frame& frame, const Error& error) {
   const bool is_awaited = cause != Method::basic_publish || channel->confirms();
   close_channel(frame.channel, error);
   if (is_awaited) {
-    write_close(stream_.output(), frame.channel, error, cause);
+    write_close(output(), frame.channel, error, cause);
     return;
   }
   send_late_close();
@@ -296,13 +276,13 @@ void Connection::refuse(const Frame& frame, const Error& error) {
 void Connection::time_out(engine::Session& session, const Error& why) {
   const uint16_t number = session.details().number;
   close_channel(number, why);
-  write_close(stream_.output(), number, why, Method::none);
-  stream_.resume();  // it may have been waiting in that channel
+  write_close(output(), number, why, Method::none);
+  stream().resume();  // it may have been waiting in that channel
 }
 
 void Connection::close_channel(uint16_t number, const Error& why) {
-  log_warning("closing channel {} of {} (user '{}'): {}", number, stream_.peer().text(),
-              client_.value().user_name(), reply_text(why));
+  log_warning("closing channel {} of {} (user '{}'): {}", number, stream().peer().text(),
+              client().user_name(), reply_text(why));
   drop_channel(number);
 }
 
@@ -315,17 +295,17 @@ Connection::LateClose::LateClose(Connection& connection, uint16_t number, Error 
 }
 
 void Connection::send_late_close() {
-  if (const auto late = std::move(late_close_); late && state_ == State::open) {
-    write_close(stream_.output(), late->channel, late->error, Method::basic_publish);
+  if (const auto late = std::move(late_close_); late && is_listed()) {
+    write_close(output(), late->channel, late->error, Method::basic_publish);
   }
 }
 
 void Connection::close_with(const Error& error, Method cause) {
-  if (state_ >= State::closing) {
+  if (state_ == State::closing || has_left()) {
     return;
   }
   if (error.code != Errc::forced) {
-    log_warning("closing the AMQP connection from {}: {}", stream_.peer().text(),
+    log_warning("closing the AMQP connection from {}: {}", stream().peer().text(),
                 reply_text(error));
   }
   if (state_ != State::open && !(handshake_ && handshake_->hears_of_errors())) {
@@ -333,20 +313,10 @@ void Connection::close_with(const Error& error, Method cause) {
     return;
   }
   drop_channels();
-  write_close(stream_.output(), 0, error, cause);
+  write_close(output(), 0, error, cause);
   state_ = State::closing;
   timer_.start(close_patience);
-  stream_.resume();
-}
-
-void Connection::leave() {
-  if (wire_ && wire_->is_holding()) {
-    state_ = State::leaving;
-    timer_.start(server_.settings.handshake_timeout);
-  } else {
-    state_ = State::closed;
-    stream_.close();
-  }
+  stream().resume();
 }
 
 void Connection::stop() {
@@ -362,84 +332,45 @@ void Connection::catch_up() {
 }
 
 void Connection::synced() {
-  wire_.value().release_synced();
+  Wire::synced();
   catch_up();
-  if (state_ == State::leaving) {
-    leave();
-  }
-}
-
-// A large burst is worth a send of its own: the client can start on it, and the buffer is used
-// again while it is still in the processor's cache.
-void Connection::burst_ended() {
-  if (stream_.unsent() >= 4 * kib && state_ == State::open) {
-    stream_.flush();
-  }
 }
 
 engine::ConnectionDetails Connection::details() const {
-  const net::Address peer = stream_.peer();
-  const net::Address local = stream_.local();
-  const Negotiated& negotiated = wire_.value().negotiated();
-  engine::ConnectionDetails details{.protocol = "AMQP 0-9-1",
-                                    .name = fmt::format("{} -> {}", peer.text(), local.text()),
-                                    .peer_host = peer.host,
-                                    .peer_port = peer.port,
-                                    .host = local.host,
-                                    .port = local.port,
-                                    .mechanism = negotiated.mechanism,
-                                    .client_properties = Table(negotiated.client_properties),
-                                    .frame_max = negotiated.frame_max,
-                                    .channel_max = negotiated.channel_max,
-                                    .heartbeat = negotiated.heartbeat};
-  if (const net::TlsSession* tls = stream_.tls()) {
-    details.tls_protocol = tls->protocol;
-    details.tls_cipher = tls->cipher;
-    details.peer_subject = tls->peer_subject;
-  }
+  engine::ConnectionDetails details = Wire::details();
+  details.protocol = "AMQP 0-9-1";
+  details.mechanism = negotiated_.mechanism;
+  details.client_properties = Table(negotiated_.client_properties);
+  details.frame_max = negotiated_.frame_max;
+  details.channel_max = negotiated_.channel_max;
   return details;
 }
 
-void Connection::count_bytes(engine::Meter& meter) const {
-  meter.set(engine::Count::bytes_received, stream_.bytes_received());
-  meter.set(engine::Count::bytes_sent, stream_.bytes_sent());
-}
-
-bool Connection::sent() {
-  if (flooded_ && !is_flooded()) {
-    stream_.resume();
-  }
-  return wire_ && wire_->review_congestion();
-}
-
 void Connection::tick() {
-  if (state_ == State::open) {
+  if (is_listed()) {
     check_heartbeats();
-  } else if (state_ == State::handshake && handshake_->is_logging_in()) {
+  } else if (state_ == State::handshake && !has_left() && handshake_->is_logging_in()) {
     timer_.start(server_.settings.handshake_timeout);  // the wait is ours
   } else {
-    log_debug("the AMQP connection from {} timed out", stream_.peer().text());
-    stream_.abort();
+    log_debug("the AMQP connection from {} timed out", stream().peer().text());
+    stream().abort();
   }
 }
 
 // It runs twice an interval, and a client is dead after two whole intervals of silence.
 void Connection::check_heartbeats() {
-  const Duration interval = wire_.value().negotiated().heartbeat;
-  const bool heard =
-      std::exchange(received_at_tick_, stream_.bytes_received()) != stream_.bytes_received();
-  silent_ticks_ = heard || (stream_.is_paused() && !flooded_) ? 0 : silent_ticks_ + 1;
+  const Duration interval = heartbeat();
+  silent_ticks_ = has_been_heard() ? 0 : silent_ticks_ + 1;
   if (interval > 0s && silent_ticks_ > 4) {
     log_warning("closing the AMQP connection from {}: missed heartbeats from client, timeout: {}s",
-                stream_.peer().text(), interval / 1s);
-    stream_.abort();
+                stream().peer().text(), interval / 1s);
+    stream().abort();
     return;
   }
-  const bool quiet = stream_.bytes_sent() == sent_at_tick_ && stream_.unsent() == 0;
-  if (quiet && (interval > 0s || wire_->is_blocked())) {
-    write_heartbeat(stream_.output());
+  if (has_been_quiet() && (interval > 0s || is_blocked())) {
+    write_heartbeat(output());
   }
-  sent_at_tick_ = stream_.bytes_sent() + stream_.unsent();
+  note_written();
   timer_.start(interval > 0s ? interval / 2 : tick_without_heartbeats);
 }
 

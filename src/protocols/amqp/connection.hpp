@@ -7,14 +7,12 @@
 
 namespace waybill::amqp {
 
-class Connection final : public net::Protocol, public engine::Client::Connection {
+class Connection final : public Wire {
  public:
   Connection(Server& server, net::Stream& stream);
   ~Connection() override;
 
   size_t receive(Bytes bytes) override;
-  size_t appetite() const override;
-  bool sent() override;
   void stop() override;
 
  private:
@@ -23,17 +21,12 @@ class Connection final : public net::Protocol, public engine::Client::Connection
     handshake,
     open,
     closing,  // we have sent connection.close
-    leaving,  // our last words wait for a sync
-    closed,
   };
 
-  void resume() override { stream_.resume(); }
   void synced() override;
-  void burst_ended() override;
   void expel(const Error& why) override { close_with(why, Method::none); }
-  bool is_listed() const override { return state_ == State::open; }
+  bool is_listed() const override { return state_ == State::open && !has_left(); }
   engine::ConnectionDetails details() const override;
-  void count_bytes(engine::Meter& meter) const override;
 
   size_t take_greeting(Bytes bytes);
   size_t take_frames(Bytes bytes);
@@ -50,20 +43,14 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   void refuse(const Frame& frame, const Error& error);
   void send_late_close();
   void close_with(const Error& error, Method cause);
-  void leave();
   void catch_up();
-  bool is_flooded() const;
-  void tick();
+  void tick() override;
   void check_heartbeats();
 
   Server& server_;
-  net::Stream& stream_;
   State state_ = State::greeting;
   size_t frame_max_ = 0;
-  Timer timer_;
   std::unique_ptr<Handshake> handshake_;
-  std::optional<engine::Client> client_;
-  std::optional<Wire> wire_;
   // A channel that we have closed is null until the client answers.
   boost::unordered_flat_map<uint16_t, std::unique_ptr<Channel>> channels_;
   List<Channel> busy_channels_;
@@ -79,10 +66,7 @@ class Connection final : public net::Protocol, public engine::Client::Connection
   };
   std::unique_ptr<LateClose> late_close_;
 
-  uint64_t sent_at_tick_ = 0;
-  uint64_t received_at_tick_ = 0;
   uint8_t silent_ticks_ = 0;
-  bool flooded_ = false;
 };
 
 }  // namespace waybill::amqp

@@ -88,23 +88,6 @@ Result<Step> Handshake::take(const Frame& frame) {
   return Step::done;
 }
 
-void Handshake::log_in(Bytes user, std::optional<Bytes> password) {
-  const net::Address peer = stream_.peer();
-  const engine::Logins::Origin origin{peer.host, peer.is_loopback()};
-  login_ = std::make_shared<Login>();
-  if (!password) {
-    *login_ = {true, engine_.logins().by_name(user, origin)};
-    return;
-  }
-  engine_.logins().log_in(user, *password, origin,
-                          [&stream = stream_, weak = std::weak_ptr(login_)](auto granted) {
-                            if (const auto login = weak.lock()) {
-                              *login = {true, std::move(granted)};
-                              stream.resume();
-                            }
-                          });
-}
-
 Result<Step> Handshake::start_ok(MethodFields& fields) {
   const Table properties = fields.table();
   const Table capabilities = properties["capabilities"].table();
@@ -116,12 +99,12 @@ Result<Step> Handshake::start_ok(MethodFields& fields) {
   WAYBILL_TRY(credentials);
 
   if (!login_) {
-    log_in(credentials->user, credentials->password);
+    login_.emplace(engine_.logins(), stream_, credentials->user, credentials->password);
   }
-  if (!login_->answered) {
+  if (!login_->is_decided()) {
     return Step::wait;
   }
-  if (!login_->granted) {
+  if (!login_->granted()) {
     log_warning("{} login refused for user '{}' from {}: invalid credentials", mechanism,
                 credentials->user, stream_.peer().text());
     hears_of_errors_ = capabilities.flag("authentication_failure_close");

@@ -5,6 +5,7 @@
 #include "engine/engine.hpp"
 #include "protocols/amqp/decoder.hpp"
 #include "protocols/amqp/wire.hpp"
+#include "protocols/line/login_attempt.hpp"
 
 namespace waybill::amqp {
 
@@ -23,21 +24,15 @@ class Handshake {
 
   // Whether the client expects a connection.close for an error now, and not just a closed socket.
   bool hears_of_errors() const { return hears_of_errors_; }
-  bool is_logging_in() const { return login_ && !login_->answered; }
+  bool is_logging_in() const { return login_ && !login_->is_decided(); }
   size_t frame_max() const { return frame_max_; }
 
   // Null until the handshake is over.
   engine::VirtualHost* host() const { return host_; }
-  const engine::Login& login() const { return login_->granted.value(); }
+  const engine::Login& login() const { return login_->granted().value(); }
   const Negotiated& negotiated() const { return negotiated_; }
 
  private:
-  struct Login {
-    bool answered = false;
-    std::optional<engine::Login> granted;
-  };
-
-  void log_in(Bytes user, std::optional<Bytes> password);
   Result<Step> start_ok(MethodFields& fields);
   Result<> tune_ok(MethodFields& fields);
   Result<> open(MethodFields& fields);
@@ -48,7 +43,7 @@ class Handshake {
   Method expected_ = Method::connection_start_ok;
   size_t frame_max_ = 32 * kib;
   bool hears_of_errors_ = false;
-  std::shared_ptr<Login> login_;
+  std::optional<protocols::LoginAttempt> login_;
   Negotiated negotiated_;
   engine::VirtualHost* host_ = nullptr;
 };

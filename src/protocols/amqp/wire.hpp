@@ -1,19 +1,12 @@
 // A connection's output, as its channels share it. The engine's thread only.
 #pragma once
 
-#include <vector>
-
-#include "engine/client.hpp"
-#include "net/stream.hpp"
 #include "protocols/amqp/encoder.hpp"
+#include "protocols/line/line.hpp"
 
 namespace waybill::amqp {
 
-// What became of a frame.
-enum class Step : uint8_t {
-  done,
-  wait,  // it is offered again when the connection is resumed
-};
+using protocols::Step;
 
 struct Negotiated {
   uint32_t frame_max = most_frame_max;
@@ -25,62 +18,27 @@ struct Negotiated {
   bool hears_of_blocks = false;
 };
 
-class Wire {
+class Wire : public protocols::Line {
  public:
-  Wire(net::Stream& stream, engine::Client& client, const Negotiated& negotiated)
-      : stream_(stream), client_(client), negotiated_(negotiated) {}
-
-  engine::Client& client() const { return client_; }
   const Negotiated& negotiated() const { return negotiated_; }
 
-  MethodWriter method(uint16_t channel, Method method) {
-    return {stream_.output(), channel, method};
-  }
-  Buffer& output() { return stream_.output(); }
+  MethodWriter method(uint16_t channel, Method method) { return {output(), channel, method}; }
 
   void content(uint16_t channel, const Message& message) {
-    write_content(stream_.output(), channel, message, negotiated_.frame_max);
-    if (stream_.unsent() >= congested_size) [[unlikely]] {
-      client_.set_congested(true);
-    }
+    write_content(output(), channel, message, negotiated_.frame_max);
+    note_delivery();
   }
-  // Returns whether consumers may go on again.
-  bool review_congestion();
-
-  // What is written from now on leaves only once the ticket is synced. Input is handled meanwhile,
-  // so replies keep their order and still share syncs.
-  void hold_until(storage::Ticket ticket);
-  void release_synced();
-  bool is_holding() const { return !holds_.empty(); }
-
-  // Whether the client may publish this much now. It is told when it is blocked.
-  bool admit(size_t size) {
-    const engine::Hindrance hindrance = client_.admit(size);
-    if (hindrance != engine::Hindrance::none || blocked_) [[unlikely]] {
-      announce(hindrance);
-    }
-    return hindrance == engine::Hindrance::none;
-  }
-  bool is_blocked() const { return blocked_; }
 
   // The bytes of messages that are partly received, on all channels.
   size_t assembling = 0;
 
- private:
-  static constexpr size_t congested_size = 256 * kib;
+ protected:
+  using Line::Line;
 
-  struct Hold {
-    uint64_t offset;
-    storage::Ticket ticket;
-  };
+  Duration heartbeat() const override { return negotiated_.heartbeat; }
+  void announce(engine::Hindrance hindrance) override;
 
-  void announce(engine::Hindrance hindrance);
-
-  net::Stream& stream_;
-  engine::Client& client_;
-  const Negotiated negotiated_;
-  std::vector<Hold> holds_;
-  bool blocked_ = false;
+  Negotiated negotiated_;
 };
 
 }  // namespace waybill::amqp

@@ -1,0 +1,1 @@
+#include "protocols/mqtt/server.hpp"

@@ -1,0 +1,1 @@
+#include "protocols/stomp/server.hpp"
