@@ -22,7 +22,8 @@ PEER_PROTOCOLS = {
 USUAL_PORTS = {"amqp": 5672, "mqtt": 1883, "stomp": 61613, "nats": 4222, "relay": 5790}
 HTTP_PORT = 15672
 UNMEASURED_PORTS = (4369, HTTP_PORT, 15674, 15675, 25672, 61616)
-# These move every port away from all the usual ones and from Linux's ephemeral range.
+# These move every port away from all the usual ones and from Linux's ephemeral range, and keep
+# 61616 a port. The end-to-end tests have the offsets below them.
 OFFSETS = range(2500, 3500)
 PEER_SCRIPTS = Path(__file__).resolve().parent.parent / "peers"
 

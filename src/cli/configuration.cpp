@@ -45,6 +45,10 @@ void add_ports(TomlFile& file, const std::string& section, Ports& ports) {
            [&](const TomlValue& value) { return add_proxies(ports, value); });
 }
 
+void add_timeout(TomlFile& file, const std::string& key, Duration& timeout) {
+  file.add(key, [&](const TomlValue& value) { return assign(timeout, value.duration(10ms, 1h)); });
+}
+
 Result<std::filesystem::path> path_of(const TomlValue& value, const std::filesystem::path& folder) {
   auto text = value.text();
   WAYBILL_TRY(text);
@@ -151,14 +155,16 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
     read.amqp.heartbeat = std::chrono::ceil<std::chrono::seconds>(*heartbeat);
     return {};
   });
-  toml.add("amqp.handshake_timeout", [&](const TomlValue& value) {
-    return assign(read.amqp.handshake_timeout, value.duration(10ms, 1h));
-  });
+  add_timeout(toml, "amqp.handshake_timeout", read.amqp.handshake_timeout);
+
+  add_ports(toml, "stomp", read.stomp_ports);
+  add_timeout(toml, "stomp.handshake_timeout", read.stomp.handshake_timeout);
+
+  add_ports(toml, "mqtt", read.mqtt_ports);
+  add_timeout(toml, "mqtt.handshake_timeout", read.mqtt.handshake_timeout);
 
   add_ports(toml, "http", read.http_ports);
-  toml.add("http.request_timeout", [&](const TomlValue& value) {
-    return assign(read.http.request_timeout, value.duration(10ms, 1h));
-  });
+  add_timeout(toml, "http.request_timeout", read.http.request_timeout);
   add_tls(toml, folder, read.tls);
 
   toml.add("limits.max_message_size", [&](const TomlValue& value) {

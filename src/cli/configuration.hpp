@@ -8,6 +8,8 @@
 #include "net/proxy_header.hpp"
 #include "net/tls_context.hpp"
 #include "protocols/amqp/handshake.hpp"
+#include "protocols/mqtt/server.hpp"
+#include "protocols/stomp/server.hpp"
 #include "trace/tracer.hpp"
 
 namespace waybill::cli {
@@ -23,10 +25,15 @@ struct Ports {
 struct Configuration {
   std::vector<std::string> virtual_hosts;
   Ports amqp_ports{5672, 5671};
+  Ports stomp_ports{61613, 61614};
+  Ports mqtt_ports{1883, 8883};
   Ports http_ports{15672, 15671};
   net::TlsSettings tls;
   amqp::Settings amqp;
+  stomp::Settings stomp;
+  mqtt::Settings mqtt;
   net::HttpSettings http;
+  std::vector<std::string> allowed_origins;
   engine::Settings engine;
   size_t memory_budget = storage::Limits().memory_budget;
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk

@@ -1,11 +1,49 @@
 #include "cli/listeners.hpp"
 
+#include <array>
 #include <csignal>
 
 namespace waybill::cli {
 namespace {
 
 constexpr Duration file_watch_interval = 1s;
+
+struct Service {
+  struct Names {
+    const char* label;
+    const char* protocol;
+  };
+
+  Names plain;
+  Names secure;
+  const Ports& ports;
+  net::ProtocolFactory Listeners::Factories::* factory;
+  Duration patience;
+};
+
+std::array<Service, 4> services_of(const Configuration& configuration) {
+  using Factories = Listeners::Factories;
+  return {{{.plain = {"AMQP 0-9-1", "amqp"},
+            .secure = {"AMQP 0-9-1 TLS", "amqp/ssl"},
+            .ports = configuration.amqp_ports,
+            .factory = &Factories::amqp,
+            .patience = configuration.amqp.handshake_timeout},
+           {.plain = {"STOMP", "stomp"},
+            .secure = {"STOMP TLS", "stomp/ssl"},
+            .ports = configuration.stomp_ports,
+            .factory = &Factories::stomp,
+            .patience = configuration.stomp.handshake_timeout},
+           {.plain = {"MQTT", "mqtt"},
+            .secure = {"MQTT TLS", "mqtt/ssl"},
+            .ports = configuration.mqtt_ports,
+            .factory = &Factories::mqtt,
+            .patience = configuration.mqtt.handshake_timeout},
+           {.plain = {"HTTP", "http"},
+            .secure = {"HTTPS", "https"},
+            .ports = configuration.http_ports,
+            .factory = &Factories::http,
+            .patience = configuration.http.request_timeout}}};
+}
 
 Result<net::Address> place(const std::string& host, uint16_t port, int offset, bool dev) {
   const int placed = port + offset;
@@ -35,26 +73,19 @@ Result<std::unique_ptr<Listeners>> Listeners::prepare(const Configuration& confi
   if (!configuration.tls.certificate.empty()) {
     WAYBILL_TRY(made->tls_.emplace(configuration.tls).load());
   }
-  const auto add = [&](const char* label, const char* protocol, const Ports& ports,
-                       Plan plan) -> Result<> {
-    const uint16_t port = plan.secure ? ports.tls : ports.plain;
-    if (port != 0 && (!plan.secure || made->tls_)) {
-      auto address = place(ports.bind, port, port_offset, dev);
-      WAYBILL_TRY(address);
-      plan.proxies = ports.proxy_from;
-      made->list_.push_back({label, protocol, std::move(*address)});
-      made->plans_.push_back(std::move(plan));
+  for (const Service& service : services_of(configuration)) {
+    for (const bool secure : {false, true}) {
+      const uint16_t port = secure ? service.ports.tls : service.ports.plain;
+      if (port != 0 && (!secure || made->tls_)) {
+        auto address = place(service.ports.bind, port, port_offset, dev);
+        WAYBILL_TRY(address);
+        const auto& [label, protocol] = secure ? service.secure : service.plain;
+        made->list_.push_back({label, protocol, std::move(*address)});
+        made->plans_.push_back(
+            {service.factory, secure, service.patience, service.ports.proxy_from});
+      }
     }
-    return {};
-  };
-  const Ports& amqp = configuration.amqp_ports;
-  const Ports& http = configuration.http_ports;
-  const Duration amqp_patience = configuration.amqp.handshake_timeout;
-  const Duration http_patience = configuration.http.request_timeout;
-  WAYBILL_TRY(add("AMQP 0-9-1", "amqp", amqp, {&Factories::amqp, false, amqp_patience}));
-  WAYBILL_TRY(add("AMQP 0-9-1 TLS", "amqp/ssl", amqp, {&Factories::amqp, true, amqp_patience}));
-  WAYBILL_TRY(add("HTTP", "http", http, {&Factories::http, false, http_patience}));
-  WAYBILL_TRY(add("HTTPS", "https", http, {&Factories::http, true, http_patience}));
+  }
   if (made->list_.empty()) {
     return fail(Errc::malformed,
                 "every listener is turned off; give one a port, or set tls.certificate");

@@ -12,6 +12,8 @@ class Listeners {
  public:
   struct Factories {
     net::ProtocolFactory amqp;
+    net::ProtocolFactory stomp;
+    net::ProtocolFactory mqtt;
     net::ProtocolFactory http;
   };
 
@@ -19,6 +21,8 @@ class Listeners {
     std::string label;     // "AMQP 0-9-1 TLS"
     std::string protocol;  // RabbitMQ's name: "amqp/ssl"
     net::Address address;
+
+    bool is_http() const { return protocol.starts_with("http"); }
   };
 
   // Checks the addresses and reads the certificates. From here on SIGHUP does not end the process.

@@ -45,6 +45,10 @@ api::NodeFacts facts_of(Listeners& listeners) {
                        .usage = measure_process};
   for (const Listeners::Open& listener : listeners.list()) {
     facts.listeners.push_back({std::string(listener.protocol), listener.address});
+    if (listener.is_http()) {
+      facts.listeners.push_back({listener.protocol + "/web-stomp", listener.address});
+      facts.listeners.push_back({listener.protocol + "/web-mqtt", listener.address});
+    }
   }
   return facts;
 }
@@ -64,6 +68,10 @@ void print_summary(std::FILE* out, Node& node, const Listeners& listeners, bool 
   fmt::print(out, "Waybill {} is ready\n", version());
   for (const Listeners::Open& listener : listeners.list()) {
     line(listener.label, listener.address.text());
+    if (listener.is_http()) {
+      line("WebSocket", fmt::format("{}://{}/ws", listener.protocol == "https" ? "wss" : "ws",
+                                    listener.address.text()));
+    }
   }
   line("Data", fmt::format("{} ({} queues, {} messages, {} free)",
                            node.password_file().parent_path().string(), queues, messages,
@@ -97,6 +105,8 @@ Result<> serve(const ServeOptions& options) {
   const std::unique_ptr<Listeners> listeners = std::move(*prepared);
 
   amqp::Server amqp{node.engine(), configuration->amqp};
+  stomp::Server stomp(node.engine(), configuration->stomp);
+  mqtt::Server mqtt(node.engine(), configuration->mqtt);
   api::Server api(node.environment(), node.engine(), node.tracer());
   WAYBILL_TRY(api.restore());
   node.tracer().start_log(configuration->trace.log, {host_name(), node.engine().id()});
@@ -106,9 +116,13 @@ Result<> serve(const ServeOptions& options) {
   }
   WAYBILL_TRY(node.engine().recover());
   WAYBILL_TRY(add_first_definitions(node, *configuration, options.dev));
+  stomp.start();
+  mqtt.start();
 
   Result<> result = listeners->open(
       node.loop(), {.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
+                    .stomp = [&](net::Stream& stream) { return stomp.accept(stream); },
+                    .mqtt = [&](net::Stream& stream) { return mqtt.accept(stream); },
                     .http = net::serve_http(node.loop().clock(), configuration->http,
                                             [&](const auto& call) { api.handle(call); })});
   if (result) {

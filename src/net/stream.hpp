@@ -83,6 +83,7 @@ class Stream {
   virtual Address peer() const = 0;
   // Null without TLS.
   virtual const TlsSession* tls() const { return nullptr; }
+  virtual bool is_websocket() const { return false; }
 
  protected:
   virtual void schedule_flush() = 0;

@@ -16,7 +16,7 @@ pytest.register_assert_rewrite("harness")
 
 from harness.amqp import Connection, new_queue, unique  # noqa: E402
 from harness.api import Api, path  # noqa: E402
-from harness.broker import AMQP_PORT, HTTP_PORT, Broker  # noqa: E402
+from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 
 
@@ -31,6 +31,21 @@ def amqp_port(tmp_path_factory):
         yield broker.start().amqp_port
     finally:
         broker.close()
+
+
+@pytest.fixture(scope="session")
+def stomp_port(amqp_port):
+    return amqp_port - AMQP_PORT + STOMP_PORT
+
+
+@pytest.fixture(scope="session")
+def mqtt_port(amqp_port):
+    return amqp_port - AMQP_PORT + MQTT_PORT
+
+
+@pytest.fixture(scope="session")
+def ws_url(api):
+    return f"ws://{HOST}:{api.port}/ws"
 
 
 @pytest.fixture(scope="session")

@@ -6,8 +6,9 @@ import re
 import signal
 import socket
 import subprocess
+import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from harness.waiting import PATIENCE_S, wait_until
@@ -15,7 +16,15 @@ from harness.waiting import PATIENCE_S, wait_until
 HOST = "127.0.0.1"
 AMQP_PORT = 5672
 HTTP_PORT = 15672
-DEFAULT_PORTS = (AMQP_PORT, 5671, HTTP_PORT, 15671, 1883, 61613, 61616)
+STOMP_PORT = 61613
+MQTT_PORT = 1883
+DEFAULT_PORTS = (AMQP_PORT, 5671, STOMP_PORT, 61614, MQTT_PORT, 8883, HTTP_PORT, 15671)
+# No two of these give a port in common, and none gives one past 65535 or in Linux's ephemeral
+# range (32768 to 60999), where a client's end of any connection could take it. The benchmark has
+# the offsets above them.
+OFFSETS = range(100, 2500, 4)
+# Whoever has bound this port plus an offset has that offset, even while its broker is down.
+CLAIM_PORT = 20000
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -41,12 +50,16 @@ def is_free(port: int) -> bool:
     return True
 
 
-def free_port_offset() -> int:
-    """An offset at which all of the broker's ports are free; random, so that runs can overlap."""
-    offsets = range(100, 65536 - max(DEFAULT_PORTS))
-    for offset in random.sample(offsets, len(offsets)):
-        if all(is_free(port + offset) for port in DEFAULT_PORTS):
-            return offset
+def claim_port_offset(owner: object) -> int:
+    """An offset whose ports are all free, and that no test run is given while `owner` lives."""
+    for offset in random.sample(OFFSETS, len(OFFSETS)):
+        claim = socket.socket()
+        with suppress(OSError):
+            claim.bind((HOST, CLAIM_PORT + offset))
+            if all(is_free(port + offset) for port in DEFAULT_PORTS):
+                weakref.finalize(owner, claim.close)
+                return offset
+        claim.close()
     raise AssertionError("no port offset is free")
 
 
@@ -75,9 +88,12 @@ class Broker:
         self.dev = dev
         self.environment = environment or {}
         self.wrapper = wrapper
-        self.port_offset = free_port_offset() if port_offset is None else port_offset
+        self.port_offset = claim_port_offset(self) if port_offset is None else port_offset
         self.amqp_port = AMQP_PORT + self.port_offset
         self.http_port = HTTP_PORT + self.port_offset
+        self.stomp_port = STOMP_PORT + self.port_offset
+        self.mqtt_port = MQTT_PORT + self.port_offset
+        self.ws_url = f"ws://{HOST}:{self.http_port}/ws"
         self._stdout_file = folder / "stdout.log"
         self._stderr_file = folder / "stderr.log"
         self._process: subprocess.Popen[bytes] | None = None

@@ -301,7 +301,10 @@ def test_sighup_without_tls_is_harmless(new_broker, connect):
         (TLS + 'client_certificates = "required"\n', "needs tls.client_ca"),
         (TLS + 'client_certificates = "optional"\nclient_ca = "ca.key"\n', "ca.key holds no"),
         ('[tls]\nkey = "server.key"\n', "needs tls.certificate"),
-        ("[amqp]\nport = false\n[http]\nport = false\n", "every listener is turned off"),
+        (
+            "".join(f"[{name}]\nport = false\n" for name in ("amqp", "stomp", "mqtt", "http")),
+            "every listener is turned off",
+        ),
         ("[http]\nport = true\n", "or false"),
         ('[http]\nbind = "0.0.0.0"\n', "loopback only"),
         ('[http]\nproxy_from = ["10.0.0.0/33"]\n', "'10.0.0.0/33' is not"),

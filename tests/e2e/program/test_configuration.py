@@ -3,7 +3,6 @@
 import codecs
 
 import pytest
-from harness.broker import AMQP_PORT, free_port_offset
 from pika.spec import Connection
 
 pytestmark = pytest.mark.waybill_only
@@ -58,8 +57,7 @@ def test_empty_file_means_the_defaults(new_broker, connect):
 
 def test_offset_is_added_to_a_configured_port(new_broker, connect):
     broker = new_broker()
-    while (port := AMQP_PORT + free_port_offset()) == broker.amqp_port:
-        pass
+    port = broker.amqp_port + 1
     broker.config = f"[amqp]\nport = {port - broker.port_offset}\n"
     broker.amqp_port = port
     connect(broker.start())
