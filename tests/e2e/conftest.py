@@ -17,6 +17,7 @@ pytest.register_assert_rewrite("harness")
 from harness.amqp import Connection, new_queue, unique  # noqa: E402
 from harness.api import Api, path  # noqa: E402
 from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
+from harness.browser import Browser  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 
 
@@ -156,3 +157,22 @@ def own_broker(new_broker):
 @pytest.fixture
 def own_api(own_broker):
     return Api(own_broker.http_port)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    browser = Browser()
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def open_page(browser, cleanup):
+    """Loads a URL in the Chromium that all tests share, and returns the `Page`."""
+
+    def make(url):
+        page = browser.open(url)
+        cleanup.callback(page.close)
+        return page
+
+    return make
