@@ -199,7 +199,7 @@ void Call::refuse(const Error& error) {
 }
 
 void Call::respond_when_synced(unsigned status, json::value answer) {
-  server_.when_synced([self = shared_from_this(), status, answer = std::move(answer)] {
+  server_.desk().when_synced([self = shared_from_this(), status, answer = std::move(answer)] {
     self->respond(status, answer);
   });
 }

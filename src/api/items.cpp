@@ -26,6 +26,7 @@ Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
   const Item identity = identity_in_path(call);
   if (identity.size() == kind.identity().size()) {
     if (auto item = kind.find(call.engine(), identity)) {
+      kind.hide_secrets(*item);
       items.push_back(std::move(*item));
     }
     return items;
@@ -34,6 +35,7 @@ Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
        kind.is_in_host() ? call.visible_hosts() : std::vector<engine::VirtualHost*>{nullptr}) {
     kind.list(call.engine(), host, [&](Item item) {
       if (!user || text_at(item, "user") == user) {
+        kind.hide_secrets(item);
         items.push_back(std::move(item));
       }
     });

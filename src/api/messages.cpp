@@ -1,11 +1,12 @@
 // Publishing and taking messages.
 #include "api/browsing.hpp"
 #include "api/handlers.hpp"
-#include "api/visit.hpp"
+#include "bus/visit.hpp"
 
 namespace waybill::api {
 namespace {
 
+using bus::Visit;
 using engine::Outcome;
 using Got = engine::Session::Got;
 
@@ -21,26 +22,11 @@ struct Outgoing {
   std::string body;
 };
 
-// Nothing while it must wait for the disk.
-Result<std::optional<engine::Session::Published>> try_publish(Visit& visit,
-                                                              const Outgoing& outgoing) {
-  const engine::Context& context = visit.client().context();
-  const engine::Hindrance hindrance = visit.client().admit(outgoing.body.size());
-  if (hindrance == engine::Hindrance::disk) {
-    return fail(Errc::no_space, "publishers are held, since the disk is nearly full");
-  }
-  if (hindrance != engine::Hindrance::none) {
-    return std::nullopt;
-  }
-  engine::Publication publication;
-  WAYBILL_TRY(publication.take({.exchange = outgoing.exchange,
-                                .routing_key = outgoing.routing_key,
-                                .properties = outgoing.properties,
-                                .body = outgoing.body,
-                                .arrived = context.clock.now()}));
-  auto published = visit.session().publish(publication, true);
-  WAYBILL_TRY(published);
-  return published->waits ? std::nullopt : std::optional(*published);
+void start_visit(const CallRef& call, std::function<Result<bool>(Visit&)> step) {
+  Visit::start(call->server().desk(), call->host(), call->login(),
+               {.http = {call, &call->http()},
+                .step = std::move(step),
+                .refuse = [call](const Error& error) { call->refuse(error); }});
 }
 
 Result<Outgoing> read_outgoing(const Call& call) {
@@ -175,8 +161,9 @@ Result<> publish(const CallRef& call) {
   auto outgoing = read_outgoing(*call);
   WAYBILL_TRY(outgoing);
   call->body = nullptr;
-  Visit::start(call, [call, outgoing = std::move(*outgoing)](Visit& visit) -> Result<bool> {
-    const auto published = try_publish(visit, outgoing);
+  start_visit(call, [call, outgoing = std::move(*outgoing)](Visit& visit) -> Result<bool> {
+    const auto published = visit.try_publish(
+        {outgoing.exchange, outgoing.routing_key, outgoing.properties, outgoing.body});
     WAYBILL_TRY(published);
     if (!*published) {
       return false;
@@ -201,14 +188,14 @@ Result<> get_messages(const CallRef& call) {
   if (getter.only_looks()) {
     return getter.look();
   }
-  Visit::start(call, std::move(getter));
+  start_visit(call, std::move(getter));
   return {};
 }
 
 Result<> settle_receipt(const CallRef& call) {
   const auto requeue = call->query_flag("requeue");
   WAYBILL_TRY(requeue);
-  Visit* visit = find_in(call->server().visits, call->parameter("receipt").value());
+  Visit* visit = find_in(call->server().desk().visits, call->parameter("receipt").value());
   if (visit == nullptr || &visit->client().user() != &call->user()) {
     return fail(Errc::not_found,
                 "there is no such receipt; after {} s its messages go back by themselves",
@@ -221,14 +208,13 @@ Result<> settle_receipt(const CallRef& call) {
 }
 
 Result<> test_aliveness(const CallRef& call) {
-  Visit::start(call, [call](Visit& visit) -> Result<bool> {
+  start_visit(call, [call](Visit& visit) -> Result<bool> {
     constexpr Bytes name = "aliveness-test";
     engine::Client& client = visit.client();
     if (client.host().find_queue(name) == nullptr) {
       WAYBILL_TRY(client.host().declare_queue({.name = name, .exclusive = true}, &client, false));
     }
-    const auto published =
-        try_publish(visit, {"", std::string(name), Properties().encode(), "test"});
+    const auto published = visit.try_publish({"", name, Properties().encode(), "test"});
     WAYBILL_TRY(published);
     if (!*published) {
       client.remove_exclusive_queues();  // another check may come meanwhile

@@ -120,6 +120,11 @@ constexpr auto table = std::to_array<Route>({
   {"DELETE", "retry-policies/{name}", administrator, none, delete_item, "Delete a retry policy",
    kinds::retry_policies},
 
+  {"GET", "hooks", administrator, none, list_items, "The webhooks", kinds::hooks},
+  {"GET", "hooks/{name}", administrator, none, show_item, "A webhook", kinds::hooks},
+  {"PUT", "hooks/{name}", administrator, none, put_item, "Set a webhook", kinds::hooks},
+  {"DELETE", "hooks/{name}", administrator, none, delete_item, "Delete a webhook", kinds::hooks},
+
   {"GET", "bindings", management, none, list_bindings, "The bindings"},
   {"GET", "bindings/{vhost}", management, view, list_bindings, "A virtual host's bindings"},
   {"GET", "bindings/{vhost}/e/{source}/q/{queue}", management, view, list_bindings,

@@ -4,7 +4,6 @@
 
 #include "api/call.hpp"
 #include "api/handlers.hpp"
-#include "api/visit.hpp"
 #include "base/encodings.hpp"
 #include "base/log.hpp"
 
@@ -23,13 +22,6 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
              : mib;
 }
 
-// A browser sends a login that it remembers even for a form on somebody else's page.
-bool is_from_foreign_page(const net::HttpRequest& request) {
-  const auto origin = request.header("Origin");
-  return origin &&
-         !boost::iends_with(*origin, fmt::format("://{}", request.header("Host").value_or("")));
-}
-
 void run(const CallRef& call) {
   // Again, since the body may have taken a while.
   Result<> handled = call->authorize();
@@ -41,13 +33,13 @@ void run(const CallRef& call) {
 
 }  // namespace
 
-Server::Server(const storage::Environment& environment, engine::Engine& engine,
-               trace::Tracer& tracer)
+Server::Server(const storage::Environment& environment, bus::Desk& desk, trace::Tracer& tracer)
     : environment_(environment),
-      engine_(engine),
+      desk_(desk),
+      engine_(desk.engine()),
       tracer_(tracer),
-      editor_(environment, engine),
-      audit_log_(environment, engine.context()),
+      editor_(environment, engine_),
+      audit_log_(environment, engine_.context()),
       started_(environment.clock.uptime()),
       later_timer_(environment.clock, [this] {
         for (const auto& action : std::exchange(later_, {})) {
@@ -74,7 +66,7 @@ void Server::rename_cluster(const std::string& name) {
 void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
   const auto call = std::make_shared<Call>(*this, http);
   const net::HttpRequest& request = http->request();
-  const engine::Logins::Origin origin{request.peer.host, request.peer.is_loopback()};
+  const engine::Logins::Origin origin{request.peer.host, request.is_local()};
   const Bytes header = request.header("Authorization").value_or("");
   const Bytes proof = header.substr(std::min(header.find(' ') + 1, header.size()));
   const std::string basic =
@@ -102,7 +94,7 @@ void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
   if (!call->find_route(std::move(*login))) {
     return;
   }
-  if (call->route().method != "GET" && is_from_foreign_page(request)) {
+  if (call->route().method != "GET" && request.is_from_foreign_page()) {
     call->respond(403,
                   {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
   } else if (const auto allowed = call->authorize(); !allowed) {
@@ -137,19 +129,6 @@ void Server::parse_body(const CallRef& call) {
 void Server::later(std::function<void()> action) {
   later_.push_back(std::move(action));
   later_timer_.start_within(1ms);
-}
-
-void Server::when_synced(std::function<void()> action) {
-  unsynced_.emplace_back(engine_.context().store.journal().demand_sync(), std::move(action));
-}
-
-void Server::end_turn() {
-  const storage::Journal& journal = engine_.context().store.journal();
-  while (!unsynced_.empty() && journal.is_synced(unsynced_.front().first)) {
-    const auto action = std::move(unsynced_.front().second);
-    unsynced_.pop_front();
-    action();
-  }
 }
 
 }  // namespace waybill::api

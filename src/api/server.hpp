@@ -2,17 +2,14 @@
 // only then calls a handler. The engine's thread only.
 #pragma once
 
-#include <list>
-
 #include "api/audit_log.hpp"
 #include "api/route.hpp"
+#include "bus/desk.hpp"
 #include "definitions/editor.hpp"
 #include "net/http.hpp"
 #include "trace/tracer.hpp"
 
 namespace waybill::api {
-
-class Visit;
 
 // What only the program around the engine knows.
 struct NodeFacts {
@@ -36,7 +33,7 @@ struct NodeFacts {
 
 class Server {
  public:
-  Server(const storage::Environment& environment, engine::Engine& engine, trace::Tracer& tracer);
+  Server(const storage::Environment& environment, bus::Desk& desk, trace::Tracer& tracer);
   // Its connections must have gone.
   ~Server();
 
@@ -44,11 +41,10 @@ class Server {
   Result<> restore();
 
   void handle(const std::shared_ptr<net::HttpCall>& http);
-  // Sends the answers whose changes have reached the disk.
-  void end_turn();
 
   // For handlers.
   engine::Engine& engine() const { return engine_; }
+  bus::Desk& desk() const { return desk_; }
   trace::Tracer& tracer() const { return tracer_; }
   definitions::Editor& editor() { return editor_; }
   AuditLog& audit_log() { return audit_log_; }
@@ -60,16 +56,15 @@ class Server {
 
   // In a moment, when others have had their turn.
   void later(std::function<void()> action);
-  void when_synced(std::function<void()> action);
 
   NodeFacts node;
-  std::map<std::string, std::shared_ptr<Visit>, std::less<>> visits;  // by receipt
 
  private:
   void admit(const CallRef& call, std::optional<engine::Login> login);
   void parse_body(const CallRef& call);
 
   const storage::Environment environment_;
+  bus::Desk& desk_;
   engine::Engine& engine_;
   trace::Tracer& tracer_;
   definitions::Editor editor_;
@@ -78,7 +73,6 @@ class Server {
   std::string cluster_name_;
   std::vector<std::function<void()>> later_;
   Timer later_timer_;
-  std::list<std::pair<storage::Ticket, std::function<void()>>> unsynced_;
 };
 
 }  // namespace waybill::api

@@ -95,6 +95,22 @@ Result<> add_virtual_hosts(Configuration& configuration, const TomlValue& value)
   return {};
 }
 
+// One that no browser would send must not pass for a permission.
+Result<> add_origins(Configuration& configuration, const TomlValue& value) {
+  WAYBILL_TRY(assign(configuration.allowed_origins, value.texts()));
+  for (const std::string& origin : configuration.allowed_origins) {
+    const bool is_whole = origin.contains("://") && std::ranges::count(origin, '/') == 2 &&
+                          !origin.ends_with('/') && !origin.contains('*');
+    if (!is_whole && origin != "*") {
+      return fail(Errc::malformed,
+                  "'{}' is not an origin such as https://shop.example or http://localhost:8000, "
+                  "with no path; * alone stands for all",
+                  origin);
+    }
+  }
+  return {};
+}
+
 void add_trace(TomlFile& file, const std::filesystem::path& folder, Configuration& read) {
   trace::LogOptions& log = read.trace.log;
   file.add("trace.log", [&](const TomlValue& value) {
@@ -159,12 +175,16 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
 
   add_ports(toml, "stomp", read.stomp_ports);
   add_timeout(toml, "stomp.handshake_timeout", read.stomp.handshake_timeout);
+  toml.add("stomp.host_names",
+           [&](const TomlValue& value) { return assign(read.stomp.host_names, value.texts()); });
 
   add_ports(toml, "mqtt", read.mqtt_ports);
   add_timeout(toml, "mqtt.handshake_timeout", read.mqtt.handshake_timeout);
 
   add_ports(toml, "http", read.http_ports);
   add_timeout(toml, "http.request_timeout", read.http.request_timeout);
+  toml.add("http.allowed_origins",
+           [&](const TomlValue& value) { return add_origins(read, value); });
   add_tls(toml, folder, read.tls);
 
   toml.add("limits.max_message_size", [&](const TomlValue& value) {

@@ -4,10 +4,13 @@
 
 #include "base/quantities.hpp"
 #include "base/version.hpp"
+#include "bus/hooks.hpp"
 #include "cli/listeners.hpp"
 #include "cli/node.hpp"
 #include "cli/process.hpp"
+#include "net/websocket.hpp"
 #include "protocols/amqp/server.hpp"
+#include "protocols/stomp/boundary.hpp"
 
 namespace waybill::cli {
 namespace {
@@ -37,6 +40,15 @@ Result<> add_first_definitions(Node& node, const Configuration& configuration, b
     engine.logins().add_temporary("guest", "guest");
   }
   return engine.context().store.journal().flush_here();
+}
+
+net::websocket::Server websocket_for(const Configuration& configuration,
+                                     const Listeners::Factories& factories) {
+  // With room for headers, so that a body just over the limit gets its own protocol's error.
+  return {{.allowed_origins = configuration.allowed_origins,
+           .max_message_size = configuration.engine.max_message_size + mib},
+          {{{"v12.stomp", "v11.stomp", "v10.stomp"}, factories.stomp, stomp::first_frame_size},
+           {{"mqtt", "mqttv3.1"}, factories.mqtt}}};
 }
 
 api::NodeFacts facts_of(Listeners& listeners) {
@@ -107,7 +119,9 @@ Result<> serve(const ServeOptions& options) {
   amqp::Server amqp{node.engine(), configuration->amqp};
   stomp::Server stomp(node.engine(), configuration->stomp);
   mqtt::Server mqtt(node.engine(), configuration->mqtt);
-  api::Server api(node.environment(), node.engine(), node.tracer());
+  bus::Desk desk(node.engine());
+  bus::Hooks hooks(desk, node.environment().workers);
+  api::Server api(node.environment(), desk, node.tracer());
   WAYBILL_TRY(api.restore());
   node.tracer().start_log(configuration->trace.log, {host_name(), node.engine().id()});
   trace::Log* const log = node.tracer().log();
@@ -119,17 +133,26 @@ Result<> serve(const ServeOptions& options) {
   stomp.start();
   mqtt.start();
 
-  Result<> result = listeners->open(
-      node.loop(), {.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
-                    .stomp = [&](net::Stream& stream) { return stomp.accept(stream); },
-                    .mqtt = [&](net::Stream& stream) { return mqtt.accept(stream); },
-                    .http = net::serve_http(node.loop().clock(), configuration->http,
-                                            [&](const auto& call) { api.handle(call); })});
+  Listeners::Factories factories{.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
+                                 .stomp = [&](net::Stream& stream) { return stomp.accept(stream); },
+                                 .mqtt = [&](net::Stream& stream) { return mqtt.accept(stream); }};
+  net::websocket::Server websocket = websocket_for(*configuration, factories);
+  factories.http = net::serve_http(node.loop().clock(), configuration->http, [&](const auto& call) {
+    const net::HttpRequest& request = call->request();
+    if (request.path.size() == 1 && request.path.front() == "ws") {
+      websocket.handle(*call);
+    } else if (bus::Hooks::is_for_a_hook(request)) {
+      hooks.handle(call);
+    } else {
+      api.handle(call);
+    }
+  });
+  Result<> result = listeners->open(node.loop(), factories);
   if (result) {
     api.node = facts_of(*listeners);
     print_summary(configuration->trace.log.is_stdout() ? stderr : stdout, node, *listeners,
                   options.dev);
-    result = node.run([&] { api.end_turn(); });
+    result = node.run([&] { desk.end_turn(); });
   }
   if (log != nullptr && log->writer().is_hung()) {
     // All else is done, and waiting for that worker could take for ever.

@@ -20,12 +20,16 @@ json::object describe(const Change& change, bool hides_secrets) {
                          {"name", change.kind->label(change.subject())}};
   const auto add = [&](Bytes key, std::optional<Item> item) {
     if (item && hides_secrets) {
-      const json::value* hash = item->if_contains("password_hash");
-      const bool is_new = key == "after" && hash != nullptr && *hash != "" &&
-                          (!change.before || change.before->at("password_hash") != *hash);
+      const auto is_new = [&](Bytes field) {
+        const json::value* secret = item->if_contains(field);
+        return key == "after" && secret != nullptr && *secret != "" &&
+               (!change.before || change.before->at(field) != *secret);
+      };
+      const Bytes renewed = is_new("password_hash") ? "password" : "secret";
+      const bool has_new = is_new("password_hash") || is_new("secret");
       change.kind->hide_secrets(*item);
-      if (is_new) {
-        (*item)["password"] = "(new)";
+      if (has_new) {
+        (*item)[renewed] = "(new)";
       }
     }
     if (item) {

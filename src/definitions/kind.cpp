@@ -16,10 +16,18 @@ std::string Kind::label(const Item& item) const {
 
 // Limits come last, so that a document may bring more queues than its own limit allows.
 std::span<const Kind* const> all_kinds() {
-  static const std::array kinds{
-      &vhosts(),         &users(),    &permissions(),       &topic_permissions(),
-      &retry_policies(), &policies(), &operator_policies(), &exchanges(),
-      &queues(),         &bindings(), &vhost_limits()};
+  static const std::array kinds{&vhosts(),
+                                &users(),
+                                &permissions(),
+                                &topic_permissions(),
+                                &retry_policies(),
+                                &policies(),
+                                &operator_policies(),
+                                &exchanges(),
+                                &queues(),
+                                &bindings(),
+                                &hooks(),
+                                &vhost_limits()};
   return kinds;
 }
 

@@ -106,6 +106,7 @@ const Kind& operator_policies();
 const Kind& exchanges();
 const Kind& queues();
 const Kind& bindings();
+const Kind& hooks();
 const Kind& vhost_limits();
 
 // Each comes after those that it needs.

@@ -1,6 +1,6 @@
 // Users. An item that is read may have a `password`, which must be hashed before it is checked. One
 // with no password or no tags keeps those it has.
-#include "definitions/kind.hpp"
+#include "definitions/hooks.hpp"
 
 namespace waybill::definitions {
 namespace {
@@ -57,7 +57,7 @@ class Users : public Kind {
   }
 
   std::vector<Reference> dependents(engine::Engine& engine, const Item& item) const override {
-    std::vector<Reference> all;
+    std::vector<Reference> all = hooks_with(engine, "user", text_at(item, "name"));
     for (const auto& [scope, grant] : engine.users().find(text_at(item, "name"))->grants) {
       all.push_back({scope.second ? &topic_permissions() : &permissions(),
                      {{"vhost", scope.first},

@@ -1,5 +1,5 @@
 // Virtual hosts.
-#include "definitions/kind.hpp"
+#include "definitions/hooks.hpp"
 
 namespace waybill::definitions {
 namespace {
@@ -35,7 +35,7 @@ class Vhosts : public Kind {
   }
 
   std::vector<Reference> dependents(engine::Engine& engine, const Item& item) const override {
-    std::vector<Reference> all;
+    std::vector<Reference> all = hooks_with(engine, "vhost", text_at(item, "name"));
     for (const Kind* kind : all_kinds()) {
       definitions::list(*kind, engine, text_at(item, "name"),
                         [&](Item inside) { all.push_back({kind, std::move(inside)}); });

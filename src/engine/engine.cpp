@@ -46,6 +46,7 @@ Result<std::unique_ptr<Engine>> Engine::open(const storage::Environment& environ
       new Engine(environment, limits, settings, events, is_new ? random_uuid() : id));
   WAYBILL_TRY(restore_topology(environment.catalog, engine->context_, engine->hosts_));
   WAYBILL_TRY(engine->users_.restore(environment.catalog));
+  WAYBILL_TRY(engine->shelf_.restore(environment.catalog));
   if (is_new) {
     engine->context_.define({"broker", "id", engine->id_});
     engine->add_host("/");
@@ -63,6 +64,9 @@ storage::IndexFinder Engine::index_finder() {
   return [this, queues = std::move(queues)](storage::IndexId id) -> storage::QueueIndex* {
     if (id == DuplicateFilter::index_id) {
       return &context_.duplicates.index();
+    }
+    if (id == Retained::index_id) {
+      return &context_.retained.index();
     }
     Queue* queue = find_in(queues, std::to_underlying(id) / Queue::part_count);
     if (queue == nullptr) {
@@ -90,6 +94,7 @@ Result<> Engine::recover() {
       queue.note_filtered();
     }
   }
+  context_.retained.start(keys_of(hosts_));
   jobs_.start();
   return {};
 }
@@ -157,6 +162,10 @@ void Engine::remove_host(const std::string& name, Bytes user) {
       client.connection().expel({Errc::forced, fmt::format("vhost '{}' is deleted", name)});
     }
   });
+  if (context_.keeper != nullptr) {
+    context_.keeper->host_removed(*removed.mapped());
+  }
+  context_.retained.drop_host(name);
   removed.mapped()->clear(user);
   users_.leave_host(name);
 }
@@ -187,6 +196,9 @@ void Engine::sample() {
 bool Engine::end_turn() {
   if (std::exchange(context_.access_changed, false)) {
     for_each_client([](Client& client) { client.review_access(); });
+    if (context_.keeper != nullptr) {
+      context_.keeper->review_access();
+    }
   }
   // First, so that the disk works while deliveries are being written.
   context_.store.journal().flush();

@@ -5,6 +5,7 @@
 #include "engine/documents.hpp"
 #include "engine/jobs.hpp"
 #include "engine/logins.hpp"
+#include "engine/shelf.hpp"
 
 namespace waybill::engine {
 
@@ -28,6 +29,7 @@ class Engine {
   const VirtualHosts& hosts() const { return hosts_; }
   Logins& logins() { return logins_; }
   Jobs& jobs() { return jobs_; }
+  Shelf& shelf() { return shelf_; }
 
   void put_retry_policy(RetryPolicy policy);
   void remove_retry_policy(const std::string& name);
@@ -63,6 +65,7 @@ class Engine {
   Logins logins_;
   VirtualHosts hosts_;
   Jobs jobs_;
+  Shelf shelf_{context_};
   Timer sample_timer_;
 };
 

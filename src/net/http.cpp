@@ -20,11 +20,6 @@ struct Server {
   HttpHandler handler;
 };
 
-HttpResponse response_to(const HttpRefusal& refusal) {
-  return {refusal.status,
-          fmt::format(R"({{"error":"{}","reason":"{}"}})", refusal.error, refusal.reason)};
-}
-
 void write_header(Buffer& out, Bytes name, Bytes value) {
   const auto write_in_one_line = [&](Bytes text) {
     const auto is_control = [](unsigned char code) { return code < ' ' || code == 0x7f; };
@@ -54,8 +49,9 @@ class Call final : public HttpCall, public std::enable_shared_from_this<Call> {
   ~Call() override;
 
   HttpRequest& request() override { return request_; }
-  void read_body(size_t limit, std::function<void()> done) override;
+  void read_body(size_t limit, std::function<void()> done, std::function<void()> grown) override;
   void respond(HttpResponse response) override;
+  void upgrade(const HttpResponse& response, const ProtocolFactory& successor) override;
   bool is_abandoned() const override { return connection_ == nullptr; }
 
   void abandon() { connection_ = nullptr; }
@@ -76,15 +72,17 @@ class Connection final : public Protocol {
   ~Connection() override { let_call_go(); }
 
   size_t receive(Bytes bytes) override;
-  size_t appetite() const override { return state_ == State::body ? max_read : 16 * kib; }
+  size_t appetite() const override;
+  void fill_output(bool is_last) override;
   bool sent() override;
   void stop() override;
 
-  void read_body(size_t limit, std::function<void()> done);
+  void read_body(size_t limit, std::function<void()> done, std::function<void()> grown);
   void respond(const HttpResponse& response);
+  void upgrade(const HttpResponse& response, const ProtocolFactory& successor);
 
  private:
-  enum class State : uint8_t { idle, head, handling, body, answering, skipping, closed };
+  enum class State : uint8_t { idle, head, handling, body, answering, skipping, upgraded, closed };
 
   void allow_time() { timer_.start(server_->settings.request_timeout); }
   size_t take(Bytes bytes);
@@ -107,6 +105,8 @@ class Connection final : public Protocol {
   Call* call_ = nullptr;           // until it is answered
   std::shared_ptr<Call> reading_;  // the same, while its body is read
   std::function<void()> body_done_;
+  std::function<void()> body_grown_;
+  std::unique_ptr<Protocol> successor_;
   size_t body_limit_ = 0;
   State state_ = State::idle;
   bool wants_head_only_ = false;
@@ -120,9 +120,9 @@ Call::~Call() {
   }
 }
 
-void Call::read_body(size_t limit, std::function<void()> done) {
+void Call::read_body(size_t limit, std::function<void()> done, std::function<void()> grown) {
   if (connection_ != nullptr) {
-    connection_->read_body(limit, std::move(done));
+    connection_->read_body(limit, std::move(done), std::move(grown));
   }
 }
 
@@ -130,6 +130,19 @@ void Call::respond(HttpResponse response) {
   if (connection_ != nullptr) {
     connection_->respond(response);
   }
+}
+
+void Call::upgrade(const HttpResponse& response, const ProtocolFactory& successor) {
+  if (connection_ != nullptr) {
+    connection_->upgrade(response, successor);
+  }
+}
+
+size_t Connection::appetite() const {
+  if (successor_) {
+    return successor_->appetite();
+  }
+  return state_ == State::body ? max_read : 16 * kib;
 }
 
 size_t Connection::receive(Bytes bytes) {
@@ -156,6 +169,8 @@ size_t Connection::take(Bytes bytes) {
     case State::answering:
       stream_.pause();
       return 0;
+    case State::upgraded:
+      return successor_->receive(bytes);
     case State::closed:
       break;
   }
@@ -192,7 +207,7 @@ size_t Connection::take_head(Bytes bytes) {
   return used.value_or(0);
 }
 
-void Connection::read_body(size_t limit, std::function<void()> done) {
+void Connection::read_body(size_t limit, std::function<void()> done, std::function<void()> grown) {
   body_limit_ = limit;
   if (!admit_body()) {
     return;
@@ -206,6 +221,7 @@ void Connection::read_body(size_t limit, std::function<void()> done) {
   }
   reading_ = call_->shared_from_this();
   body_done_ = std::move(done);
+  body_grown_ = std::move(grown);
   state_ = State::body;
   allow_time();
   stream_.resume();
@@ -229,8 +245,12 @@ size_t Connection::take_body(Bytes bytes) {
   if (*used > 0) {
     allow_time();
   }
-  if (admit_body() && parser_->has_body()) {
+  if (const auto grown = body_grown_) {
+    grown();
+  }
+  if (state_ == State::body && admit_body() && parser_->has_body()) {
     const auto call = std::move(reading_);
+    body_grown_ = nullptr;
     state_ = State::handling;
     timer_.stop();
     std::exchange(body_done_, nullptr)();
@@ -258,8 +278,22 @@ void Connection::respond(const HttpResponse& response) {
   let_call_go();
 }
 
+void Connection::upgrade(const HttpResponse& response, const ProtocolFactory& successor) {
+  if (parser_->is_version_10 || !parser_->has_body()) {
+    refuse({400, "bad_request", "an upgrade needs HTTP/1.1, and a request without a body"});
+    return;
+  }
+  write_answer(response);
+  state_ = State::upgraded;
+  parser_.reset();
+  let_call_go();
+  successor_ = successor(stream_);
+  stream_.resume();
+}
+
 void Connection::write_answer(const HttpResponse& response) {
-  const bool has_content = response.status != 204 && response.status != 304;
+  const bool has_content =
+      response.status >= 200 && response.status != 204 && response.status != 304;
   Buffer& out = stream_.output();
   out.append(fmt::format("HTTP/1.1 {} {}\r\n", response.status, http_status_text(response.status)));
   write_date(out, server_->clock.now());
@@ -292,13 +326,20 @@ void Connection::let_call_go() {
     std::exchange(call_, nullptr)->abandon();
   }
   body_done_ = nullptr;
+  body_grown_ = nullptr;
   reading_.reset();
+}
+
+void Connection::fill_output(bool is_last) {
+  if (successor_) {
+    successor_->fill_output(is_last);
+  }
 }
 
 // A stream that is closed gives its output little time, so closing waits until here too.
 bool Connection::sent() {
   if (state_ != State::answering) {
-    return false;
+    return successor_ && successor_->sent();
   }
   allow_time();
   if (stream_.unsent() > 0) {
@@ -331,7 +372,9 @@ void Connection::close() {
 
 void Connection::stop() {
   is_last_ = true;
-  if (state_ == State::idle || state_ == State::head || state_ == State::skipping) {
+  if (successor_) {
+    successor_->stop();
+  } else if (state_ == State::idle || state_ == State::head || state_ == State::skipping) {
     close();
   }
 }

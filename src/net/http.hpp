@@ -12,6 +12,10 @@ namespace waybill::net {
 struct HttpRequest {
   // The first of that name, whatever its letter case.
   std::optional<std::string_view> header(std::string_view name) const;
+  // A browser sends what it remembers of a login, and its certificate, for any site's page.
+  bool is_from_foreign_page() const;
+  // From this machine, and not by a name that some site may have pointed at it (DNS rebinding).
+  bool is_local() const;
 
   std::string method;
   std::vector<std::string> path;  // its segments, each decoded: "/api/queues/%2F" has three
@@ -36,9 +40,16 @@ class HttpCall {
 
   virtual HttpRequest& request() = 0;
   // Calls `done` when the body is there, at once or later. A larger one is answered with 413.
-  virtual void read_body(size_t limit, std::function<void()> done) = 0;
+  // `grown` is called after each piece of it, and may answer the call.
+  void read_body(size_t limit, std::function<void()> done) {
+    read_body(limit, std::move(done), {});
+  }
+  virtual void read_body(size_t limit, std::function<void()> done, std::function<void()> grown) = 0;
   // Once, at any time after the handler was called, whether or not the body was read.
   virtual void respond(HttpResponse response) = 0;
+  // Instead of that: sends the response, and leaves the connection to another protocol, which is
+  // made at once.
+  virtual void upgrade(const HttpResponse& response, const ProtocolFactory& successor) = 0;
   // Once it is answered, or its connection is gone. A client that has only ended its own side may
   // still be reading, so that does not count.
   virtual bool is_abandoned() const = 0;

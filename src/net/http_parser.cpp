@@ -206,10 +206,13 @@ std::unique_ptr<HttpParser> HttpParser::make(size_t max_head_size) {
   return std::make_unique<BeastParser>(max_head_size);
 }
 
-std::optional<std::string_view> HttpRequest::header(std::string_view name) const {
-  const auto found =
-      std::ranges::find_if(headers, [&](const auto& one) { return iequals(one.first, name); });
-  return found == headers.end() ? std::nullopt : std::optional<std::string_view>(found->second);
+HttpResponse response_to(const HttpRefusal& refusal) {
+  return {refusal.status,
+          fmt::format(R"({{"error":"{}","reason":"{}"}})", refusal.error, refusal.reason)};
+}
+
+bool is_same_word(Bytes one, Bytes other) {
+  return iequals(one, other);
 }
 
 std::string_view http_status_text(unsigned status) {

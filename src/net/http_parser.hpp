@@ -15,6 +15,8 @@ struct HttpRefusal {
   std::string reason;
 };
 
+HttpResponse response_to(const HttpRefusal& refusal);
+
 class HttpParser {
  public:
   using Used = std::expected<size_t, HttpRefusal>;
@@ -39,5 +41,7 @@ class HttpParser {
 };
 
 std::string_view http_status_text(unsigned status);
+// Whatever their letter case.
+bool is_same_word(Bytes one, Bytes other);
 
 }  // namespace waybill::net

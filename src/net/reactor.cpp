@@ -12,7 +12,6 @@ namespace {
 namespace asio = boost::asio;
 using boost::system::error_code;
 
-constexpr size_t most_buffered_bytes = 2 * mib;
 constexpr std::array<const char*, worker_count> worker_names{"commit", "read", "upkeep", "compute", "trace", "log"};
 
 }  // namespace
@@ -177,24 +176,6 @@ void Reactor::await_signal(asio::signal_set& set, const std::function<void()>& h
       await_signal(set, handler);
     }
   });
-}
-
-Buffer Reactor::take_buffer() {
-  if (buffers_.empty()) {
-    return {};
-  }
-  Buffer buffer = std::move(buffers_.back());
-  buffers_.pop_back();
-  buffered_bytes_ -= buffer.capacity();
-  return buffer;
-}
-
-void Reactor::give_back(Buffer buffer) {
-  if (buffer.capacity() > 0 && buffered_bytes_ + buffer.capacity() <= most_buffered_bytes) {
-    buffered_bytes_ += buffer.capacity();
-    buffer.clear();
-    buffers_.push_back(std::move(buffer));
-  }
 }
 
 }  // namespace waybill::net

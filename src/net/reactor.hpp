@@ -10,6 +10,7 @@
 #include <boost/asio/steady_timer.hpp>
 
 #include "base/containers.hpp"
+#include "net/buffer_pool.hpp"
 #include "net/loop.hpp"
 #include "net/worker_thread.hpp"
 
@@ -41,14 +42,11 @@ class Reactor : public Workers {
   void close_listeners();
   void shut_down();
 
-  // An idle connection holds no buffer.
-  Buffer take_buffer();
-  void give_back(Buffer buffer);
-
   boost::asio::io_context io{1};
   Clock clock;
   std::function<bool()> turn_hook;
   Buffer input;  // shared by all connections
+  BufferPool buffers;
   List<Socket> sockets;
   size_t socket_count = 0;
   List<Socket, Unflushed> unflushed;
@@ -70,8 +68,6 @@ class Reactor : public Workers {
   std::optional<Duration> alarm_due_;
   std::list<Listener> listeners_;
   std::list<boost::asio::signal_set> signals_;
-  std::vector<Buffer> buffers_;
-  size_t buffered_bytes_ = 0;
   std::array<std::unique_ptr<WorkerThread>, worker_count> workers_;
   size_t jobs_under_way_ = 0;
   bool turn_requested_ = false;

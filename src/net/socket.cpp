@@ -166,7 +166,7 @@ void Socket::drop_if_unreachable(Duration patience) {
 
 void Socket::schedule_flush() {
   if (output_.capacity() == 0) {
-    output_ = reactor_.take_buffer();
+    output_ = reactor_.buffers.take();
   }
   if (self_) {
     reactor_.unflushed.push_back(*this);
@@ -175,6 +175,9 @@ void Socket::schedule_flush() {
 }
 
 void Socket::flush() {
+  if (protocol_) {
+    protocol_->fill_output(state_ == State::closing);
+  }
   Link<Unflushed>::unlink();
   flush_due_ = false;
   const size_t sendable = std::min<uint64_t>(output_.size(), output_limit_ - bytes_sent_);
@@ -198,7 +201,7 @@ void Socket::flush() {
   if (static_cast<size_t>(count) < sendable) {
     await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
   } else if (output_.empty()) {
-    reactor_.give_back(std::move(output_));
+    reactor_.buffers.give_back(std::move(output_));
     if (state_ == State::closing) {
       end_output();
     }
@@ -236,6 +239,9 @@ void Socket::close() {
 }
 
 void Socket::let_protocol_go() {
+  if (protocol_) {
+    protocol_->fill_output(true);
+  }
   protocol_.reset();
   await_input();
 }

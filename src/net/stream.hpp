@@ -38,6 +38,9 @@ class Protocol {
   virtual size_t receive(Bytes bytes) = 0;
   // How much to read next.
   virtual size_t appetite() const { return max_read; }
+  // The stream is about to send. For a protocol that keeps output of its own until then. With
+  // `is_last` the stream is closing, and may not ask again.
+  virtual void fill_output(bool /*is_last*/) {}
   // Some output has been sent. Returns whether that has given the engine work.
   virtual bool sent() { return false; }
   // The broker is stopping: say goodbye and close.
@@ -83,6 +86,8 @@ class Stream {
   virtual Address peer() const = 0;
   // Null without TLS.
   virtual const TlsSession* tls() const { return nullptr; }
+  // Whether the client is this machine's own, and not a page from elsewhere in its browser.
+  virtual bool is_local() const { return peer().is_loopback(); }
   virtual bool is_websocket() const { return false; }
 
  protected:

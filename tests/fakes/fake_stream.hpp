@@ -20,7 +20,7 @@ class FakeStream final : public Stream {
   // Runs turns until nothing moves. Returns whether anything did.
   bool settle() {
     bool moved = false;
-    while (open_ && (resuming_ || (peer_reads && !sendable().empty()))) {
+    while (fill_output() && (resuming_ || (peer_reads && !sendable().empty()))) {
       moved = true;
       if (std::exchange(resuming_, false)) {
         paused_ = false;
@@ -60,7 +60,10 @@ class FakeStream final : public Stream {
   void stop() { protocol_->stop(); }
   bool is_open() const { return open_; }
 
-  void flush() override { let_peer_read(peer_reads ? SIZE_MAX : 0); }
+  void flush() override {
+    fill_output();
+    let_peer_read(peer_reads ? SIZE_MAX : 0);
+  }
   void resume() override { resuming_ |= paused_; }
   void drop_if_unreachable(Duration /*patience*/) override {}
   void close() override { open_ = false; }
@@ -72,6 +75,14 @@ class FakeStream final : public Stream {
 
  private:
   void schedule_flush() override {}
+
+  // Returns whether it is still open.
+  bool fill_output() {
+    if (protocol_) {
+      protocol_->fill_output(!open_);
+    }
+    return open_;
+  }
 
   Bytes sendable() const { return output_.view().substr(0, output_limit_ - bytes_sent_); }
 

@@ -4,8 +4,7 @@ namespace waybill::protocols {
 namespace {
 
 engine::Logins::Origin origin_of(const net::Stream& stream) {
-  const net::Address peer = stream.peer();
-  return {peer.host, peer.is_loopback()};
+  return {stream.peer().host, stream.is_local()};
 }
 
 Bytes certified_name(const net::Stream& stream) {

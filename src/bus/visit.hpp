@@ -1,25 +1,35 @@
-// A client of the engine that lasts for one API call, or until its receipt is settled. So the API's
-// messages meet the same rights and flow control as any protocol's. The engine's thread only.
+// A client of the engine that lasts for one HTTP call, or until its receipt is settled. So messages
+// over HTTP meet the same rights and flow control as any protocol's. The engine's thread only.
 #pragma once
 
-#include "api/call.hpp"
+#include "bus/desk.hpp"
 #include "engine/session.hpp"
+#include "net/http.hpp"
 
-namespace waybill::api {
+namespace waybill::bus {
 
 class Visit final : public engine::Client::Connection, public engine::Session::Outlet {
  public:
-  // Returns whether it is done with the call. Until then it is run again whenever the engine says
-  // so.
-  using Step = std::function<Result<bool>(Visit&)>;
   using Receiver = std::function<void(const engine::Delivery&, uint64_t remaining)>;
 
-  static void start(const CallRef& call, Step step);
-  Visit(const CallRef& call, Step step);
+  struct Errand {
+    std::shared_ptr<net::HttpCall> http;
+    // Returns whether it is done with the call. Until then it is run again whenever the engine says
+    // so.
+    std::function<Result<bool>(Visit&)> step;
+    // Answers the call if a step fails, or the visit is ended first.
+    std::function<void(const Error&)> refuse;
+  };
+
+  static void start(Desk& desk, engine::VirtualHost& host, engine::Login login, Errand errand);
+  Visit(Desk& desk, engine::VirtualHost& host, engine::Login login, Errand errand);
 
   engine::Client& client() { return client_; }
   engine::Session& session() { return session_; }
   const std::string& receipt() const { return receipt_; }
+
+  // It arrives now. Nothing while it must wait, and the step is then run again.
+  Result<std::optional<engine::Session::Published>> try_publish(Message message);
 
   // It stays after its call, for this long.
   void keep_for(Duration time);
@@ -43,9 +53,8 @@ class Visit final : public engine::Client::Connection, public engine::Session::O
   void return_unroutable(const Message& /*message*/) override {}
   void cancelled(const engine::Consumer& /*consumer*/) override {}
 
-  Server& server_;
-  CallRef call_;  // until it is answered
-  Step step_;
+  Desk& desk_;
+  Errand errand_;  // until its call is answered
   const std::string receipt_;
   Timer timer_;
   Timer deadline_;
@@ -54,4 +63,4 @@ class Visit final : public engine::Client::Connection, public engine::Session::O
   engine::Session session_;
 };
 
-}  // namespace waybill::api
+}  // namespace waybill::bus
