@@ -1,4 +1,4 @@
-// STOMP. The engine's thread only.
+// STOMP 1.0 to 1.2, with the destinations of RabbitMQ and Artemis. The engine's thread only.
 #pragma once
 
 #include "engine/engine.hpp"
@@ -8,17 +8,25 @@ namespace waybill::stomp {
 
 struct Settings {
   Duration handshake_timeout = 10s;
+  // More names of this machine, which as `host` mean the default virtual host.
+  std::vector<std::string> host_names;
 };
 
-// What all connections share. It is made before the engine recovers, and must outlive them.
+// It is made before the engine recovers, and must outlive its connections.
 class Server {
  public:
+  // What all connections share.
+  struct Shared;
+
   Server(engine::Engine& engine, const Settings& settings);
   ~Server();
 
   // After recovery, before the first connection.
   void start();
   std::unique_ptr<net::Protocol> accept(net::Stream& stream);
+
+ private:
+  std::unique_ptr<Shared> shared_;
 };
 
 }  // namespace waybill::stomp
