@@ -58,7 +58,7 @@ class Bindings : public Kind {
             const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
       for (const auto& [key, binding] : exchange->bindings()) {
-        if (binding->is_stored()) {
+        if (binding->is_stored() && !engine::is_kept_queue(binding->destination.name())) {
           visit(item_of(*binding));
         }
       }

@@ -16,6 +16,12 @@ class VirtualHost;
 struct Incoming;
 struct Routed;
 
+// The arguments by which a topic binding takes less than its key says.
+namespace narrowing {
+inline constexpr Bytes filter = "x-filter";      // as in key_filter.hpp
+inline constexpr Bytes no_local = "x-no-local";  // nothing from the queue's own session
+}  // namespace narrowing
+
 struct Binding : Link<Incoming>, Link<Routed> {
   Binding(Exchange& from, Destination& to, Bytes routing_key, Table table)
       : source(from), destination(to), key(routing_key), arguments(sorted(table)) {}
@@ -27,6 +33,9 @@ struct Binding : Link<Incoming>, Link<Routed> {
   Destination& destination;
   const std::string key;
   const std::string arguments;
+  // From the arguments, for the topic matcher.
+  Bytes filter;
+  bool no_local = false;
 };
 
 class Destination {

@@ -38,6 +38,7 @@ struct Consumer : Link<Subscribed>, Link<Waiting> {
   uint32_t unacknowledged = 0;
   bool acknowledges = true;
   bool exclusive = false;
+  bool chooses = false;  // for each message, how it takes it
 };
 
 }  // namespace waybill::engine

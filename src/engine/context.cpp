@@ -11,18 +11,22 @@ Context::Context(const storage::Environment& environment, const storage::Limits&
       clock(environment.clock),
       events(sink),
       store(environment, limits, salt),
-      duplicates(store, clock, settings.duplicates, [this] {
-        for (const uint64_t id : std::exchange(screened_clients, {})) {
-          if (Client* client = find_in(clients, id)) {
-            client->resume();
-          }
-        }
-      }) {
+      duplicates(store, clock, settings.duplicates, [this] { resume_screened_clients(); }),
+      ledger(store.journal()),
+      retained(store, clock, [this] { resume_screened_clients(); }) {
   events.attach(store.journal());
   store.slow_down_while([this] { return events.is_behind(); });
 }
 
 Context::~Context() = default;
+
+void Context::resume_screened_clients() {
+  for (const uint64_t id : std::exchange(screened_clients, {})) {
+    if (Client* client = find_in(clients, id)) {
+      client->resume();
+    }
+  }
+}
 
 void Context::run_queues() {
   // Work that one round causes, such as a dead letter's delivery, gets the next. A cycle of

@@ -3,7 +3,10 @@
 
 #include "base/containers.hpp"
 #include "engine/duplicate_filter.hpp"
+#include "engine/keeper.hpp"
+#include "engine/ledger.hpp"
 #include "engine/meter.hpp"
+#include "engine/retained.hpp"
 #include "engine/retry_policy.hpp"
 #include "storage/store.hpp"
 #include "trace/event.hpp"
@@ -37,6 +40,7 @@ struct Context {
 
   // Lets every queue with work to do take a slice of it.
   void run_queues();
+  void resume_screened_clients();
 
   // Changes a durable definition. It is on disk once `definitions_ticket` is synced.
   void define(storage::Catalog::Change change) {
@@ -50,6 +54,9 @@ struct Context {
   storage::Store store;
 
   DuplicateFilter duplicates;
+  Ledger ledger;
+  Retained retained;
+  Keeper* keeper = nullptr;
   RetryPolicies retry_policies;
   std::map<const Remains*, std::unique_ptr<Remains>> remains;
   Meter meter;
@@ -58,7 +65,7 @@ struct Context {
   List<Queue, Active> active_queues;
   List<Client, Held> held_clients;
   List<Client, Syncing> syncing_clients;
-  std::vector<uint64_t> screened_clients;  // they wait for the duplicate filter
+  std::vector<uint64_t> screened_clients;  // they wait for `duplicates` or `retained`
   std::string stamped_properties;          // of the delivery at hand
   storage::Ticket definitions_ticket{};
   uint64_t next_queue_id = 1;

@@ -65,8 +65,11 @@ Placement place(Context& context, const Publication& publication, const Targets&
   traced.reserve(targets.size());
   Targets refusing;
   for (Queue* queue : targets) {
-    if (queue->refuses(message.body.size())) [[unlikely]] {
-      refusing.push_back(queue);
+    const bool spared = publication.expendable && queue->spares_itself();
+    if (spared || queue->refuses(message.body.size())) [[unlikely]] {
+      if (!spared || queue->consumer_count() > 0) {  // an absent subscriber is no news
+        refusing.push_back(queue);
+      }
       terms.route = 0;
       continue;
     }

@@ -7,13 +7,14 @@ namespace waybill::engine {
 Result<> Publication::take(const Message& message) {
   message_ = message;
   ttl_.reset();
-  has_instructions_ = false;
+  has_instructions_ = has_long_key_ = false;
   copies_ = {};
   blind_copies_ = {};
   if (!properties_.decode(message.properties)) [[unlikely]] {
     return fail(Errc::malformed, "malformed message properties");
   }
-  if (!message.annotations.empty()) [[unlikely]] {
+  if (has_engine_annotations(message)) [[unlikely]] {
+    has_long_key_ = whole_key(message).size() > message.routing_key.size();
     blind_copies_ = message.annotations[annotation::blind_copies].array();
   }
   if (properties_.has(Property::headers)) {

@@ -9,6 +9,7 @@
 
 namespace waybill::engine {
 
+class Destination;
 class Queue;
 
 using Targets = boost::container::small_vector<Queue*, 4>;
@@ -23,6 +24,23 @@ inline constexpr Bytes scheduled = "_AMQ_SCHED_DELIVERY";
 inline constexpr Bytes duplicate_id = "_AMQ_DUPL_ID";
 inline constexpr Bytes deduplication = "x-deduplication-header";
 }  // namespace instruction
+
+// A key that is too long for a message. The routing key is then as much of it as fits.
+inline constexpr Bytes long_key_annotation = "long-key";
+
+// A protocol may mark each of its messages with one byte under a name of one letter. No annotation
+// that the engine acts on is as short, so such a message needs no search.
+inline bool has_engine_annotations(const Message& message) {
+  return message.annotations.bytes().size() > 4;
+}
+
+inline Bytes whole_key(const Message& message) {
+  if (message.routing_key.size() < UINT8_MAX - 3) [[likely]] {
+    return message.routing_key;
+  }
+  const Bytes key = message.annotations.text(long_key_annotation);
+  return key.starts_with(message.routing_key) ? key : message.routing_key;  // or it was readdressed
+}
 
 class Publication {
  public:
@@ -41,12 +59,12 @@ class Publication {
   const Properties& properties() const { return properties_; }
   const std::optional<Duration>& ttl() const { return ttl_; }
   bool has_instructions() const { return has_instructions_; }
-  bool has_more_keys() const { return !copies_.empty() || !blind_copies_.empty(); }
+  bool has_more_keys() const { return has_long_key_ || !copies_.empty() || !blind_copies_.empty(); }
 
   // The routing key, and those of CC and BCC.
   template <typename Visit>
   void for_each_key(Visit visit) const {
-    visit(message_.routing_key);
+    visit(whole_key(message_));
     if (has_more_keys()) [[unlikely]] {
       for (const Array& keys : {copies_, blind_copies_}) {
         for (const Field& key : keys) {
@@ -58,6 +76,11 @@ class Publication {
     }
   }
 
+  // Its sender says these, and take() leaves them be.
+  const Destination* sender = nullptr;  // the queue of the session that it comes from
+  bool expendable = false;              // nobody is told that it is safe
+  bool goes_ahead = false;              // of all that wait in a queue without priorities
+
  private:
   void replace_annotations(const TableWriter& changed);
   Result<> take_headers();
@@ -67,6 +90,7 @@ class Publication {
   Properties properties_;
   std::optional<Duration> ttl_;
   bool has_instructions_ = false;
+  bool has_long_key_ = false;
   Array copies_;
   Array blind_copies_;
   std::string own_properties_;

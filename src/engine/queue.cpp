@@ -78,6 +78,9 @@ std::unexpected<Error> Queue::locked() const {
 }
 
 Result<> Queue::check_access(const Client* client) const {
+  if (kept_ && client != nullptr) {
+    return fail(Errc::resource_locked, "{} belongs to an MQTT session", describe());
+  }
   return owner_ == nullptr || client == nullptr || owner_ == client ? Result<>() : locked();
 }
 

@@ -42,6 +42,8 @@ class Queue final : public Destination,
     uint64_t count;
   };
 
+  // The lane of messages that go ahead. Retries have the one below.
+  static constexpr uint8_t ahead_priority = 2;
   // Each part has an index, whose id is made from the queue's.
   static constexpr uint64_t part_count = 4;
 
@@ -86,6 +88,8 @@ class Queue final : public Destination,
   // "classic" or "quorum", as it was declared. Both are the same queue.
   Bytes type() const;
   const Client* owner() const { return owner_; }
+  // It is a session's: see keeper.hpp.
+  bool is_kept() const { return kept_; }
   const List<Consumer, Subscribed>& consumers() const { return consumers_; }
   bool is_active(const Consumer& consumer) const {
     return sole_consumer_ == nullptr || sole_consumer_ == &consumer;
@@ -96,7 +100,8 @@ class Queue final : public Destination,
   size_t consumer_count() const { return consumer_count_; }
 
   Result<> check_equivalent(const QueueDeclaration& other, const Client* client) const;
-  // An exclusive queue is its owner's alone. Null stands for the broker itself.
+  // An exclusive queue is its owner's alone, and a kept one no client's. Null stands for the broker
+  // itself.
   Result<> check_access(const Client* client) const;
   std::unexpected<Error> locked() const;
   Result<> check_deletion(bool if_unused, bool if_empty) const;
@@ -110,6 +115,14 @@ class Queue final : public Destination,
   bool is_full_for(size_t body_size) const {
     return size() >= settings_.max_length ||
            index_->ready().body_bytes + body_size > settings_.max_bytes;
+  }
+  // A session's queue takes no expendable message while nobody is there, or is far behind.
+  bool spares_itself() const {
+    constexpr uint64_t most_messages = 1'000'000;
+    constexpr uint64_t most_bytes = 256 * mib;
+    return kept_ && (consumer_count_ == 0 ||
+                     ((size() >= most_messages || index_->ready().body_bytes >= most_bytes) &&
+                      std::min(settings_.max_length, settings_.max_bytes) >= INT64_MAX));
   }
   // In place: copying a value that was just written field by field stalls the processor.
   void address(storage::Store::Destination& destination, const Publication& publication,
@@ -131,6 +144,8 @@ class Queue final : public Destination,
   // Nothing if the queue is empty, or its next message is not in memory yet. A message whose time
   // is up is never given, except `fresh`, which has only just arrived.
   std::optional<Front> front(MessageId fresh = {});
+  // No consumer can be sent what front() just gave.
+  void decline_front() { shed(index_->pop(), Reason::rejected); }
   // The session is resumed when front() is worth trying again.
   void resume_when_ready(Session& session);
 
@@ -224,6 +239,7 @@ class Queue final : public Destination,
   const TracedQueue traced_;
   const bool durable_;
   const bool auto_delete_;
+  const bool kept_ = is_kept_queue(name());
   bool closed_ = false;
   bool has_filtered_ = false;
 };

@@ -26,6 +26,8 @@ void Queue::address(storage::Store::Destination& destination, const Publication&
   }
   if (settings_.max_priority > 0) [[unlikely]] {
     destination.priority = std::min(publication.properties().priority(), settings_.max_priority);
+  } else if (publication.goes_ahead) [[unlikely]] {
+    destination.priority = ahead_priority;
   }
 }
 

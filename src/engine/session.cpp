@@ -37,6 +37,7 @@ Result<> Session::consume(Queue& queue, const Subscription& subscription) {
   consumer->prefetch = subscription.prefetch;
   consumer->acknowledges = subscription.acknowledges;
   consumer->exclusive = subscription.exclusive;
+  consumer->chooses = subscription.chooses;
   WAYBILL_TRY(queue.subscribe(*consumer));
   consumers_.emplace(subscription.tag, std::move(consumer));
   return {};
@@ -69,7 +70,7 @@ void Session::cancel_forbidden_consumers() {
   for (const std::string& tag : keys_of(consumers_)) {
     const Consumer& consumer = *consumers_.at(tag);
     const std::string& queue = consumer.queue->name();
-    if (!queue.starts_with(reply_queue) &&
+    if (!queue.starts_with(reply_queue) && !consumer.queue->is_kept() &&
         !client_.check(Right::read, Destination::Kind::queue, queue)) {
       outlet_.cancelled(consumer);
       cancel(tag);
@@ -87,7 +88,7 @@ void Session::count(Count what, Meter* also) {
 }
 
 Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
-  Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message)};
+  Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message), front.id};
   if (may_need_stamps(context_, queue, delivery.message)) [[unlikely]] {
     delivery.redelivered |= delivery.message.annotations.find(annotation::retries).has_value();
     stamp(context_, queue, delivery.message);
@@ -98,8 +99,19 @@ Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
 void Session::deliver(Consumer& consumer, const Queue::Front& front) {
   const Delivery delivery = next_delivery(*consumer.queue, front);
   consumer.last_tag = delivery.tag;
-  outlet_.deliver(consumer, delivery);
-  hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
+  if (!consumer.chooses) {
+    outlet_.deliver(consumer, delivery);
+    hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
+    return;
+  }
+  const Taken taken = outlet_.offer(consumer, delivery);
+  if (taken == Taken::later) [[unlikely]] {
+    prefetch_ = 0;
+  } else if (taken == Taken::declined) [[unlikely]] {
+    consumer.queue->decline_front();
+  } else {
+    hand_over(*consumer.queue, delivery, &consumer, taken == Taken::unsettled);
+  }
 }
 
 Result<Session::Got> Session::get(Queue& queue, bool acknowledges) {
@@ -144,6 +156,9 @@ void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consum
     return;
   }
   entry.count_delivery();
+  if (consumer != nullptr && consumer->chooses) {
+    entry.expires_ms = storage::never_ms;
+  }
   const storage::HoldId hold = index.hold(entry);
   event.hold = std::to_underlying(hold);
   context_.events.record(event);
@@ -179,8 +194,8 @@ void Session::offer_consumers() {
   }
 }
 
-void Session::set_prefetch(uint32_t count) {
-  prefetch_ = count == 0 ? UINT32_MAX : count;
+void Session::set_window(uint32_t count) {
+  prefetch_ = count;
   offer_consumers();
 }
 
@@ -214,6 +229,11 @@ Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
     context_.run_queues();  // so that the client's next confirm covers the dead letter too
   }
   return {};
+}
+
+bool Session::is_unsettled(uint64_t tag) {
+  const Deliveries::Delivery* delivery = deliveries_.find(tag);
+  return delivery != nullptr && delivery->state == State::open;
 }
 
 void Session::requeue_all() {

@@ -13,6 +13,15 @@ struct Delivery {
   uint64_t tag;
   bool redelivered;
   Message message;  // valid during the call that gets it
+  MessageId id{};
+};
+
+// What a consumer that chooses has done with a message.
+enum class Taken : uint8_t {
+  unsettled,  // it has been sent, so it no longer expires
+  settled,
+  declined,  // it cannot be sent, and leaves as a rejected one does that is not retried
+  later,     // it stays, and the session gets nothing until its window is set again
 };
 
 class Session : public Link<Session>, public Link<Getting> {
@@ -33,6 +42,10 @@ class Session : public Link<Session>, public Link<Getting> {
    public:
     virtual ~Outlet() = default;
     virtual void deliver(const Consumer& consumer, const Delivery& delivery) = 0;
+    // In place of deliver(), for a consumer that chooses.
+    virtual Taken offer(const Consumer& /*consumer*/, const Delivery& /*delivery*/) {
+      return Taken::declined;
+    }
     // `remaining` is what the queue still has.
     virtual void deliver_got(const Delivery& delivery, uint64_t remaining) = 0;
     virtual void return_unroutable(const Message& message) = 0;
@@ -55,6 +68,7 @@ class Session : public Link<Session>, public Link<Getting> {
     bool exclusive = false;
     uint32_t prefetch = 0;
     Table arguments;
+    bool chooses = false;
   };
 
   enum class Got : uint8_t { message, nothing, not_yet };
@@ -84,12 +98,15 @@ class Session : public Link<Session>, public Link<Getting> {
 
   // With `and_earlier`, tag zero means all.
   Result<> settle(uint64_t tag, bool and_earlier, Outcome outcome);
+  bool is_unsettled(uint64_t tag);
   void requeue_all();
   // Whether the journal has been told of a settlement.
   bool has_settled_durably() const { return settled_durably_; }
 
   // The limit for all its consumers together. Zero: none.
-  void set_prefetch(uint32_t count);
+  void set_prefetch(uint32_t count) { set_window(count == 0 ? UINT32_MAX : count); }
+  // The same, but zero lets nothing through.
+  void set_window(uint32_t count);
 
   bool is_transactional() const { return transaction_ != nullptr; }
   void start_transactions();

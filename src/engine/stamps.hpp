@@ -10,7 +10,7 @@ inline constexpr Bytes ingress_header = "_AMQ_INGRESS_TIMESTAMP";
 inline constexpr Bytes retries_header = "x-delivery-count";
 
 inline bool may_need_stamps(const Context& context, const Queue& queue, const Message& message) {
-  return !message.annotations.empty() || queue.settings().ingress_timestamp ||
+  return has_engine_annotations(message) || queue.settings().ingress_timestamp ||
          context.events.departure_stamp.mode != EventSink::DepartureStamp::Mode::off;
 }
 

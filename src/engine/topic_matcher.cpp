@@ -1,5 +1,8 @@
 #include "engine/topic_matcher.hpp"
 
+#include "engine/keeper.hpp"
+#include "engine/key_filter.hpp"
+
 namespace waybill::engine {
 namespace {
 
@@ -28,6 +31,12 @@ std::unique_ptr<TopicMatcher::Node>& TopicMatcher::Node::child(Bytes word) {
 }
 
 void TopicMatcher::add(Binding& binding) {
+  if (is_kept_queue(binding.destination.name())) {
+    const Table arguments(binding.arguments);
+    const Bytes filter = arguments.text(narrowing::filter);
+    binding.filter = starts_with_wildcard(filter) || filter.contains('*') ? filter : Bytes();
+    binding.no_local = arguments.flag(narrowing::no_local);
+  }
   Node* node = &root_;
   for_each_word(binding.key, [&](Bytes word) {
     auto& child = node->child(word);
@@ -61,7 +70,7 @@ void TopicMatcher::remove(Binding& binding) {
 }
 
 void TopicMatcher::match(const Publication& publication, Matches& matches) {
-  publication.for_each_key([&](Bytes key) { match_key(key, matches); });
+  publication.for_each_key([&](Bytes key) { match_key(key, publication.sender, matches); });
 }
 
 // A `#` below a node may stand for no word at all, so it is reached along with it.
@@ -72,7 +81,7 @@ void TopicMatcher::reach(Node* node) {
   }
 }
 
-void TopicMatcher::match_key(Bytes key, Matches& matches) {
+void TopicMatcher::match_key(Bytes key, const Destination* sender, Matches& matches) {
   ++step_;
   reached_.clear();
   reach(&root_);
@@ -88,7 +97,12 @@ void TopicMatcher::match_key(Bytes key, Matches& matches) {
     return !reached_.empty();
   });
   for (const Node* node : reached_) {
-    add_destinations(node->bindings, matches);
+    for (const Binding& binding : node->bindings) {
+      if ((binding.filter.empty() || filter_matches(binding.filter, key)) &&
+          (!binding.no_local || &binding.destination != sender)) {
+        matches.push_back(&binding.destination);
+      }
+    }
   }
 }
 

@@ -191,6 +191,10 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
                                           bool reserved) {
   Queue* existing = find_queue(declaration.name);
   WAYBILL_TRY(check_name(Kind::queue, declaration.name, reserved));
+  if (client != nullptr && is_kept_queue(declaration.name)) {
+    return fail(Errc::access_refused, "queue name '{}' is reserved for MQTT sessions",
+                declaration.name);
+  }
   if (!declaration.name.starts_with(reply_queue)) {
     WAYBILL_TRY(check(client, Right::configure, Kind::queue, declaration.name));
   }
@@ -238,6 +242,9 @@ Result<uint64_t> VirtualHost::delete_queue(Bytes name, const Client* client, boo
 }
 
 void VirtualHost::remove(Queue& queue, Bytes user) {
+  if (queue.is_kept() && context_.keeper != nullptr) {
+    context_.keeper->queue_removed(queue);
+  }
   std::vector<std::string> emptied;
   remove_bindings_to(queue, emptied);
   remove_exchanges(std::move(emptied));
@@ -354,7 +361,10 @@ bool VirtualHost::route(Exchange& exchange, const Publication& publication, Targ
     to_visit_.pop_back();
     matches_.clear();
     if (current.is_default()) {
-      publication.for_each_key([&](Bytes key) { matches_.push_back(find_queue(key)); });
+      publication.for_each_key([&](Bytes key) {
+        Queue* queue = find_queue(key);
+        matches_.push_back(queue != nullptr && !queue->is_kept() ? queue : nullptr);
+      });
     } else {
       current.matcher().match(publication, matches_);
       by_key = by_key && current.matcher().goes_by_key();

@@ -41,6 +41,7 @@ void Journal::append_removals() {
 }
 
 void Journal::append_riders(bool everything) {
+  size_t size = 0;
   for (size_t seat = 0; seat < riders_.size(); ++seat) {
     if (Rider* rider = riders_[seat]) {
       ridden_.clear();
@@ -48,9 +49,11 @@ void Journal::append_riders(bool everything) {
       rider->write(ridden_, everything, Ticket{open_batch_});
       if (ridden_.size() > 1) {
         append(RecordType::rider, ridden_.view());
+        size += ridden_.size();
       }
     }
   }
+  riders_size_ = everything ? size : riders_size_;
   if (ridden_.capacity() > limits_.block_size) {
     ridden_ = {};
   }

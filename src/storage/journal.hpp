@@ -49,6 +49,8 @@ class Journal {
   void carry(Rider::Seat seat, Rider& rider) { riders_.at(std::to_underlying(seat)) = &rider; }
   // A rider has a change that should not wait for other records.
   void note_rider() { has_records_ = true; }
+  // What the riders added to the last checkpoint.
+  size_t riders_size() const { return riders_size_; }
   // During recovery.
   void restore_rider(Bytes payload);
 
@@ -104,6 +106,7 @@ class Journal {
   Timer retry_timer_;
   std::array<Rider*, Rider::seat_count> riders_{};
   Buffer ridden_;
+  size_t riders_size_ = 0;
 
   // The open batch.
   uint64_t open_batch_ = 1;

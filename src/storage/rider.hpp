@@ -1,6 +1,6 @@
 // State that lives outside the queues but must agree with them after a crash: recent trace events,
-// the duplicate filter, the progress of jobs. It rides at the end of each journal batch, and a batch
-// counts whole or not at all. The engine's thread only.
+// the duplicate filter, the progress of jobs, clients' sessions. It rides at the end of each
+// journal batch, and a batch counts whole or not at all. The engine's thread only.
 #pragma once
 
 #include "base/buffer.hpp"
@@ -12,8 +12,8 @@ enum class Ticket : uint64_t {};
 
 class Rider {
  public:
-  enum class Seat : uint8_t { trace, duplicates, jobs };
-  static constexpr size_t seat_count = 3;
+  enum class Seat : uint8_t { trace, duplicates, jobs, ledger };
+  static constexpr size_t seat_count = 4;
 
   virtual ~Rider() = default;
 

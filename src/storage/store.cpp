@@ -166,7 +166,9 @@ void Store::look_around() {
   const bool has_dead = std::ranges::any_of(core_.logs.journal.segments(), [&](const auto& item) {
     return item.first < current && item.second.live == 0 && !item.second.retired;
   });
-  if (has_dead && core_.journal.is_synced(checkpoint_ticket_)) {
+  // A large state is not written every second just to free a segment a little sooner.
+  const bool rested = ++looks_since_checkpoint_ > checkpoint_cost() / mib || low;
+  if (has_dead && rested && core_.journal.is_synced(checkpoint_ticket_)) {
     take_checkpoint(false);
   }
   relocation_.consider(low);
@@ -175,8 +177,8 @@ void Store::look_around() {
 
 bool Store::checkpoint_is_due() const {
   // However large the state, checkpoints stay a small part of what is written.
-  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * checkpoint_size_);
-  const size_t changes = std::max(core_.limits.changes_between_checkpoints, checkpoint_size_ / 4);
+  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * checkpoint_cost());
+  const size_t changes = std::max(core_.limits.changes_between_checkpoints, checkpoint_cost() / 4);
   return (core_.logs.journal.total_written() - journal_bytes_then_ >= interval ||
           core_.journal.changes() >= changes ||
           core_.next_id >= next_id_then_ + ids_between_checkpoints) &&
@@ -189,6 +191,7 @@ void Store::take_checkpoint(bool final) {
   journal_bytes_then_ = core_.logs.journal.total_written();
   next_id_then_ = core_.next_id;
   checkpoint_size_ = state.size();
+  looks_since_checkpoint_ = 0;
   checkpoint_ticket_ = core_.journal.demand_sync();
 }
 

@@ -83,6 +83,7 @@ class Store {
   bool is_behind() const;
   void relieve();
   void look_around();
+  size_t checkpoint_cost() const { return checkpoint_size_ + core_.journal.riders_size(); }
   bool checkpoint_is_due() const;
   void take_checkpoint(bool final);
 
@@ -104,6 +105,7 @@ class Store {
   uint64_t journal_bytes_then_ = 0;
   MessageId next_id_then_{};
   size_t checkpoint_size_ = 0;
+  size_t looks_since_checkpoint_ = 0;
   Ticket checkpoint_ticket_{};
 };
 
