@@ -149,6 +149,18 @@ void add_duplicates(TomlFile& file, engine::Settings& engine) {
   });
 }
 
+void add_mqtt_limits(TomlFile& file, mqtt::Settings& mqtt) {
+  const auto add = [&](const char* key, auto& limit, int64_t least, int64_t most) {
+    file.add(key, [&limit, least, most](const TomlValue& value) {
+      return assign(limit, value.integer(least, most));
+    });
+  };
+  add("mqtt.max_topic_aliases", mqtt.max_topic_aliases, 0, 1000);
+  add("mqtt.max_in_flight", mqtt.max_in_flight, 1, mqtt::Settings::highest_max_in_flight);
+  add("mqtt.max_subscriptions", mqtt.max_subscriptions, 1, 1'000'000);
+  add("mqtt.max_retained", mqtt.max_retained, 0, 50'000'000);
+}
+
 }  // namespace
 
 Configuration configuration_keeping_all() {
@@ -180,6 +192,7 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
 
   add_ports(toml, "mqtt", read.mqtt_ports);
   add_timeout(toml, "mqtt.handshake_timeout", read.mqtt.handshake_timeout);
+  add_mqtt_limits(toml, read.mqtt);
 
   add_ports(toml, "http", read.http_ports);
   add_timeout(toml, "http.request_timeout", read.http.request_timeout);

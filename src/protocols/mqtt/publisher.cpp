@@ -1,0 +1,81 @@
+#include "protocols/mqtt/publisher.hpp"
+
+#include "engine/virtual_host.hpp"
+
+namespace waybill::mqtt {
+
+using Published = engine::Session::Published;
+
+std::unexpected<Fault> refusal(const Error& error) {
+  const bool is_about_rights =
+      error.code == Errc::access_refused || error.code == Errc::not_allowed;
+  return fault(is_about_rights ? Code::not_authorized : Code::not_accepted, error.text);
+}
+
+Checked<> check_rights(const engine::User& user, const engine::VirtualHost& host,
+                       engine::Right right, Bytes key) {
+  Result<> allowed = user.check(right, host, engine::Destination::Kind::exchange, topic_exchange);
+  if (allowed) {
+    allowed = user.check_key(right, *host.find_exchange(topic_exchange), key);
+  }
+  return allowed ? Checked<>() : refusal(allowed.error());
+}
+
+Checked<> Publisher::take_topic(Bytes topic) {
+  WAYBILL_TRY(check_topic(topic));
+  if (topic.starts_with('$') && is_reserved_topic(topic)) {
+    return fault(Code::not_authorized, "topics under $SYS and $share are reserved");
+  }
+  topic_ = topic;
+  swap_separators(topic, key_);
+  return {};
+}
+
+Checked<Published> Publisher::publish(engine::Session& session, const Post& post,
+                                      const engine::Queue* sender) {
+  if (post.topic != topic_ || post.topic.empty()) {
+    WAYBILL_TRY(take_topic(post.topic));
+  }
+  if (const Result<> taken = publication_.take(composer_.compose(post, key_, context_.clock.now()));
+      !taken) [[unlikely]] {
+    return refusal(taken.error());
+  }
+  publication_.sender = sender;
+  publication_.expendable = post.qos == 0;
+  if (post.retain) [[unlikely]] {
+    return publish_retained(session);
+  }
+  const auto published = session.publish(publication_, false);
+  return published ? Checked<Published>(*published) : refusal(published.error());
+}
+
+Checked<Published> Publisher::publish_retained(engine::Session& session) {
+  engine::Retained& retained = context_.retained;
+  if (!retained.is_loaded()) {
+    context_.screened_clients.push_back(session.client().id());
+    return Published{.waits = true};
+  }
+  const std::string& host = session.client().host().name();
+  const Message message = publication_.message();
+  if (retained.size() >= max_retained_ && !message.body.empty() && !retained.has(host, key_)) {
+    return fault(Code::quota_exceeded, "there are as many retained messages as mqtt.max_retained");
+  }
+  const storage::Journal::Group together(context_.store.journal());
+  auto published = session.publish(publication_, false);
+  if (!published) {
+    return refusal(published.error());
+  }
+  if (published->waits) {
+    return *published;
+  }
+  if (message.body.empty()) {
+    retained.drop(host, key_);
+  } else {
+    const auto& life = publication_.ttl();
+    retained.keep(host, message, life ? message.arrived + *life : storage::never);
+  }
+  published->journaled = true;
+  return *published;
+}
+
+}  // namespace waybill::mqtt
