@@ -11,6 +11,10 @@ constexpr int variant = sodium_base64_VARIANT_ORIGINAL;
 size_t valid_prefix(Bytes bytes) {
   namespace utf = boost::locale::utf;
   for (const char* at = bytes.begin(); at != bytes.end();) {
+    if (bytes.end() - at >= 8 && (load<uint64_t>(at) & 0x8080'8080'8080'8080) == 0) {
+      at += 8;  // all ASCII
+      continue;
+    }
     const char* start = at;
     const utf::code_point letter = utf::utf_traits<char>::decode(at, bytes.end());
     if (letter == utf::illegal || letter == utf::incomplete) {

@@ -8,7 +8,7 @@ higher. That is how the expectations are checked against RabbitMQ 4.2, where eve
 
 import itertools
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -19,6 +19,7 @@ from harness.api import Api, path  # noqa: E402
 from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
 from harness.browser import Browser  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
+from harness.speakers import SENDERS  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -174,5 +175,15 @@ def open_page(browser, cleanup):
         page = browser.open(url)
         cleanup.callback(page.close)
         return page
+
+    return make
+
+
+@pytest.fixture
+def speak(cleanup):
+    """Opens a client of harness/speakers.py, by its name there, with the login of an `Api`."""
+
+    def make(protocol, login, **options):
+        return cleanup.enter_context(closing(SENDERS[protocol](login, **options)))
 
     return make

@@ -75,6 +75,8 @@ GET,DELETE      topic-permissions/{vhost}/{name}/{name}             administrato
 GET,POST        tokens                                              management
 DELETE          tokens/{name}                                       management
 GET             audit                                               administrator
+GET             hooks                                               administrator
+GET,PUT,DELETE  hooks/{name}                                        administrator
 GET             policies                                            management
 GET             policies/{vhost}                                    management    administer
 GET,PUT,DELETE  policies/{vhost}/{name}                             policymaker   administer

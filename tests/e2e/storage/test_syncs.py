@@ -4,6 +4,7 @@ import re
 
 import pytest
 from harness.amqp import PERSISTENT, new_queue, publish
+from harness.strace import failing_syncs, strace
 from harness.waiting import wait_until
 from pika.exceptions import AMQPConnectionError
 
@@ -12,10 +13,6 @@ pytestmark = pytest.mark.waybill_only
 COUNT = 5
 # The start of a basic.ack on channel 1, as strace prints it.
 CONFIRM = r'"\1\0\1\0\0\0\r\0<\0P'
-
-
-def strace(log, *options):
-    return ["strace", "--daemonize", "--follow-forks", f"--output={log}", *options]
 
 
 def steps(log):
@@ -52,11 +49,7 @@ def test_confirm_of_a_persistent_message_follows_its_sync(new_broker, connect, t
 
 def test_failed_sync_stops_the_broker_and_is_never_confirmed(new_broker, connect, tmp_path):
     good_syncs = 20
-    failing = f"--inject=fdatasync:error=EIO:when={good_syncs + 1}+"
-    broker = new_broker(
-        wrapper=strace(tmp_path / "calls", "--trace=fdatasync", failing),
-        environment={"ASAN_OPTIONS": "detect_leaks=0"},  # the leak check cannot run under a tracer
-    ).start()
+    broker = new_broker(**failing_syncs(tmp_path / "calls", good_syncs)).start()
     channel = connect(broker).confirming_channel()
     queue = new_queue(channel, durable=True)
     with pytest.raises(AMQPConnectionError):
