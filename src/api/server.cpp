@@ -73,6 +73,10 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
       boost::istarts_with(header, "Basic ") ? from_base64(proof).value_or("") : "";
   if (request.path.empty() || request.path.front() != "api") {
     call->refuse({Errc::not_found, "Not Found"});
+  } else if (request.method != "GET" && request.method != "HEAD" &&
+             request.is_from_foreign_page()) {
+    call->respond(403,
+                  {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
   } else if (const size_t colon = basic.find(':'); colon != std::string::npos) {
     engine_.logins().log_in(basic.substr(0, colon), basic.substr(colon + 1), origin,
                             [this, call](auto login) { admit(call, std::move(login)); });
@@ -94,10 +98,7 @@ void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
   if (!call->find_route(std::move(*login))) {
     return;
   }
-  if (call->route().method != "GET" && request.is_from_foreign_page()) {
-    call->respond(403,
-                  {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
-  } else if (const auto allowed = call->authorize(); !allowed) {
+  if (const auto allowed = call->authorize(); !allowed) {
     call->refuse(allowed.error());
   } else {
     call->http().read_body(body_limit(call->route(), engine_.context().settings),

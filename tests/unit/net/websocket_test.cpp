@@ -113,7 +113,8 @@ TEST(WebSocketFrames, StompFramesEndAfterTheirLength) {
 // A connection whose protocol is played by the test. Its frames are lines.
 class WebSocketStream : public testing::Test {
  protected:
-  struct Player : Protocol {
+  class Player : public Protocol {
+   public:
     explicit Player(WebSocketStream& test) : test_(test) {}
     ~Player() override { test_.stream = nullptr; }
 
@@ -132,6 +133,7 @@ class WebSocketStream : public testing::Test {
     }
     void stop() override { test_.stream->close(); }
 
+   private:
     WebSocketStream& test_;
   };
 
