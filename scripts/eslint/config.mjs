@@ -1,4 +1,4 @@
-// ESLint's recommended rules, for the Node.js programs in the repository.
+// ESLint's recommended rules, for the repository's Node.js programs and pages.
 import js from "@eslint/js";
 import globals from "globals";
 
@@ -8,4 +8,5 @@ export default [
     languageOptions: { globals: globals.node },
     rules: { "max-len": ["error", 100], curly: "error", eqeqeq: "error" },
   },
+  { files: ["examples/*/page/*.js"], languageOptions: { globals: globals.browser } },
 ];
