@@ -24,7 +24,7 @@ waybill_library(engine PUBLIC waybill_storage waybill_trace
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
 waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
 waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
-waybill_library(protocols/stomp PUBLIC waybill_protocols_line)
+waybill_library(protocols/stomp PUBLIC waybill_protocols_line PRIVATE PkgConfig::xxhash)
 waybill_library(protocols/mqtt PUBLIC waybill_protocols_line)
 waybill_library(definitions PUBLIC waybill_engine Boost::json)
 waybill_library(bus PUBLIC waybill_definitions waybill_net PRIVATE OpenSSL::Crypto)

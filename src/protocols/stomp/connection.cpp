@@ -13,6 +13,9 @@ constexpr size_t max_body_before_login = kib;
 constexpr Duration beat_while_blocked = 10s;
 // A client is looked at twice an interval, and is dead after two whole intervals of silence.
 constexpr uint8_t most_silent_ticks = 4;
+// After DISCONNECT the client should close first. Ruby's fails if we do while it is still in the
+// call that sent the frame.
+constexpr Duration parting_time = 250ms;
 constexpr Bytes default_host = "/";
 
 Result<Step> as_step(Result<> result) {
@@ -38,7 +41,7 @@ Connection::~Connection() {
 size_t Connection::receive(Bytes bytes) {
   Frame& frame = server_.frame;
   Bytes rest = bytes;
-  while (!has_left()) {
+  while (is_listed()) {
     rest.remove_prefix(Decoder::padding(rest));
     if (rest.empty()) {
       break;
@@ -60,7 +63,7 @@ size_t Connection::receive(Bytes bytes) {
     decoder_.advance();
     rest.remove_prefix(frame.size);
   }
-  return has_left() ? bytes.size() : bytes.size() - rest.size();
+  return is_listed() ? bytes.size() - rest.size() : bytes.size();
 }
 
 Result<Step> Connection::take(Frame& frame) {
@@ -72,7 +75,9 @@ Result<Step> Connection::take(Frame& frame) {
     write_receipt(frame.get(Header::receipt));
   }
   if (frame.command == Command::disconnect) [[unlikely]] {
-    leave();
+    has_disconnected_ = true;
+    beat_timer_.stop();
+    timer_.start(parting_time);
   }
   return step;
 }
@@ -196,6 +201,9 @@ void Connection::end_sessions() {
 }
 
 void Connection::close_with(const Error& error, Bytes receipt) {
+  if (has_disconnected_) {
+    return leave();
+  }
   refuse(error, {"receipt-id", receipt});
   end_sessions();
 }
@@ -217,7 +225,9 @@ engine::ConnectionDetails Connection::details() const {
 }
 
 void Connection::tick() {
-  if (!has_left() && login_ && !login_->is_decided()) {
+  if (has_disconnected_ && !has_left()) {
+    leave();
+  } else if (!has_left() && login_ && !login_->is_decided()) {
     timer_.start(server_.settings.handshake_timeout);  // the wait is ours
   } else if (has_left() || !has_client()) {
     log_debug("the STOMP connection from {} timed out", stream().peer().text());
@@ -242,7 +252,7 @@ void Connection::announce(engine::Hindrance /*hindrance*/) {
 // Silence is noticed at the second look, which must still be in time.
 void Connection::beat() {
   const Duration promised = terms_.broker_beat;
-  if (has_left() || (promised == 0s && !is_blocked())) {
+  if (!is_listed() || (promised == 0s && !is_blocked())) {
     return;
   }
   if (has_been_quiet()) {

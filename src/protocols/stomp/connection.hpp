@@ -31,7 +31,7 @@ class Connection final : public Wire {
  private:
   void expel(const Error& why) override { close_with(why); }
   void time_out(engine::Session& /*session*/, const Error& why) override { close_with(why); }
-  bool is_listed() const override { return !has_left(); }
+  bool is_listed() const override { return !has_left() && !has_disconnected_; }
   engine::ConnectionDetails details() const override;
   void announce(engine::Hindrance hindrance) override;
   void tick() override;
@@ -50,6 +50,7 @@ class Connection final : public Wire {
   std::optional<protocols::LoginAttempt> login_;
   Timer beat_timer_;
   uint8_t silent_ticks_ = 0;
+  bool has_disconnected_ = false;
   Subscriptions subscriptions_;
   Transactions transactions_;
   Sender sender_;

@@ -81,7 +81,8 @@ Result<bool> Decoder::decode(Bytes input, Frame& frame) {
   auto head_size = decode_head(input.substr(0, max_head_size), frame);
   WAYBILL_TRY(head_size);
   if (*head_size > 0) [[likely]] {
-    if (version == Version::v1_0) [[unlikely]] {
+    if (version == Version::v1_0 && frame.command != Command::connect &&
+        frame.command != Command::stomp) [[unlikely]] {
       frame.trim_values();
     }
     return decode_body(input, *head_size, frame);
@@ -129,8 +130,7 @@ Result<size_t> Decoder::decode_head(Bytes input, Frame& frame) {
     if (!*line || (*line)->empty()) {
       return *line ? input.size() - rest.size() : 0;
     }
-    const Version spelling = frame.command == Command::connect ? Version::v1_0 : version;
-    WAYBILL_TRY(add_header(**line, spelling, scratch, frame));
+    WAYBILL_TRY(add_header(**line, version, scratch, frame));
   }
   return fail(Errc::bad_frame, "the frame has more than {} headers", max_header_count);
 }

@@ -36,7 +36,7 @@ class Decoder {
     searched_ = 0;
   }
 
-  Version version = Version::v1_2;
+  Version version = Version::v1_0;  // until one is agreed, since CONNECT has no escapes
   size_t max_body_size;
 
  private:

@@ -40,7 +40,7 @@ enum class Header : uint8_t {
   ingress_timestamp,
   receipt,
   transaction,
-  user_id,
+  user_id,  // the first that a message keeps
   // The rest.
   destination_type,
   content_type,
@@ -111,6 +111,10 @@ class Frame {
   void trim_values();
 
   bool has(Header header) const { return (present_ >> std::to_underlying(header) & 1) != 0; }
+  // It has no header that a message would keep.
+  bool is_bare() const {
+    return present_ >> std::to_underlying(Header::user_id) == 0 && others_.empty();
+  }
   // Empty if absent.
   Bytes get(Header header) const {
     return has(header) ? values_[std::to_underlying(header)] : Bytes();

@@ -116,7 +116,7 @@ std::string decimal_text(Bytes value) {
   const int64_t units = static_cast<int32_t>(reader.big<uint32_t>());
   std::string text = fmt::format("{:0{}}", std::abs(units), scale + 1);
   if (scale > 0) {
-    text.insert(text.size() - scale, ".");
+    text.insert(text.size() - scale, 1, '.');
   }
   return fmt::format("{}{}", units < 0 ? "-" : "", text);
 }
@@ -153,6 +153,9 @@ Result<> encode_properties(const Frame& frame, Buffer& out) {
   uint16_t flags = 0;
   out.clear();
   out.append_value(flags);
+  if (frame.is_bare()) {
+    return {};
+  }
   for (const auto& [header, property] : pairings) {
     if (header == Header::other || frame.has(header)) {
       auto present = append_property(frame, header, out);
