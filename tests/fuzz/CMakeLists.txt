@@ -1,6 +1,8 @@
 # The unit tests run the harness too.
 add_library(amqp_harness STATIC amqp_harness.cpp)
 target_link_libraries(amqp_harness PUBLIC fakes waybill_protocols_amqp)
+add_library(stomp_harness STATIC stomp_harness.cpp)
+target_link_libraries(stomp_harness PUBLIC amqp_harness waybill_protocols_stomp)
 
 file(GLOB fuzz_sources CONFIGURE_DEPENDS *_fuzz.cpp)
 foreach(source IN LISTS fuzz_sources)
@@ -11,5 +13,5 @@ foreach(source IN LISTS fuzz_sources)
   else()
     add_library(${name} OBJECT ${source}) # so that it is still compiled and linted
   endif()
-  target_link_libraries(${name} PRIVATE amqp_harness)
+  target_link_libraries(${name} PRIVATE amqp_harness stomp_harness)
 endforeach()

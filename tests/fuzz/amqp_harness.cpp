@@ -12,22 +12,6 @@ namespace {
 using amqp::Method;
 using net::FakeStream;
 
-// The compute worker never runs, so a wrong password costs no Argon2 and is never answered.
-void settle(fakes::FakeMachine& machine, FakeStream& stream) {
-  constexpr int most_turns = 1000;  // queues that feed each other may never rest
-  bool busy = true;
-  for (int turn = 0; busy && turn < most_turns; ++turn) {
-    busy = machine.engine().end_turn();
-    busy |= stream.settle();
-    for (const Worker worker : {Worker::commit, Worker::read, Worker::upkeep}) {
-      busy |= machine.workers().work(std::to_underlying(worker));
-    }
-    while (machine.workers().finish()) {
-      busy = true;
-    }
-  }
-}
-
 std::string play(fakes::FakeMachine& machine, Bytes bytes, const Staging& staging) {
   machine.engine().logins().add_temporary("guest", "guest");
   amqp::Server server{machine.engine(), {}};
@@ -73,6 +57,21 @@ Result<std::vector<Method>> methods_in(Bytes output) {
 }
 
 }  // namespace
+
+void settle(fakes::FakeMachine& machine, FakeStream& stream) {
+  constexpr int most_turns = 1000;  // queues that feed each other may never rest
+  bool busy = true;
+  for (int turn = 0; busy && turn < most_turns; ++turn) {
+    busy = machine.engine().end_turn();
+    busy |= stream.settle();
+    for (const Worker worker : {Worker::commit, Worker::read, Worker::upkeep}) {
+      busy |= machine.workers().work(std::to_underlying(worker));
+    }
+    while (machine.workers().finish()) {
+      busy = true;
+    }
+  }
+}
 
 std::string login() {
   using amqp::MethodWriter;

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "fakes/fake_machine.hpp"
+#include "fakes/fake_stream.hpp"
 #include "protocols/amqp/frame.hpp"
 
 namespace waybill::fuzz {
@@ -14,6 +16,9 @@ struct Staging {
   bool is_cramped = false;  // the storage is so small that a few messages are paged out
   uint8_t splitting = 0;    // chooses where the bytes are split
 };
+
+// The compute worker never runs, so a wrong password costs no Argon2 and is never answered.
+void settle(fakes::FakeMachine& machine, net::FakeStream& stream);
 
 // From the protocol header to the opening of channel 1.
 std::string login();
