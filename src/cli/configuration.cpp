@@ -45,6 +45,10 @@ void add_ports(TomlFile& file, const std::string& section, Ports& ports) {
            [&](const TomlValue& value) { return add_proxies(ports, value); });
 }
 
+void add_timeout(TomlFile& file, const std::string& key, Duration& timeout) {
+  file.add(key, [&](const TomlValue& value) { return assign(timeout, value.duration(10ms, 1h)); });
+}
+
 Result<std::filesystem::path> path_of(const TomlValue& value, const std::filesystem::path& folder) {
   auto text = value.text();
   WAYBILL_TRY(text);
@@ -91,6 +95,22 @@ Result<> add_virtual_hosts(Configuration& configuration, const TomlValue& value)
   return {};
 }
 
+// One that no browser would send must not pass for a permission.
+Result<> add_origins(Configuration& configuration, const TomlValue& value) {
+  WAYBILL_TRY(assign(configuration.allowed_origins, value.texts()));
+  for (const std::string& origin : configuration.allowed_origins) {
+    const bool is_whole = origin.contains("://") && std::ranges::count(origin, '/') == 2 &&
+                          !origin.ends_with('/') && !origin.contains('*');
+    if (!is_whole && origin != "*") {
+      return fail(Errc::malformed,
+                  "'{}' is not an origin such as https://shop.example or http://localhost:8000, "
+                  "with no path; * alone stands for all",
+                  origin);
+    }
+  }
+  return {};
+}
+
 void add_trace(TomlFile& file, const std::filesystem::path& folder, Configuration& read) {
   trace::LogOptions& log = read.trace.log;
   file.add("trace.log", [&](const TomlValue& value) {
@@ -129,6 +149,18 @@ void add_duplicates(TomlFile& file, engine::Settings& engine) {
   });
 }
 
+void add_mqtt_limits(TomlFile& file, mqtt::Settings& mqtt) {
+  const auto add = [&](const char* key, auto& limit, int64_t least, int64_t most) {
+    file.add(key, [&limit, least, most](const TomlValue& value) {
+      return assign(limit, value.integer(least, most));
+    });
+  };
+  add("mqtt.max_topic_aliases", mqtt.max_topic_aliases, 0, 1000);
+  add("mqtt.max_in_flight", mqtt.max_in_flight, 1, mqtt::Settings::highest_max_in_flight);
+  add("mqtt.max_subscriptions", mqtt.max_subscriptions, 1, 1'000'000);
+  add("mqtt.max_retained", mqtt.max_retained, 0, 50'000'000);
+}
+
 }  // namespace
 
 Configuration configuration_keeping_all() {
@@ -151,14 +183,21 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
     read.amqp.heartbeat = std::chrono::ceil<std::chrono::seconds>(*heartbeat);
     return {};
   });
-  toml.add("amqp.handshake_timeout", [&](const TomlValue& value) {
-    return assign(read.amqp.handshake_timeout, value.duration(10ms, 1h));
-  });
+  add_timeout(toml, "amqp.handshake_timeout", read.amqp.handshake_timeout);
+
+  add_ports(toml, "stomp", read.stomp_ports);
+  add_timeout(toml, "stomp.handshake_timeout", read.stomp.handshake_timeout);
+  toml.add("stomp.host_names",
+           [&](const TomlValue& value) { return assign(read.stomp.host_names, value.texts()); });
+
+  add_ports(toml, "mqtt", read.mqtt_ports);
+  add_timeout(toml, "mqtt.handshake_timeout", read.mqtt.handshake_timeout);
+  add_mqtt_limits(toml, read.mqtt);
 
   add_ports(toml, "http", read.http_ports);
-  toml.add("http.request_timeout", [&](const TomlValue& value) {
-    return assign(read.http.request_timeout, value.duration(10ms, 1h));
-  });
+  add_timeout(toml, "http.request_timeout", read.http.request_timeout);
+  toml.add("http.allowed_origins",
+           [&](const TomlValue& value) { return add_origins(read, value); });
   add_tls(toml, folder, read.tls);
 
   toml.add("limits.max_message_size", [&](const TomlValue& value) {

@@ -4,10 +4,13 @@
 
 #include "base/quantities.hpp"
 #include "base/version.hpp"
+#include "bus/hooks.hpp"
 #include "cli/listeners.hpp"
 #include "cli/node.hpp"
 #include "cli/process.hpp"
+#include "net/websocket.hpp"
 #include "protocols/amqp/server.hpp"
+#include "protocols/stomp/boundary.hpp"
 
 namespace waybill::cli {
 namespace {
@@ -39,12 +42,25 @@ Result<> add_first_definitions(Node& node, const Configuration& configuration, b
   return engine.context().store.journal().flush_here();
 }
 
+net::websocket::Server websocket_for(const Configuration& configuration,
+                                     const Listeners::Factories& factories) {
+  // With room for headers, so that a body just over the limit gets its own protocol's error.
+  return {{.allowed_origins = configuration.allowed_origins,
+           .max_message_size = configuration.engine.max_message_size + mib},
+          {{{"v12.stomp", "v11.stomp", "v10.stomp"}, factories.stomp, stomp::first_frame_size},
+           {{"mqtt", "mqttv3.1"}, factories.mqtt}}};
+}
+
 api::NodeFacts facts_of(Listeners& listeners) {
   api::NodeFacts facts{.name = node_name(),
                        .certificate_expiry = [&] { return listeners.certificate_expiry(); },
                        .usage = measure_process};
   for (const Listeners::Open& listener : listeners.list()) {
     facts.listeners.push_back({std::string(listener.protocol), listener.address});
+    if (listener.is_http()) {
+      facts.listeners.push_back({listener.protocol + "/web-stomp", listener.address});
+      facts.listeners.push_back({listener.protocol + "/web-mqtt", listener.address});
+    }
   }
   return facts;
 }
@@ -64,6 +80,10 @@ void print_summary(std::FILE* out, Node& node, const Listeners& listeners, bool 
   fmt::print(out, "Waybill {} is ready\n", version());
   for (const Listeners::Open& listener : listeners.list()) {
     line(listener.label, listener.address.text());
+    if (listener.is_http()) {
+      line("WebSocket", fmt::format("{}://{}/ws", listener.protocol == "https" ? "wss" : "ws",
+                                    listener.address.text()));
+    }
   }
   line("Data", fmt::format("{} ({} queues, {} messages, {} free)",
                            node.password_file().parent_path().string(), queues, messages,
@@ -97,7 +117,11 @@ Result<> serve(const ServeOptions& options) {
   const std::unique_ptr<Listeners> listeners = std::move(*prepared);
 
   amqp::Server amqp{node.engine(), configuration->amqp};
-  api::Server api(node.environment(), node.engine(), node.tracer());
+  stomp::Server stomp(node.engine(), configuration->stomp);
+  mqtt::Server mqtt(node.engine(), configuration->mqtt);
+  bus::Desk desk(node.engine());
+  bus::Hooks hooks(desk, node.environment().workers);
+  api::Server api(node.environment(), desk, node.tracer());
   WAYBILL_TRY(api.restore());
   node.tracer().start_log(configuration->trace.log, {host_name(), node.engine().id()});
   trace::Log* const log = node.tracer().log();
@@ -106,16 +130,29 @@ Result<> serve(const ServeOptions& options) {
   }
   WAYBILL_TRY(node.engine().recover());
   WAYBILL_TRY(add_first_definitions(node, *configuration, options.dev));
+  stomp.start();
+  mqtt.start();
 
-  Result<> result = listeners->open(
-      node.loop(), {.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
-                    .http = net::serve_http(node.loop().clock(), configuration->http,
-                                            [&](const auto& call) { api.handle(call); })});
+  Listeners::Factories factories{.amqp = [&](net::Stream& stream) { return amqp.accept(stream); },
+                                 .stomp = [&](net::Stream& stream) { return stomp.accept(stream); },
+                                 .mqtt = [&](net::Stream& stream) { return mqtt.accept(stream); }};
+  net::websocket::Server websocket = websocket_for(*configuration, factories);
+  factories.http = net::serve_http(node.loop().clock(), configuration->http, [&](const auto& call) {
+    const net::HttpRequest& request = call->request();
+    if (request.path.size() == 1 && request.path.front() == "ws") {
+      websocket.handle(*call);
+    } else if (bus::Hooks::is_for_a_hook(request)) {
+      hooks.handle(call);
+    } else {
+      api.handle(call);
+    }
+  });
+  Result<> result = listeners->open(node.loop(), factories);
   if (result) {
     api.node = facts_of(*listeners);
     print_summary(configuration->trace.log.is_stdout() ? stderr : stdout, node, *listeners,
                   options.dev);
-    result = node.run([&] { api.end_turn(); });
+    result = node.run([&] { desk.end_turn(); });
   }
   if (log != nullptr && log->writer().is_hung()) {
     // All else is done, and waiting for that worker could take for ever.

@@ -18,7 +18,8 @@ inline constexpr Bytes data_action = "x-gmt-data-action";
 inline constexpr Bytes version = "x-gmt-version";
 }  // namespace envelope
 
-// Views into the properties, and into itself for a header that is not text. What is absent is empty.
+// Views into the properties, and into itself for a header that is not text. What is absent is
+// empty.
 class Identity {
  public:
   // `id_headers` are the installation's own names for a header with an id, best first.

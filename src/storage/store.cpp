@@ -169,7 +169,9 @@ void Store::look_around() {
   const bool has_dead = std::ranges::any_of(core_.logs.journal.segments(), [&](const auto& item) {
     return item.first < bound && item.second.live == 0 && !item.second.retired;
   });
-  if (has_dead && core_.journal.is_synced(checkpoint_ticket_)) {
+  // A large state is not written every second just to free a segment a little sooner.
+  const bool rested = ++looks_since_checkpoint_ > checkpoint_cost() / mib || low;
+  if (has_dead && rested && core_.journal.is_synced(checkpoint_ticket_)) {
     take_checkpoint(false);
   }
   relocation_.consider(low);
@@ -178,9 +180,8 @@ void Store::look_around() {
 
 bool Store::checkpoint_is_due() const {
   // However large the state, checkpoints stay a small part of what is written.
-  const size_t size = checkpoint_size_ + core_.journal.checkpoint_footprint().riders_size;
-  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * size);
-  const size_t changes = std::max(core_.limits.changes_between_checkpoints, checkpoint_size_ / 4);
+  const uint64_t interval = std::max(2 * core_.limits.segment_size, 16 * checkpoint_cost());
+  const size_t changes = std::max(core_.limits.changes_between_checkpoints, checkpoint_cost() / 4);
   return (core_.logs.journal.total_written() - journal_bytes_then_ >= interval ||
           core_.journal.changes() >= changes ||
           core_.next_id >= next_id_then_ + ids_between_checkpoints) &&
@@ -193,6 +194,7 @@ void Store::take_checkpoint(bool final) {
   journal_bytes_then_ = core_.logs.journal.total_written();
   next_id_then_ = core_.next_id;
   checkpoint_size_ = state.size();
+  looks_since_checkpoint_ = 0;
   checkpoint_ticket_ = core_.journal.demand_sync();
 }
 

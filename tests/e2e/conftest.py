@@ -8,7 +8,7 @@ higher. That is how the expectations are checked against RabbitMQ 4.2, where eve
 
 import itertools
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 
 import pytest
@@ -17,9 +17,11 @@ pytest.register_assert_rewrite("harness")
 
 from harness.amqp import Connection, new_queue, unique  # noqa: E402
 from harness.api import Api, path  # noqa: E402
-from harness.broker import AMQP_PORT, HTTP_PORT, Broker  # noqa: E402
+from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
+from harness.browser import Browser  # noqa: E402
 from harness.host import Host  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
+from harness.speakers import SENDERS  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +35,21 @@ def amqp_port(tmp_path_factory):
         yield broker.start().amqp_port
     finally:
         broker.close()
+
+
+@pytest.fixture(scope="session")
+def stomp_port(amqp_port):
+    return amqp_port - AMQP_PORT + STOMP_PORT
+
+
+@pytest.fixture(scope="session")
+def mqtt_port(amqp_port):
+    return amqp_port - AMQP_PORT + MQTT_PORT
+
+
+@pytest.fixture(scope="session")
+def ws_url(api):
+    return f"ws://{HOST}:{api.port}/ws"
 
 
 @pytest.fixture(scope="session")
@@ -180,3 +197,32 @@ def restart_own(own_broker, own_host):
         own_broker.restart(kill=kill)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    browser = Browser()
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def open_page(browser, cleanup):
+    """Loads a URL in the Chromium that all tests share, and returns the `Page`."""
+
+    def make(url):
+        page = browser.open(url)
+        cleanup.callback(page.close)
+        return page
+
+    return make
+
+
+@pytest.fixture
+def speak(cleanup):
+    """Opens a client of harness/speakers.py, by its name there, with the login of an `Api`."""
+
+    def make(protocol, login, **options):
+        return cleanup.enter_context(closing(SENDERS[protocol](login, **options)))
+
+    return make
