@@ -90,9 +90,11 @@ Result<> Screening::check_rate() const {
   return {};
 }
 
-Result<const DuplicateFilter::Sighting*> Screening::judge(bool lasting) const {
+Result<const DuplicateFilter::Sighting*> Screening::judge(bool lasting,
+                                                          const Earlier& earlier) const {
   for (const auto& [by, lookup] : claims_) {
-    const DuplicateFilter::Sighting* last = lookup->last();
+    const auto rehearsed = earlier.find(lookup->key());
+    const auto* last = rehearsed != earlier.end() ? &rehearsed->second : lookup->last();
     if (last == nullptr || (by == By::version && version_ > last->version)) {
       continue;
     }
@@ -108,12 +110,25 @@ Result<const DuplicateFilter::Sighting*> Screening::judge(bool lasting) const {
       return last;
     }
     if (last->body != body_ && by != By::content) {
-      return fail(Errc::precondition_failed, "{} was sent before with another body, as message {}",
+      return fail(Errc::precondition_failed, "{} was sent before with another body, {}",
                   by == By::id ? "this duplicate id" : "stale message: this version",
-                  std::to_underlying(last->origin));
+                  rehearsed != earlier.end()
+                      ? "in this transaction"
+                      : fmt::format("as message {}", std::to_underlying(last->origin)));
     }
   }
   return nullptr;
+}
+
+Result<> Screening::rehearse(Earlier& earlier) const {
+  const auto original = judge(false, earlier);
+  WAYBILL_TRY(original);
+  if (*original == nullptr) {
+    for (const Claim& claim : claims_) {
+      earlier[claim.lookup->key()] = {.body = body_, .version = version_};
+    }
+  }
+  return {};
 }
 
 std::string Screening::keys() const {

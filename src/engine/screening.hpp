@@ -15,6 +15,8 @@ class Screening {
     Bytes user;
   };
 
+  using Earlier = std::map<DuplicateFilter::Key, DuplicateFilter::Sighting>;
+
   Screening() = default;
   // It begins the lookups. `asked` is the most that a policy on the message's way asks for.
   static Result<Screening> begin(DuplicateFilter& filter, const Publication& publication,
@@ -28,7 +30,9 @@ class Screening {
 
   // The message that it repeats, or null. It fails if it contradicts one. A message that was only
   // in memory cannot stand for one that is `lasting`.
-  Result<const DuplicateFilter::Sighting*> judge(bool lasting) const;
+  Result<const DuplicateFilter::Sighting*> judge(bool lasting, const Earlier& earlier = {}) const;
+  // For each message of a transaction in turn, before any is placed: whether it would fail.
+  Result<> rehearse(Earlier& earlier) const;
 
   // For the message's annotation. Empty if there is nothing to remember.
   std::string keys() const;

@@ -189,6 +189,10 @@ Result<bool> Session::commit() {
   if (!transaction_) {
     return not_transactional();
   }
+  Screening::Earlier earlier;
+  for (const Transaction::Publish& publish : transaction_->publishes) {
+    WAYBILL_TRY(publish.admission.screening.rehearse(earlier));
+  }
   const Transaction committed = std::exchange(*transaction_, {});
   bool journaled = false;
   bool refused = false;
@@ -203,7 +207,7 @@ Result<bool> Session::commit() {
           targets.push_back(queue);
         }
       }
-      // One that contradicts a message which came since counts as refused.
+      // It can fail only if an earlier one was refused, and so differs from its rehearsal.
       const Published published = admit(publication, targets, publish.mandatory, publish.admission)
                                       .value_or(Published{.refused = true});
       journaled |= published.journaled;

@@ -339,3 +339,13 @@ def test_limit_on_identical_bodies_is_configurable(new_broker, host_of):
 def test_bad_setting_stops_the_start(new_broker, setting):
     error = new_broker(config=f"[duplicates]\n{setting}").fail_to_start()
     assert f"duplicates.{setting.split()[0]}" in error
+
+
+def test_transaction_that_contradicts_itself_stores_nothing(host, queue):
+    channel = host.connect().channel()
+    channel.tx_select()
+    for id, body in (("a", "other"), ("b", "first"), ("b", "second")):
+        publish(channel, queue.name, body, **marked(id))
+    with precondition_failed("another body", "in this transaction"):
+        channel.tx_commit()
+    assert queue.counts() == {}
