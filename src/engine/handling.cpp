@@ -104,7 +104,9 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
       Event deleted = event(EventKind::deleted);
       deleted.message = &message;
       context.events.record(deleted);
-      allow_resend(context.duplicates, message, item.entry.id);
+      if (queue.has_filtered() && part != Part::original) {
+        allow_resend(context.duplicates, message, item.entry.id);
+      }
     });
   }
 

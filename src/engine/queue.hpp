@@ -74,8 +74,9 @@ class Queue final : public Destination,
   uint8_t lane_for_cause(Bytes cause);
   std::vector<Group> parked_groups() const;
 
-  // It may have messages that the duplicate filter knows.
+  // It may have messages that the duplicate filter knows on its behalf.
   void note_filtered() { has_filtered_ = true; }
+  bool has_filtered() const { return has_filtered_; }
 
   Event event_of(EventKind kind, const storage::Entry& entry, Bytes user = {}) const {
     return {.kind = kind,
@@ -217,7 +218,8 @@ class Queue final : public Destination,
     }
     return sidings_ ? sidings_->indexes[std::to_underlying(part) - 1].get() : nullptr;
   }
-  uint64_t empty_out(Part part, Bytes user);
+  uint64_t empty_out(Part part, Bytes user, std::span<const storage::Entry> in_flight = {});
+  std::vector<storage::Entry> in_flight() const;
   void record_emptying(EventKind kind, Bytes user, uint64_t count);
   void empty_for_deletion(Bytes user);
 
@@ -241,6 +243,7 @@ class Queue final : public Destination,
   const bool auto_delete_;
   const bool kept_ = is_kept_queue(name());
   bool closed_ = false;
+  bool emptied_ = false;
   bool has_filtered_ = false;
 };
 

@@ -141,7 +141,9 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
       return;
     }
   }
-  allow_resend(context_.duplicates, message, entry.id);
+  if (has_filtered_) {
+    allow_resend(context_.duplicates, message, entry.id);
+  }
   Event event = event_of(EventKind::discarded, entry);
   event.reason = departure.reason;
   if (settings_.dead_letter_exchange) {

@@ -1,5 +1,6 @@
 // What a queue keeps beside its line (delayed, parked and original messages), and emptying them.
-#include "base/text.hpp"
+#include <set>
+
 #include "engine/documents.hpp"
 #include "engine/remains.hpp"
 
@@ -100,11 +101,11 @@ std::vector<Queue::Group> Queue::parked_groups() const {
   return groups;
 }
 
-uint64_t Queue::empty_out(Part part, Bytes user) {
+uint64_t Queue::empty_out(Part part, Bytes user, std::span<const storage::Entry> in_flight) {
   storage::QueueIndex* index = find_index(part);
   const uint64_t count = index != nullptr ? index->ready().count : 0;
-  if (count > 0 && needs_contents()) {
-    Remains::take(context_, traced_, *index, user);
+  if (count + in_flight.size() > 0 && needs_contents()) {
+    Remains::take(context_, *this, *index, user, in_flight);
   } else if (count > 0) {
     index->purge();
   }
@@ -126,11 +127,29 @@ uint64_t Queue::purge(Bytes user) {
   return count;
 }
 
+std::vector<storage::Entry> Queue::in_flight() const {
+  storage::Holds& holds = context_.store.holds();
+  std::set<MessageId> departing;
+  for (const Departure& departure : departures_) {
+    departing.insert(holds[departure.hold].entry.id);
+  }
+  std::vector<storage::Entry> entries;
+  holds.for_each([&](const storage::Holds::Hold& hold) {
+    if (hold.index == index_.get() && !departing.contains(hold.entry.id)) {
+      entries.push_back(hold.entry);
+    }
+  });
+  return entries;
+}
+
 // Those on their way to a dead-letter exchange go on.
 void Queue::empty_for_deletion(Bytes user) {
+  const bool is_again = std::exchange(emptied_, true);
   recall_due();
   record_emptying(EventKind::queue_deleted, user, count_all());
-  for (const Part part : {Part::waiting, Part::delayed, Part::parked, Part::original}) {
+  const bool reads_held = !is_again && index_->held() > 0 && needs_contents();
+  empty_out(Part::waiting, user, reads_held ? in_flight() : std::vector<storage::Entry>());
+  for (const Part part : {Part::delayed, Part::parked, Part::original}) {
     empty_out(part, user);
   }
 }

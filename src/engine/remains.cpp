@@ -4,21 +4,30 @@
 
 namespace waybill::engine {
 
-void Remains::take(Context& context, const TracedQueue& queue, storage::QueueIndex& index,
-                   Bytes user) {
+void Remains::take(Context& context, const Queue& queue, storage::QueueIndex& index, Bytes user,
+                   std::span<const storage::Entry> in_flight) {
   auto remains = std::make_unique<Remains>(context, queue, index, user);
   Remains& kept = *remains;
   context.remains[&kept] = std::move(remains);
+  for (const storage::Entry& entry : in_flight) {
+    kept.index_->add_copy(entry);
+  }
   kept.sweep();
 }
 
-Remains::Remains(Context& context, const TracedQueue& queue, storage::QueueIndex& index, Bytes user)
+bool Remains::concern_filter(const Context& context) {
+  return std::ranges::any_of(context.remains,
+                             [](const auto& item) { return item.second->has_filtered_; });
+}
+
+Remains::Remains(Context& context, const Queue& queue, storage::QueueIndex& index, Bytes user)
     : context_(context),
-      host_(queue.host),
-      name_(queue.name),
+      host_(queue.traced().host),
+      name_(queue.name()),
       user_(user),
-      queue_{queue.id, host_, name_, queue.stored},
+      queue_{queue.id(), host_, name_, queue.is_stored()},
       index_(index.purge_into(*this)),
+      has_filtered_(queue.has_filtered()),
       timer_(context.clock, [this] { sweep(); }) {}
 
 void Remains::sweep() {
@@ -45,13 +54,16 @@ void Remains::sweep() {
                               .queue = &queue_,
                               .user = user_,
                               .message = &message});
-      allow_resend(context_.duplicates, message, entry.id);
+      if (has_filtered_) {
+        allow_resend(context_.duplicates, message, entry.id);
+      }
     }
     index_->discard(entry);
   }
   if (index_->ready().count > 0) {
     timer_.start(pause);
   } else {
+    context_.resume_screened_clients();
     context_.remains.erase(this);
   }
 }

@@ -2,17 +2,19 @@
 // background, for the trace log and the duplicate filter. The engine's thread only.
 #pragma once
 
-#include "engine/context.hpp"
+#include "engine/queue.hpp"
 
 namespace waybill::engine {
 
 class Remains final : storage::QueueIndex::Listener {
  public:
-  // Purges the index. The context keeps the remains until all are read.
-  static void take(Context& context, const TracedQueue& queue, storage::QueueIndex& index,
-                   Bytes user);
+  // Purges the index. The context keeps the remains until all are read, `in_flight` included.
+  static void take(Context& context, const Queue& queue, storage::QueueIndex& index, Bytes user,
+                   std::span<const storage::Entry> in_flight);
+  // Whether the duplicate filter has yet to hear of some message that is gone.
+  static bool concern_filter(const Context& context);
 
-  Remains(Context& context, const TracedQueue& queue, storage::QueueIndex& index, Bytes user);
+  Remains(Context& context, const Queue& queue, storage::QueueIndex& index, Bytes user);
 
  private:
   void index_ready() override { timer_.start_within(1ms); }
@@ -24,6 +26,7 @@ class Remains final : storage::QueueIndex::Listener {
   const std::string user_;
   const TracedQueue queue_;
   const std::shared_ptr<storage::QueueIndex> index_;
+  const bool has_filtered_;
   Timer timer_;
 };
 

@@ -42,7 +42,10 @@ Result<Screening> Screening::begin(DuplicateFilter& filter, const Publication& p
   screening.filter_ = &filter;
   screening.body_ = XXH3_64bits(message.body.data(), message.body.size());
   const auto key_for = [&](Bytes what, auto... more) {
-    return key_of({what, sender.host, sender.user, message.exchange, message.routing_key, more...});
+    return key_of(
+        {what, sender.host, sender.user, message.exchange, message.routing_key,
+         Bytes(reinterpret_cast<const char*>(&sender.recipients), sizeof sender.recipients),
+         more...});
   };
   if (id.empty()) {
     const Identity identity(publication.properties(), {});
@@ -58,7 +61,8 @@ Result<Screening> Screening::begin(DuplicateFilter& filter, const Publication& p
   const std::string version = object.empty() ? "" : text_in(headers, envelope::version);
   const auto object_key = [&](Bytes what) {
     return key_for(what, Bytes(text_in(headers, envelope::data_type)),
-                   Bytes(text_in(headers, envelope::data_action)), Bytes(object));
+                   Bytes(text_in(headers, envelope::data_action)),
+                   Bytes(text_in(headers, "x-gmt-destination")), Bytes(object));
   };
   if (!version.empty()) {
     const auto number = parse_number<int64_t>(version);
@@ -68,8 +72,10 @@ Result<Screening> Screening::begin(DuplicateFilter& filter, const Publication& p
     }
     screening.version_ = *number;
     screening.claims_.push_back({By::version, filter.look_up(object_key("version"))});
-  } else if (asked == Deduplicate::by_content) {
-    screening.claims_.push_back({By::content, filter.look_up(object_key("content"))});
+  }
+  if (asked == Deduplicate::by_content) {
+    screening.claims_.push_back(
+        {version.empty() ? By::content : By::note, filter.look_up(object_key("content"))});
   }
   if (screening.claims_.empty()) {
     screening.content_ = object_key("identical");
@@ -95,7 +101,7 @@ Result<const DuplicateFilter::Sighting*> Screening::judge(bool lasting,
   for (const auto& [by, lookup] : claims_) {
     const auto rehearsed = earlier.find(lookup->key());
     const auto* last = rehearsed != earlier.end() ? &rehearsed->second : lookup->last();
-    if (last == nullptr || (by == By::version && version_ > last->version)) {
+    if (last == nullptr || by == By::note || (by == By::version && version_ > last->version)) {
       continue;
     }
     if (by == By::version && version_ < last->version) {

@@ -13,6 +13,7 @@ class Screening {
   struct Sender {
     Bytes host;
     Bytes user;
+    uint64_t recipients = 0;  // a hash, where headers have chosen them
   };
 
   using Earlier = std::map<DuplicateFilter::Key, DuplicateFilter::Sighting>;
@@ -39,7 +40,12 @@ class Screening {
   void remember(MessageId origin, bool lasting) const;
 
  private:
-  enum class By : uint8_t { id, version, content };
+  enum class By : uint8_t {
+    id,
+    version,
+    content,
+    note,  // only keeps the object's last body up to date
+  };
 
   struct Claim {
     By by;

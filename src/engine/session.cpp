@@ -263,7 +263,8 @@ void Session::time_out() {
       continue;
     }
     const storage::QueueIndex* index = context_.store.holds()[delivery.hold].index;
-    if (delivery.deadline <= now && delivery.state == State::open && index != nullptr) {
+    // Only the oldest is blamed: the others may have been waiting behind it.
+    if (!limit && delivery.deadline <= now && delivery.state == State::open && index != nullptr) {
       limit = Queue::of(*index).consumer_timeout();
       finish(delivery, Outcome::time_out);
     } else if (index != nullptr) {

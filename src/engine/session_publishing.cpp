@@ -1,5 +1,6 @@
 // What a session publishes, at once or in a transaction.
 #include "engine/delay.hpp"
+#include "engine/remains.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -82,15 +83,21 @@ void Session::count_publish(bool mandatory) {
 Result<Session::Published> Session::publish_with_care(Publication& publication, bool mandatory) {
   const auto due = due_time(publication, context_.clock.now());
   WAYBILL_TRY(due);
-  auto screening =
-      Screening::begin(context_.duplicates, publication,
-                       {client_.host().name(), client_.user_name()}, route_.deduplicate);
+  Screening::Sender sender{client_.host().name(), client_.user_name()};
+  if (route_.topology_version == 0) {  // its address alone does not say where it goes
+    for (const Queue* queue : route_.targets) {
+      sender.recipients += storage::checksum(queue->name());
+    }
+  }
+  auto screening = Screening::begin(context_.duplicates, publication, sender, route_.deduplicate);
   WAYBILL_TRY(screening);
   if (!screening_) {
     screening_ = std::make_unique<Screening>();
   }
   *screening_ = *screening;
-  if (!screening->is_ready()) {
+  // What it repeats may have been purged a moment ago.
+  if (!screening->is_ready() ||
+      (Remains::concern_filter(context_) && screening->judge(false) != nullptr)) {
     context_.screened_clients.push_back(client_.id());
     return Published{.waits = true};
   }
@@ -115,6 +122,9 @@ Result<Session::Published> Session::admit(Publication& publication, Targets targ
       publication.properties().persistent() && std::ranges::any_of(targets, &Queue::is_stored);
   const auto original = targets.empty() ? nullptr : admission.screening.judge(lasting);
   WAYBILL_TRY(original);
+  const auto asks = [&](const Queue* queue) {
+    return admission.screens_all_queues || queue->settings().deduplicate != Deduplicate::no;
+  };
   Published published{.routed = !targets.empty()};
   const std::string keys = *original == nullptr ? admission.screening.keys() : "";
   if (*original != nullptr) {
@@ -126,16 +136,18 @@ Result<Session::Published> Session::admit(Publication& publication, Targets targ
                             .id = first.origin,
                             .user = client_.user_name(),
                             .message = &publication.message()});
-    const auto skipped = std::ranges::remove_if(targets, [&](const Queue* queue) {
-      return admission.screens_all_queues || queue->settings().deduplicate != Deduplicate::no;
-    });
+    const auto skipped = std::ranges::remove_if(targets, asks);
     targets.erase(skipped.begin(), skipped.end());
     if (targets.empty()) {
       return published;
     }
   } else if (!keys.empty()) {
     publication.annotate(annotation::filter_keys, keys);
-    std::ranges::for_each(targets, &Queue::note_filtered);
+    for (Queue* queue : targets) {
+      if (asks(queue)) {
+        queue->note_filtered();
+      }
+    }
   }
   const Placement placement = place_routed(publication, targets, mandatory, {.due = admission.due});
   if (!keys.empty() && placement.accepted && !placement.refused) {  // else it will be sent again

@@ -97,24 +97,30 @@ void QueueIndex::fetch(std::span<const Entry> entries) {
 }
 
 std::vector<Entry> QueueIndex::take_expired(Time now, size_t limit) {
-  std::vector<Entry> expired;
+  std::vector<Page*> due;
   next_expiry_ = never;
-  for (const auto& lane : lanes_) {
-    for (size_t number = 0; number < lane->pages().size();) {
-      Page& page = *lane->pages()[number];
-      if (page.earliest_expiry <= now && page.stored() != nullptr) {
-        load_for_sweep(page);  // which brings next_expiry_ back
-        break;                 // those that are due together keep their order
-      }
-      if (page.earliest_expiry <= now && expired.size() < limit) {
-        sweep(page, now, expired);
-      }
-      if (page.empty()) {
-        lane->remove(page);
-      } else {
-        next_expiry_ = std::min(next_expiry_, page.earliest_expiry);
-        ++number;
-      }
+  for_each_page([&](Page& page) {
+    if (page.earliest_expiry <= now) {
+      due.push_back(&page);
+    } else {
+      next_expiry_ = std::min(next_expiry_, page.earliest_expiry);
+    }
+  });
+  // So that after a pause they go in about the order in which they would have.
+  std::ranges::stable_sort(due, {}, &Page::earliest_expiry);
+  std::vector<Entry> expired;
+  for (Page* page : due) {
+    if (page->stored() != nullptr) {
+      load_for_sweep(*page);  // which brings next_expiry_ back
+      break;
+    }
+    if (expired.size() < limit) {
+      sweep(*page, now, expired);
+    }
+    if (page->empty()) {
+      page->lane().remove(*page);
+    } else {
+      next_expiry_ = std::min(next_expiry_, page->earliest_expiry);
     }
   }
   return expired;

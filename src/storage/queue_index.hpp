@@ -105,6 +105,11 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
   uint64_t purge();
   // The same, but they go to an index that no restart brings back, so that they can still be read.
   std::shared_ptr<QueueIndex> purge_into(Listener& listener);
+  // For such an index: a message that another holds.
+  void add_copy(const Entry& entry) {
+    core_.retain(entry);
+    put_back(entry);
+  }
 
   // Takes one out from anywhere, as pop() does. Nothing if it is not in memory.
   std::optional<Entry> extract(uint8_t priority, MessageId id);

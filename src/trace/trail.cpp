@@ -197,8 +197,10 @@ void Trail::apply(size_t stay, const Entry& entry) {
     copy.state = State::in_flight;
     return;
   }
+  // What becomes of the original of an edit does not happen to the message.
+  const Bytes text = wording_of(entry.kind, entry.reason).text;
   if (Step* step =
-          note(copy.stream, wording_of(entry.kind, entry.reason).text, entry.time, copy.queue)) {
+          copy.part != Part::original ? note(copy.stream, text, entry.time, copy.queue) : nullptr) {
     step->user = entry.texts[slot::user];
     step->cause = cause_of(entry);
     if (entry.kind == EventKind::discarded && entry.reason == Reason::expired) {

@@ -181,6 +181,12 @@ class TestEdit:
         queue.edit(parked["sequence"], properties={"type": "price"}).expect(200)
         assert queue.only()["properties"] == {"delivery_mode": 2, "type": "price"}
 
+    def test_deleting_the_original_is_no_step_of_the_journey(self, host, queue, parked):
+        queue.edit(parked["sequence"], payload="mended").expect(200)
+        before = host.journey(parked["journey"])
+        assert queue.run("delete", state="original") == 1
+        assert host.journey(parked["journey"]) == before
+
     def test_payload_may_be_binary(self, queue, parked):
         payload = base64.b64encode(bytes(range(256))).decode()
         queue.edit(parked["sequence"], payload=payload, payload_encoding="base64").expect(200)

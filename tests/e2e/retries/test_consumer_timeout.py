@@ -95,3 +95,13 @@ def test_bad_timeout_is_refused(host, value):
         host.queue("orders", {"x-consumer-timeout": value})
     policy = {"pattern": "", "definition": {"consumer-timeout": value}}
     assert host.api.status("PUT", path("policies", host.name, "rule"), policy) == 400
+
+
+def test_messages_prefetched_behind_the_one_that_timed_out_spend_nothing(host):
+    queue = host.queue("orders", BRIEF, retry=[])
+    queue.publish("stuck", "second", "third")
+    channel = host.connect().channel()
+    Consumer(channel, queue.name)
+    assert wait_for_close(channel)[0] == 406
+    queue.wait_for(parked=1, waiting=2)
+    assert queue.payloads("parked") == ["stuck"]

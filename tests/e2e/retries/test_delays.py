@@ -4,6 +4,7 @@ import pytest
 from harness.amqp import Consumer, dead_letter_to, new_exchange, publish, texts, try_get
 from harness.api import assert_fields, path
 from harness.host import HOUR_MS, either_stop, now_ms, precondition_failed
+from harness.waiting import wait_until
 from pika.exceptions import NackError, UnroutableError
 
 pytestmark = pytest.mark.waybill_only
@@ -204,3 +205,18 @@ def test_delays_and_their_exchange_survive_a_restart(own_host, restart_own, kill
     assert_fields(shown, type="x-delayed-message", arguments={"x-delayed-type": "topic"})
     own_host.publish("a.b", "new", exchange=exchange, headers={"x-delay": 1})
     assert queue.ack().headers == {"x-delay": -1}
+
+
+def test_messages_that_came_due_during_a_stop_go_earliest_first(own_broker, own_host):
+    queue = own_host.queue()
+    with own_host.connect().channel() as channel:
+        channel.tx_select()
+        for body, delay in (("late", 4200), ("early", 2000)):
+            publish(channel, queue.name, *[body] * 2500, headers={"x-delay": delay}, delivery_mode=2)
+        channel.tx_commit()
+    overdue = now_ms() + 4200
+    own_broker.stop()
+    wait_until(lambda: now_ms() > overdue, "all to be overdue")
+    own_broker.start()
+    queue.wait_for(waiting=5000)
+    assert queue.drain() == ["early"] * 2500 + ["late"] * 2500

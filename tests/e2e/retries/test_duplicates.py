@@ -349,3 +349,44 @@ def test_transaction_that_contradicts_itself_stores_nothing(host, queue):
     with precondition_failed("another body", "in this transaction"):
         channel.tx_commit()
     assert queue.counts() == {}
+
+
+def test_same_version_for_two_shops_that_headers_choose_reaches_both(host):
+    shops = [host.queue(name, BY_ID) for name in ("north", "south")]
+    for shop in shops:
+        host.channel.queue_bind(shop.name, "amq.headers", arguments={"shop": shop.name})
+    for shop in shops * 2:
+        headers = about("milk", 1)["headers"] | {"shop": shop.name}
+        host.publish("", "price", exchange="amq.headers", headers=headers)
+    assert [shop.drain() for shop in shops] == [["price"], ["price"]]
+
+
+def test_resend_passes_if_the_queue_was_deleted_with_the_original_in_flight(host, queue):
+    queue.publish("order", **marked())
+    queue.get()
+    host.api.delete(queue.target())
+    again = host.queue(queue.name, retry=[])
+    again.publish("order", **marked())
+    assert again.drain() == ["order"]
+
+
+def test_resend_passes_right_after_a_large_purge(host):
+    queue = host.queue(arguments=BY_ID)
+    last = queue.fill(20_000)[-1]
+    host.channel.queue_purge(queue.name)
+    queue.publish(last, message_id=last)
+    assert queue.drain() == [last]
+
+
+def test_versioned_message_counts_as_the_objects_last_body(host):
+    queue = host.queue(arguments={"x-deduplicate": "content"})
+    for body, version in (("A", None), ("B", 1), ("A", None)):
+        queue.publish(body, **about("milk", version))
+    assert queue.drain() == ["A", "B", "A"]
+
+
+def test_losses_of_a_queue_that_does_not_ask_leave_the_filter_alone(host):
+    asking, short = host.queue("asking", BY_ID), host.queue("short", {"x-max-length": 1})
+    exchange = host.fan_out(asking, short)
+    host.publish("", *["order"] * 10, exchange=exchange, message_id="r-1")
+    assert asking.drain() == ["order"]
