@@ -71,6 +71,9 @@ class Session : public Link<Session>, public Link<Getting> {
     bool chooses = false;
   };
 
+  // By tag. Most sessions have one, for which a hash table would take a kilobyte.
+  using Consumers = std::map<std::string, std::unique_ptr<Consumer>, std::less<>>;
+
   enum class Got : uint8_t { message, nothing, not_yet };
 
   Session(Client& client, Outlet& outlet);
@@ -79,7 +82,7 @@ class Session : public Link<Session>, public Link<Getting> {
 
   Client& client() const { return client_; }
   Details details() const { return outlet_.details(); }
-  const TextMap<std::unique_ptr<Consumer>>& consumers() const { return consumers_; }
+  const Consumers& consumers() const { return consumers_; }
   size_t unacknowledged() const { return deliveries_.size(); }
   uint32_t prefetch() const { return prefetch_ == UINT32_MAX ? 0 : prefetch_; }
   const Transaction* transaction() const { return transaction_.get(); }
@@ -162,7 +165,7 @@ class Session : public Link<Session>, public Link<Getting> {
   Context& context_;
   Outlet& outlet_;
   Route route_;
-  TextMap<std::unique_ptr<Consumer>> consumers_;
+  Consumers consumers_;
   List<Consumer, Waiting> set_aside_;  // until the session has room
   Deliveries deliveries_;
   uint64_t last_tag_ = 0;

@@ -27,7 +27,21 @@ std::unique_ptr<TopicMatcher::Node>& TopicMatcher::Node::child(Bytes word) {
   if (word == "*") {
     return one;
   }
-  return word == "#" ? any : words[std::string(word)];
+  if (word == "#") {
+    return any;
+  }
+  if (!first && !words.contains(word)) {
+    first_word = word;
+    return first;
+  }
+  return first && word == first_word ? first : words[std::string(word)];
+}
+
+TopicMatcher::Node* TopicMatcher::Node::find(Bytes word) const {
+  if (first && word == first_word) {
+    return first.get();
+  }
+  return words.empty() ? nullptr : find_in(words, word);
 }
 
 void TopicMatcher::add(Binding& binding) {
@@ -92,7 +106,7 @@ void TopicMatcher::match_key(Bytes key, const Destination* sender, Matches& matc
     for (Node* node : previous_) {
       reach(node->repeats ? node : nullptr);
       reach(node->one.get());
-      reach(node->words.empty() ? nullptr : find_in(node->words, word));
+      reach(node->find(word));
     }
     return !reached_.empty();
   });

@@ -16,8 +16,12 @@ class TopicMatcher : public Matcher {
  private:
   struct Node {
     std::unique_ptr<Node>& child(Bytes word);
-    bool is_unused() const { return bindings.empty() && words.empty() && !one && !any; }
+    Node* find(Bytes word) const;
+    bool is_unused() const { return bindings.empty() && !first && words.empty() && !one && !any; }
 
+    // Most nodes have one word below them, for which the table would take a kilobyte.
+    std::string first_word;
+    std::unique_ptr<Node> first;
     TextMap<std::unique_ptr<Node>> words;
     std::unique_ptr<Node> one;
     std::unique_ptr<Node> any;
