@@ -46,7 +46,8 @@ class Connection final : public protocols::Line, Session::Attendant {
   Checked<> take_other(const Packet& packet);
   Checked<Step> take_publish(const Packet& packet);
   Checked<> resolve_alias(Post& post);
-  Checked<Step> answer(const Publish& publish, const Checked<engine::Session::Published>& outcome);
+  Checked<Step> refuse(const Publish& publish, const Fault& why);
+  void confirm(const Publish& publish, const engine::Session::Published& published);
   Checked<> take_receipt(const Packet& packet);
   Checked<> take_subscribe(const Packet& packet);
   Checked<> take_disconnect(const Packet& packet);

@@ -113,7 +113,8 @@ Checked<> Connection::admit_client(Connect& connect, Bytes host_name, const engi
     WAYBILL_TRY(check_rights(*login.user, **host, engine::Right::write,
                              swap_separators(connect.will->topic)));
   }
-  const std::string assigned_id = connect.client_id.empty() ? "auto-" + random_uuid() : "";
+  const std::string assigned_id =
+      connect.client_id.empty() ? fmt::format("auto-{}", random_uuid()) : "";
   connect.client_id = connect.client_id.empty() ? assigned_id : connect.client_id;
   most_to_take_ = std::min(engine_.context().settings.max_message_size, packet_size(max_body_size));
   std::string connack = connack_for(connect, !assigned_id.empty());
@@ -128,7 +129,9 @@ Checked<> Connection::admit_client(Connect& connect, Bytes host_name, const engi
   outbox_.emplace(shared_, *this, *session_, connect);
   session_->attach(*this, connect.session_expiry_s.value_or(0));
   const bool will_changed = shared_.wills.lodge(session_->key(), login.user->name, connect);
-  if (will_changed || session_->is_stored() || opened->ends_stored) {
+  // A subscriber that comes back may be what frees a full disk.
+  if ((will_changed || session_->is_stored() || opened->ends_stored) &&
+      !(opened->is_resumed && engine_.context().store.journal().is_stalled())) {
     hold_until_synced();
   }
   connack[0] = opened->is_resumed && version_ != Version::v3_1 ? 1 : 0;

@@ -63,6 +63,7 @@ Checked<> Connection::take_other(const Packet& packet) {
   if (type == Type::pingreq) {
     WAYBILL_TRY(FieldReader(packet.body).finish());
     outbox_->review_owed();
+    session_->flights().shrink();
     send(Type::pingresp, {});
     return {};
   }
@@ -100,47 +101,54 @@ Checked<Step> Connection::take_publish(const Packet& packet) {
     return Step::wait;
   }
   if (publish.post.qos == 2 && session_->flights().has_received(publish.id)) [[unlikely]] {
-    return answer(publish, engine::Session::Published{.journaled = true});
+    confirm(publish, {.journaled = true});
+    return Step::done;
+  }
+  if (const Checked<> taken = shared_.publisher.take(publish.post, session_->queue()); !taken)
+      [[unlikely]] {
+    return refuse(publish, taken.error());
   }
   // The id of one at QoS 2 must reach the disk with it.
   const storage::Journal::Group together(engine_.context().store.journal());
-  const auto outcome =
-      shared_.publisher.publish(outbox_->conversation(), publish.post, session_->queue());
-  if (publish.post.qos == 0 && outcome && !outcome->waits) {
-    return Step::done;
+  const auto published = shared_.publisher.publish(outbox_->conversation());
+  if (!published) [[unlikely]] {
+    return refuse(publish, refusal(published.error()).error());
   }
-  return answer(publish, outcome);
-}
-
-Checked<Step> Connection::answer(const Publish& publish,
-                                 const Checked<engine::Session::Published>& outcome) {
-  const Type type = publish.post.qos == 1 ? Type::puback : Type::pubrec;
-  if (outcome && outcome->waits) [[unlikely]] {
+  if (published->waits) [[unlikely]] {
     return Step::wait;
   }
-  if (!outcome || outcome->refused) [[unlikely]] {
-    const Fault why =
-        outcome ? Fault{Code::quota_exceeded, "a full queue refused its message"} : outcome.error();
-    // Only MQTT 5 can say no to a message. Otherwise the way not to confirm one is to close.
-    if (version_ != Version::v5 || publish.post.qos == 0 || why.code < Code::not_accepted) {
-      return std::unexpected(why);
+  if (publish.post.qos > 0) {
+    if (published->refused) [[unlikely]] {
+      return refuse(publish, {Code::quota_exceeded, "a full queue refused its message"});
     }
-    log_debug("refused a message of MQTT client '{}': {}", session_->id(), why.text);
-    write_receipt(output(), version_, type, publish.id, why.code);
-    return Step::done;
+    confirm(publish, *published);
   }
+  return Step::done;
+}
+
+// Only MQTT 5 can say no to a message. Otherwise the way not to confirm one is to close.
+Checked<Step> Connection::refuse(const Publish& publish, const Fault& why) {
+  if (version_ != Version::v5 || publish.post.qos == 0 || why.code < Code::not_accepted) {
+    return std::unexpected(why);
+  }
+  log_debug("refused a message of MQTT client '{}': {}", session_->id(), why.text);
+  write_receipt(output(), version_, publish.answer(), publish.id, why.code);
+  return Step::done;
+}
+
+void Connection::confirm(const Publish& publish, const engine::Session::Published& published) {
+  const Type type = publish.answer();
   Code code = Code::success;
   if (type == Type::pubrec) {
     session_->flights().note_received(publish.id);
-  } else if (!outcome->routed && version_ == Version::v5 &&
+  } else if (!published.routed && version_ == Version::v5 &&
              !session_->subscriptions().match(shared_.publisher.key()).is_wanted) {
     code = Code::no_matching_subscribers;  // not even one of its own that is not local
   }
-  if (outcome->journaled || (type == Type::pubrec && session_->is_stored())) {
+  if (published.journaled || (type == Type::pubrec && session_->is_stored())) {
     hold_until_synced();
   }
   write_receipt(output(), version_, type, publish.id, code);
-  return Step::done;
 }
 
 Checked<> Connection::take_receipt(const Packet& packet) {

@@ -55,6 +55,8 @@ struct Publish {
     return {};
   }
 
+  Type answer() const { return post.qos == 1 ? Type::puback : Type::pubrec; }
+
   Post post;
   uint16_t id = 0;
 };

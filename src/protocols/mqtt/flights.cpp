@@ -79,9 +79,18 @@ void Flights::interrupt() {
       note(id, flight);
     }
   }
-  if (sent_.empty()) {
-    sent_ = decltype(sent_)();
-  }
+  shrink();
+}
+
+void Flights::shrink() {
+  const auto free_if_empty = []<typename Table>(Table& table) {
+    if (table.empty()) {
+      table = Table();
+    }
+  };
+  free_if_empty(received_);
+  free_if_empty(sent_);
+  free_if_empty(owed_);
 }
 
 uint16_t Flights::owed_id(MessageId message) const {

@@ -56,6 +56,8 @@ class Flights {
   // In the order of their release.
   std::vector<uint16_t> released() const;
 
+  // Gives back the memory of empty tables.
+  void shrink();
   // The connection has ended, so what it did not acknowledge is owed to the next.
   void interrupt();
   size_t owed_count() const { return owed_.size(); }

@@ -7,6 +7,9 @@ namespace waybill::mqtt {
 using Published = engine::Session::Published;
 
 std::unexpected<Fault> refusal(const Error& error) {
+  if (error.code == Errc::no_space) {
+    return fault(Code::quota_exceeded, error.text);
+  }
   const bool is_about_rights =
       error.code == Errc::access_refused || error.code == Errc::not_allowed;
   return fault(is_about_rights ? Code::not_authorized : Code::not_accepted, error.text);
@@ -31,10 +34,14 @@ Checked<> Publisher::take_topic(Bytes topic) {
   return {};
 }
 
-Checked<Published> Publisher::publish(engine::Session& session, const Post& post,
-                                      const engine::Queue* sender) {
+Checked<> Publisher::take(const Post& post, const engine::Queue* sender) {
   if (post.topic != topic_ || post.topic.empty()) {
     WAYBILL_TRY(take_topic(post.topic));
+  }
+  // As headers, they must fit into one frame of an AMQP consumer's.
+  constexpr size_t max_properties_size = 96 * kib;
+  if (post.properties.size() > max_properties_size) [[unlikely]] {
+    return fault(Code::not_accepted, "a message's properties take more than 96 KiB");
   }
   if (const Result<> taken = publication_.take(composer_.compose(post, key_, context_.clock.now()));
       !taken) [[unlikely]] {
@@ -42,14 +49,11 @@ Checked<Published> Publisher::publish(engine::Session& session, const Post& post
   }
   publication_.sender = sender;
   publication_.expendable = post.qos == 0;
-  if (post.retain) [[unlikely]] {
-    return publish_retained(session);
-  }
-  const auto published = session.publish(publication_, false);
-  return published ? Checked<Published>(*published) : refusal(published.error());
+  retains_ = post.retain;
+  return {};
 }
 
-Checked<Published> Publisher::publish_retained(engine::Session& session) {
+Result<Published> Publisher::publish_retained(engine::Session& session) {
   engine::Retained& retained = context_.retained;
   if (!retained.is_loaded()) {
     context_.screened_clients.push_back(session.client().id());
@@ -58,15 +62,12 @@ Checked<Published> Publisher::publish_retained(engine::Session& session) {
   const std::string& host = session.client().host().name();
   const Message message = publication_.message();
   if (retained.size() >= max_retained_ && !message.body.empty() && !retained.has(host, key_)) {
-    return fault(Code::quota_exceeded, "there are as many retained messages as mqtt.max_retained");
+    return fail(Errc::no_space, "there are as many retained messages as mqtt.max_retained");
   }
   const storage::Journal::Group together(context_.store.journal());
   auto published = session.publish(publication_, false);
-  if (!published) {
-    return refusal(published.error());
-  }
-  if (published->waits) {
-    return *published;
+  if (!published || published->waits) {
+    return published;
   }
   if (message.body.empty()) {
     retained.drop(host, key_);
@@ -75,7 +76,7 @@ Checked<Published> Publisher::publish_retained(engine::Session& session) {
     retained.keep(host, message, life ? message.arrived + *life : storage::never);
   }
   published->journaled = true;
-  return *published;
+  return published;
 }
 
 }  // namespace waybill::mqtt

@@ -19,15 +19,17 @@ class Publisher {
   Publisher(engine::Context& context, uint64_t max_retained)
       : context_(context), max_retained_(max_retained) {}
 
-  // The client must have been admitted. `sender` is the queue of its session, if that has one.
-  Checked<engine::Session::Published> publish(engine::Session& session, const Post& post,
-                                              const engine::Queue* sender);
-  // Of the last one.
+  // Makes it the message at hand. `sender` is the queue of its session, if that has one.
+  Checked<> take(const Post& post, const engine::Queue* sender);
+  // The client must have been admitted.
+  Result<engine::Session::Published> publish(engine::Session& session) {
+    return retains_ ? publish_retained(session) : session.publish(publication_, false);
+  }
   Bytes key() const { return key_; }
 
  private:
   Checked<> take_topic(Bytes topic);
-  Checked<engine::Session::Published> publish_retained(engine::Session& session);
+  Result<engine::Session::Published> publish_retained(engine::Session& session);
 
   engine::Context& context_;
   const uint64_t max_retained_;
@@ -36,6 +38,7 @@ class Publisher {
   std::string key_;
   Composer composer_;
   engine::Publication publication_;
+  bool retains_ = false;
 };
 
 }  // namespace waybill::mqtt

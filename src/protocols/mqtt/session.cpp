@@ -24,6 +24,11 @@ engine::Context& Session::context() const {
   return home_.context();
 }
 
+Duration Session::time_left() const {
+  const Duration away = attendant_ == nullptr ? context().clock.now() - left_at_ : 0ms;
+  return std::chrono::seconds(expiry_s_) - std::max(away, 0ms);
+}
+
 void Session::save() {
   if (is_stored()) {
     TableWriter note;
@@ -110,11 +115,10 @@ void Session::wake() {
     }
     return;
   }
-  const Duration left = left_at_ + std::chrono::seconds(expiry_s_) - context().clock.now();
-  if (left <= 0ms || expiry_s_ == 0) {
+  if (!can_be_resumed()) {
     end({});
   } else if (expiry_s_ != never_expires) {
-    timer_.start(std::min(left, longest_sleep));
+    timer_.start(std::min(time_left(), longest_sleep));
   }
 }
 

@@ -57,7 +57,7 @@ class Session {
   // Whether its changes go to the disk.
   bool is_stored() const { return notes_.are_kept(); }
   // Whether a connection after this one could take it up.
-  bool can_be_resumed() const { return expiry_s_ > 0; }
+  bool can_be_resumed() const { return time_left() > 0ms; }
 
   // At start-up, for each of its notes.
   void restore(Notes::Kind kind, Bytes name, Bytes note);
@@ -81,6 +81,8 @@ class Session {
  private:
   engine::Context& context() const;
   std::string queue_name() const { return std::string(engine::session_queue_prefix).append(id()); }
+  // While it is attended, what it would have.
+  Duration time_left() const;
   void save();
   void wake();
 

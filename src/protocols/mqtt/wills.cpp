@@ -130,16 +130,19 @@ bool Wills::publish(Bytes key, Table will) {
   if (executor.client.admit(will.bytes().size()) != engine::Hindrance::none) {
     return false;
   }
-  const auto published = publisher_.publish(
-      executor.session,
+  Checked<> outcome = publisher_.take(
       {will.text("topic"), will.text("properties"), will.text("payload"),
        static_cast<uint8_t>(will.integer("qos")), will.flag("retain")},
       host->find_queue(std::string(engine::session_queue_prefix).append(client.id)));
-  if (!published) {
-    log_warning("the will of MQTT client '{}' is not published: {}", client.id,
-                published.error().text);
+  if (outcome) {
+    const auto published = publisher_.publish(executor.session);
+    if (published) {
+      return !published->waits;
+    }
+    outcome = refusal(published.error());
   }
-  return !published || !published->waits;
+  log_warning("the will of MQTT client '{}' is not published: {}", client.id, outcome.error().text);
+  return true;
 }
 
 void Wills::drop_host(Bytes host) {
