@@ -48,7 +48,7 @@ net::websocket::Server websocket_for(const Configuration& configuration,
   return {{.allowed_origins = configuration.allowed_origins,
            .max_message_size = configuration.engine.max_message_size + mib},
           {{{"v12.stomp", "v11.stomp", "v10.stomp"}, factories.stomp, stomp::first_frame_size},
-           {{"mqtt", "mqttv3.1"}, factories.mqtt}}};
+           {{"mqtt", "mqttv3.1", "mqttv3.1.1"}, factories.mqtt}}};
 }
 
 api::NodeFacts facts_of(Listeners& listeners) {

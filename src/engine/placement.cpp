@@ -81,6 +81,11 @@ Placement place(Context& context, const Publication& publication, const Targets&
     }
   }
 
+  if (!refusing.empty() && publication.all_or_none) [[unlikely]] {
+    destinations.clear();
+    traced.clear();
+  }
+
   terms.queues = {traced.data(), traced.size()};
   terms.part = is_delayed ? Part::delayed : Part::waiting;
   Placement placement = store(context, publication, destinations, cause, terms);

@@ -79,7 +79,8 @@ class Publication {
   // Its sender says these, and take() leaves them be.
   const Destination* sender = nullptr;  // the queue of the session that it comes from
   bool expendable = false;              // nobody is told that it is safe
-  bool goes_ahead = false;              // of all that wait in a queue without priorities
+  bool all_or_none = false;  // a refusal makes its sender repeat it, so no queue may take it then
+  bool goes_ahead = false;   // of all that wait in a queue without priorities
 
  private:
   void replace_annotations(const TableWriter& changed);

@@ -146,7 +146,11 @@ class Queue final : public Destination,
   // is up is never given, except `fresh`, which has only just arrived.
   std::optional<Front> front(MessageId fresh = {});
   // No consumer can be sent what front() just gave.
-  void decline_front() { shed(index_->pop(), Reason::rejected); }
+  // No client has had a say, so as a dead letter it must not pass for a rejection, which may go
+  // round a cycle.
+  void decline_front() {
+    shed(index_->pop(), settings_.dead_letter_exchange ? Reason::overflowed : Reason::rejected);
+  }
   // The session is resumed when front() is worth trying again.
   void resume_when_ready(Session& session);
 

@@ -266,7 +266,9 @@ void Session::time_out() {
     // Only the oldest is blamed: the others may have been waiting behind it.
     if (!limit && delivery.deadline <= now && delivery.state == State::open && index != nullptr) {
       limit = Queue::of(*index).consumer_timeout();
-      finish(delivery, Outcome::time_out);
+      // One that chooses has promised its client this very message again.
+      const bool is_owed = delivery.consumer != nullptr && delivery.consumer->chooses;
+      finish(delivery, is_owed ? Outcome::release : Outcome::time_out);
     } else if (index != nullptr) {
       // One that is settled in a transaction is open again after a rollback.
       next_deadline_ =

@@ -104,9 +104,15 @@ Checked<Step> Connection::take_publish(const Packet& packet) {
     confirm(publish, {.journaled = true});
     return Step::done;
   }
+  if (publish.post.retain) [[unlikely]] {
+    shared_.wills.publish_overdue();  // or an old "offline" could replace a new "online"
+  }
   if (const Checked<> taken = shared_.publisher.take(publish.post, session_->queue()); !taken)
       [[unlikely]] {
     return refuse(publish, taken.error());
+  }
+  if (publish.post.qos > 0) {
+    shared_.publisher.make_all_or_none();
   }
   // The id of one at QoS 2 must reach the disk with it.
   const storage::Journal::Group together(engine_.context().store.journal());

@@ -96,8 +96,8 @@ class Outflow {
     } else if (tag == Tag::content_type) {
       write_text(tag, value_of(Property::content_type), is_string);
     } else if (tag == Tag::response_topic) {
-      const auto key = properties_.headers().find(response_header);
-      const std::string topic = key ? swap_separators(key->value) : "";
+      const auto key = response_key();
+      const std::string topic = key ? swap_separators(*key) : "";
       write_text(tag, key ? std::optional<Bytes>(topic) : value_of(Property::reply_to),
                  is_topic_name);
     } else {
@@ -125,6 +125,17 @@ class Outflow {
   }
 
  private:
+  // On amq.topic, where the message says so or a STOMP client has named a topic.
+  std::optional<Bytes> response_key() const {
+    constexpr Bytes stomp_topic = "/topic/";
+    if (const auto key = properties_.headers().find(response_header)) {
+      return key->value;
+    }
+    const Bytes address = properties_.get(Property::reply_to);
+    return address.starts_with(stomp_topic) ? std::optional(address.substr(stomp_topic.size()))
+                                            : std::nullopt;
+  }
+
   std::optional<Bytes> value_of(Property property) const {
     return properties_.has(property) ? std::optional(properties_.get(property)) : std::nullopt;
   }

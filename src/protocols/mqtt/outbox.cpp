@@ -186,7 +186,8 @@ Taken Outbox::offer_with_care(const engine::Consumer& consumer, const engine::De
   }
   if (Replay* replay = session_.replay()) {
     replay->note_delivery();
-    if (!is_copy) {  // an older message of its topic may be still to come
+    if (!is_copy &&
+        replay->precedes(delivery.id)) {  // an older message of its topic may be still to come
       return Taken::later;
     }
   }

@@ -49,6 +49,7 @@ Checked<> Publisher::take(const Post& post, const engine::Queue* sender) {
   }
   publication_.sender = sender;
   publication_.expendable = post.qos == 0;
+  publication_.all_or_none = false;
   retains_ = post.retain;
   return {};
 }
@@ -66,7 +67,7 @@ Result<Published> Publisher::publish_retained(engine::Session& session) {
   }
   const storage::Journal::Group together(context_.store.journal());
   auto published = session.publish(publication_, false);
-  if (!published || published->waits) {
+  if (!published || published->waits || (published->refused && publication_.all_or_none)) {
     return published;
   }
   if (message.body.empty()) {

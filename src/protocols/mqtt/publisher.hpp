@@ -25,6 +25,8 @@ class Publisher {
   Result<engine::Session::Published> publish(engine::Session& session) {
     return retains_ ? publish_retained(session) : session.publish(publication_, false);
   }
+  // For a message whose client hears of a refusal, and may send it again.
+  void make_all_or_none() { publication_.all_or_none = true; }
   Bytes key() const { return key_; }
 
  private:

@@ -18,6 +18,7 @@ constexpr Duration longest_rest = 200ms;
 }  // namespace
 
 void Replay::add(Bytes filter, const Options& options) {
+  since_ = std::min(since_, context_.store.next_id());
   note(
       tasks_.emplace_back(Task{std::string(filter), options, {.below = context_.store.next_id()}}));
 }
@@ -38,6 +39,7 @@ void Replay::restore(Bytes filter, Bytes note) {
                     options_in(fields),
                     {std::string(fields.text("next")),
                      MessageId{static_cast<uint64_t>(fields.integer("below"))}}});
+  since_ = std::min(since_, tasks_.back().cursor.below);
 }
 
 void Replay::remove(Bytes filter) {
@@ -46,8 +48,11 @@ void Replay::remove(Bytes filter) {
 }
 
 bool Replay::advance(const engine::User& user) {
-  if (!tasks_.empty() && (queue_.index().count_at(engine::Queue::ahead_priority) > few_copies ||
-                          !context_.store.admit_move(64 * kib))) {
+  const storage::Entry* front = queue_.index().front();
+  const bool has_older = queue_.size() > 0 && (front == nullptr || !precedes(front->id));
+  if (!tasks_.empty() &&
+      (has_older || queue_.index().count_at(engine::Queue::ahead_priority) > few_copies ||
+       !context_.store.admit_move(64 * kib))) {
     timer_.start(longest_rest);
     return false;
   }

@@ -1,5 +1,6 @@
 // Copies retained messages into a session's queue for its new subscriptions, a slice whenever the
-// last has been delivered. The copies go ahead of all else there. The engine's thread only.
+// last has been delivered. The copies go after what waited before the subscription, and ahead of
+// all else. The engine's thread only.
 #pragma once
 
 #include <list>
@@ -23,6 +24,8 @@ class Replay {
 
   // Returns whether all has been copied. It is only what this user may read.
   bool advance(const engine::User& user);
+  // Whether a message of the queue must wait for the copies.
+  bool precedes(MessageId id) const { return id >= since_; }
   void note_delivery() { timer_.start_within(1ms); }
 
  private:
@@ -38,6 +41,7 @@ class Replay {
   engine::Queue& queue_;
   Notes& notes_;
   std::list<Task> tasks_;
+  MessageId since_{UINT64_MAX};  // of the first subscription
   Timer timer_;
 };
 

@@ -88,6 +88,7 @@ class Session {
 
   // session_subscriptions.cpp
   void restore_subscriptions();
+  size_t count_deep_filters() const;
   Checked<> join(const std::string& name, const std::string& filter, const Options& options);
   void leave(Shares::iterator share);
   void bind(Bytes filter, const Options& options);

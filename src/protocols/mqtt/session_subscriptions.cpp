@@ -9,6 +9,14 @@ namespace {
 
 constexpr auto queue_kind = engine::Destination::Kind::queue;
 
+// Each level of a filter takes some 200 bytes in the exchange's tree.
+constexpr ptrdiff_t usual_levels = 16;
+constexpr size_t most_deep_filters = 100;
+
+bool is_deep(Bytes filter) {
+  return std::ranges::count(filter, '.') >= usual_levels;
+}
+
 // A name that is too long ends in a digest, and is then longer than any that does not.
 std::string group_queue_name(const Filter& filter) {
   constexpr size_t longest_plain = 200;
@@ -36,6 +44,16 @@ void Session::restore_subscriptions() {
   }
 }
 
+size_t Session::count_deep_filters() const {
+  size_t count = 0;
+  for (auto one = subscriptions_.begin(); one != subscriptions_.end() && count < most_deep_filters;
+       ++one) {
+    count += is_deep(one->first) ? 1 : 0;
+  }
+  return count + std::ranges::count_if(
+                     shares_, [](const auto& share) { return is_deep(share.second.filter); });
+}
+
 Checked<uint8_t> Session::subscribe(const Subscribe::Item& item) {
   const std::string& filter = item.filter.keys;
   WAYBILL_TRY(check_rights(*user_, host_, engine::Right::read, binding_key_of(filter)));
@@ -43,6 +61,10 @@ Checked<uint8_t> Session::subscribe(const Subscribe::Item& item) {
   const bool is_new = group.empty() ? !subscriptions_.contains(filter) : !shares_.contains(group);
   if (is_new && subscriptions_.size() + shares_.size() >= home_.settings().max_subscriptions) {
     return fault(Code::quota_exceeded, "it has as many subscriptions as mqtt.max_subscriptions");
+  }
+  if (is_new && is_deep(filter) && count_deep_filters() >= most_deep_filters) {
+    return fault(Code::quota_exceeded, fmt::format("it has {} filters of more than {} levels",
+                                                   most_deep_filters, usual_levels));
   }
   if (!group.empty()) {
     // What a member leaves unacknowledged goes to another, which QoS 2 forbids.

@@ -1,6 +1,7 @@
 #include "protocols/mqtt/wills.hpp"
 
 #include "base/log.hpp"
+#include "base/random.hpp"
 #include "protocols/mqtt/notes.hpp"
 
 namespace waybill::mqtt {
@@ -52,6 +53,12 @@ bool Wills::lodge(Bytes key, Bytes user, const Connect& connect) {
   if (const Table last(ledger.find(ledger_key(key))); !last.empty() && last.text("user") != user) {
     arm(key, 0);
   }
+  // One that is due is no longer its client's to withdraw, so it waits on under another name.
+  if (overdue_.contains(key)) {
+    const std::string orphan = std::string(key) + random_token();
+    ledger.put(ledger_key(orphan), std::string(ledger.find(ledger_key(key))));
+    publish_when_due(orphan);
+  }
   const bool had_one = withdraw(key);
   if (!connect.will) {
     return had_one;
@@ -76,6 +83,7 @@ bool Wills::withdraw(Bytes key) {
   const std::string name = ledger_key(key);
   const bool had_one = !ledger.find(name).empty();
   ledger.erase(name);
+  overdue_.erase(std::string(key));
   timers_.erase(key);
   return had_one;
 }
@@ -110,6 +118,9 @@ void Wills::publish_when_due(const std::string& key) {
     withdraw(key);
     return;
   }
+  if (wait <= 0ms) {
+    overdue_.insert(key);
+  }
   auto& timer = timers_[key];
   if (!timer) {
     timer = std::make_unique<Timer>(context.clock, [this, key] {
@@ -117,6 +128,14 @@ void Wills::publish_when_due(const std::string& key) {
     });
   }
   timer->start(wait > 0ms ? std::min(wait, longest_sleep) : retry_delay);
+}
+
+void Wills::publish_overdue() {
+  if (engine_.context().retained.is_loaded()) {
+    for (const std::string& key : std::exchange(overdue_, {})) {
+      publish_when_due(key);
+    }
+  }
 }
 
 bool Wills::publish(Bytes key, Table will) {

@@ -3,6 +3,8 @@
 // thread only.
 #pragma once
 
+#include <set>
+
 #include "engine/engine.hpp"
 #include "protocols/mqtt/publisher.hpp"
 
@@ -16,7 +18,7 @@ class Wills {
   // After recovery.
   void start();
 
-  // A client has connected, which withdraws its last will if that still waits. Returns whether the
+  // A client has connected, which withdraws its last will unless that is due. Returns whether the
   // ledger has changed.
   bool lodge(Bytes key, Bytes user, const Connect& connect);
   // Returns whether there was one.
@@ -24,6 +26,8 @@ class Wills {
   // Its connection has ended. It is published after its delay, or when its session expires. That is
   // after `session_expiry_s` if the client has changed its mind since it connected.
   void arm(Bytes key, std::optional<uint32_t> session_expiry_s = {});
+  // Those that are due and have had to wait.
+  void publish_overdue();
   void drop_host(Bytes host);
 
  private:
@@ -34,6 +38,7 @@ class Wills {
   engine::Engine& engine_;
   Publisher& publisher_;
   TextMap<std::unique_ptr<Timer>> timers_;
+  std::set<std::string, std::less<>> overdue_;
 };
 
 }  // namespace waybill::mqtt

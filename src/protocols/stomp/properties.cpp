@@ -1,5 +1,7 @@
 #include "protocols/stomp/properties.hpp"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include "base/text.hpp"
 #include "engine/stamps.hpp"
 #include "protocols/stomp/destination.hpp"
@@ -174,6 +176,13 @@ void write_properties(FrameWriter& writer, const Message& message) {
   Properties properties;
   ensure(properties.decode(message.properties));
   uint32_t written = 0;
+  // An MQTT client's response topic.
+  if (const auto key = properties.headers().find("x-reply-to-topic")) [[unlikely]] {
+    writer.header(name_of(Header::reply_to),
+                  "/topic/" + boost::replace_all_copy(std::string(key->value), "/", "%2F"));
+    properties.remove(Property::reply_to);
+    written |= 1U << std::to_underlying(Header::reply_to);
+  }
   for (const auto& [header, property] : pairings) {
     if (header != Header::other && properties.has(property)) {
       write_property(writer, header, properties.get(property));

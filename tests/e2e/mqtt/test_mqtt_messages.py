@@ -227,3 +227,41 @@ def test_a_shared_subscription_gives_each_message_to_one_member(mqtt, api, vhost
     assert api.exists(path("queues", vhost, "mqtt-shared-g/a/+"))
     second.unsubscribe("$share/g/a/+")
     assert api.get(path("queues", vhost)) == []
+
+
+def test_what_one_queue_refuses_no_other_takes(mqtt, amqp):
+    amqp.queue_declare("full", arguments={"x-max-length": 0, "x-overflow": "reject-publish"})
+    amqp.queue_bind("full", "amq.topic", "a")
+    subscriber = mqtt()
+    subscriber.subscribe("a", options=2)
+    assert mqtt().publish("a", b"refused", qos=2, retain=True) == 0x97
+    subscriber.subscribe("a", options=2)
+    subscriber.ping()
+
+
+def test_a_message_too_large_for_its_client_is_not_dead_lettered_round_and_round(mqtt, api, vhost):
+    policy = {"pattern": "^mqtt-", "definition": {"dead-letter-exchange": "amq.topic"}}
+    api.put(path("policies", vhost, "back"), policy)
+    mqtt("small", properties=maximum_packet_size(64)).subscribe("a", options=1)
+    mqtt().publish("a", b"x" * 200)
+    api.wait_for(path("queues", vhost, "mqtt-subscription-small"), messages=0, messages_parked=1)
+
+
+def test_a_message_that_times_out_comes_again_under_its_id(mqtt, api, vhost, cleanup):
+    api.put(retry := path("retry-policies", vhost), {"stages": [{"every": "1ms"}]})
+    cleanup.callback(api.request, "DELETE", retry)
+    policy = {"pattern": "^mqtt-", "definition": {"consumer-timeout": 100, "retry": vhost}}
+    api.put(target := path("policies", vhost, "brief"), policy)
+    cleanup.callback(api.request, "DELETE", target)
+    slow = mqtt("slow", lasting=True)
+    slow.subscribe("a", options=2)
+    mqtt().publish("a", b"once", qos=2)
+    first = slow.receive()
+    slow.expect_end(0x80)
+    again = mqtt("slow", lasting=True).receive()
+    assert (again.id, again.dup) == (first.id, True)
+
+
+def test_a_session_may_have_only_so_many_deep_filters(mqtt):
+    filters = [str(number) + "/a" * 16 for number in range(101)]
+    assert mqtt().subscribe(*filters, "shallow") == [0] * 100 + [0x97, 0]

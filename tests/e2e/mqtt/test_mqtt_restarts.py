@@ -97,3 +97,17 @@ def test_an_offline_command_loses_nothing(client, own_broker):
     assert subscriber.take() == replace(unanswered, dup=True)
     subscriber.subscribe("a")
     assert subscriber.take().payload == b"1"
+
+
+def test_a_will_that_is_due_is_published_however_soon_its_client_is_back(client, own_broker):
+    watcher = client("watcher", lasting=True)
+    watcher.subscribe("status", options=1)
+    watcher.disconnect()
+    sensor = client("sensor", will=Message("status", b"offline", qos=1, retain=True))
+    others = (Message(f"other/{number}", b"x" * 200, retain=True) for number in range(100_000))
+    sensor.send(b"".join(map(sensor.encode, others)))  # they take a moment to read after a start
+    sensor.publish("other/last", b"x", retain=True)
+    own_broker.restart(kill=True)
+    client("sensor").publish("status", b"online", retain=True)
+    watcher = client("watcher", lasting=True)
+    assert [watcher.take().payload for _ in range(2)] == [b"offline", b"online"]

@@ -4,6 +4,7 @@ import pytest
 from harness.api import path
 from harness.raw_mqtt import (
     NO_RETAINED,
+    PUBACK,
     RETAIN_AS_PUBLISHED,
     RETAINED_IF_NEW,
     Message,
@@ -107,3 +108,19 @@ def test_their_number_has_a_limit(mqtt, new_broker):
     steps = [("a", b"1"), ("b", b"1"), ("a", b"2"), ("a", b""), ("b", b"1")]
     refused = [client.publish(*step, retain=True) == 0x97 for step in steps]
     assert refused == [False, True, False, False, False]
+
+
+def test_a_retained_message_follows_the_backlog_that_is_older(mqtt):
+    away = mqtt("away", lasting=True)
+    away.subscribe("state", options=1)
+    away.disconnect()
+    publisher = mqtt()
+    for payload in (b"0", b"1", b"2"):
+        publisher.publish("state", payload, retain=True)
+    publisher.publish("state", b"new", qos=0, retain=True)
+    publisher.ping()
+    back = mqtt("away", lasting=True, properties=receive_maximum(1))
+    first = back.receive()
+    back.subscribe("state", options=1)
+    back.answer(PUBACK, first.id)
+    assert [back.take().payload for _ in range(3)] == [b"1", b"2", b"new"]

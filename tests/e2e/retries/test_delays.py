@@ -212,7 +212,9 @@ def test_messages_that_came_due_during_a_stop_go_earliest_first(own_broker, own_
     with own_host.connect().channel() as channel:
         channel.tx_select()
         for body, delay in (("late", 4200), ("early", 2000)):
-            publish(channel, queue.name, *[body] * 2500, headers={"x-delay": delay}, delivery_mode=2)
+            publish(
+                channel, queue.name, *[body] * 2500, headers={"x-delay": delay}, delivery_mode=2
+            )
         channel.tx_commit()
     overdue = now_ms() + 4200
     own_broker.stop()

@@ -1,7 +1,9 @@
+from contextlib import closing
 from decimal import Decimal
 
 import pytest
 from harness.amqp import get, new_queue, publish
+from harness.raw_mqtt import RawMqtt, string
 from stomp_tools import bodies
 
 pytestmark = pytest.mark.waybill_only
@@ -147,3 +149,17 @@ def test_delay_and_duplicate_filter_take_text(client, name):
     client.send(f"/queue/{name}", "late", x_delay=300)
     client.send(f"/queue/{name}", "once", "once", x_deduplication_header=name)
     assert bodies([client.message(), client.message()]) == ["once", "late"]
+
+
+def test_requests_and_replies_cross_to_mqtt_and_back(client, name, mqtt_port, cleanup):
+    def response_topic(topic):
+        return b"\x08" + string(topic)
+
+    device = cleanup.enter_context(closing(RawMqtt(mqtt_port)))
+    assert device.connect("", user="guest", password="guest") == 0
+    device.subscribe(f"{name}/fw.1", options=1)
+    client.subscribe(f"/topic/{name}.asks")
+    device.publish(f"{name}/asks", b"version?", properties=response_topic(f"{name}/fw.1"))
+    client.send(client.message()["reply-to"], "1.2", reply_to=f"/topic/{name}.asks")
+    answer = device.take()
+    assert (answer.payload, answer.properties) == (b"1.2", response_topic(f"{name}/asks"))
