@@ -33,7 +33,9 @@ class Flights {
   // To the client.
   void number_from(uint16_t last) { last_id_ = last; }
   uint16_t next_id() {
-    while (++last_id_ == 0 || sent_.contains(last_id_)) {
+    ++last_id_;
+    while (last_id_ == 0 || sent_.contains(last_id_)) {
+      ++last_id_;
     }
     return last_id_;
   }
