@@ -11,7 +11,7 @@ from .errors import BenchError
 
 WAYBILL = "waybill"
 PROTOCOLS = ("amqp", "mqtt", "stomp", "nats", "relay")
-WAYBILL_PROTOCOLS = ("amqp",)
+WAYBILL_PROTOCOLS = ("amqp", "mqtt", "stomp")
 PEER_PROTOCOLS = {
     "rabbitmq": ("amqp", "mqtt", "stomp"),
     "nats": ("nats",),
