@@ -54,6 +54,7 @@ WORKLOADS = (
     Workload("stomp-transient", STOMP, "--size 256 --inflight 2000"),
     Workload("stomp-durable", STOMP, DURABLE_1K),
     Workload("idle-5000", BROKERED + MQTT + STOMP, "--idle 5000", fresh_start=True),
+    Workload("idle-5000-mqtt", MQTT, "--idle 5000", fresh_start=True),
     Workload("backlog", BROKERED, f"{BACKLOG} --count 2000000", fresh_start=True),
 )
 

@@ -1,8 +1,7 @@
 // Looking into a queue, which changes nothing.
-#include "api/browsing.hpp"
-
 #include "api/handlers.hpp"
 #include "api/message_json.hpp"
+#include "api/selections.hpp"
 #include "api/view.hpp"
 #include "base/text.hpp"
 #include "message/identity.hpp"
@@ -26,22 +25,22 @@ Result<storage::Cursor> read_cursor(std::optional<Bytes> text) {
   return storage::Cursor{*priority, MessageId{*after}};
 }
 
-json::object describe(const engine::Selection& selection, const Browser::Seen& seen,
-                      const PayloadForm& form) {
-  const storage::Entry& entry = seen.entry;
+json::object describe(const engine::Selection& selection, const storage::Slice::Item& item,
+                      bool was_delivered, const PayloadForm& form) {
+  const storage::Entry& entry = item.entry;
   json::object object{{"sequence", std::to_underlying(entry.id)}, {"state", state_of(selection)}};
-  if (seen.message == nullptr) {
+  if (item.message.empty()) {
     object["damaged"] = true;
     return object;
   }
-  const Message& message = *seen.message;
+  const Message message = Message::decode(item.message);
   const Table notes = message.annotations;
   const engine::Publication publication(message);
   const Identity identity(publication.properties(), selection.id_headers);
   object["journey"] = std::to_underlying(origin_of(message, entry.id));
   object["id"] = identity.id().empty() ? json::value() : json::value(identity.id());
   object["arrived_at"] = message.arrived.time_since_epoch().count();
-  object["redelivered"] = seen.redelivered;
+  object["redelivered"] = was_delivered || notes.find(annotation::retries).has_value();
   object["attempts"] = notes.integer(annotation::retries);
   if (const auto cause = notes.find(annotation::cause)) {
     object["cause"] = cause->value;
@@ -57,52 +56,69 @@ json::object describe(const engine::Selection& selection, const Browser::Seen& s
   return object;
 }
 
-}  // namespace
-
-void Browser::start(Browser browser) {
-  const auto shared = std::make_shared<Browser>(std::move(browser));
-  shared->started_ = shared->call->engine().context().clock.uptime();
-  shared->read_on();
-}
-
-void Browser::read_on() {
-  const auto queue = queue_for(*call, engine::Right::read);
-  if (!queue) {
-    call->refuse(queue.error());
-  } else if (!call->http().is_abandoned()) {
-    selection.read(**queue, cursor, limit - messages_.size(),
-                   [self = shared_from_this(), index = (*queue)->index().weak_from_this()](
-                       const storage::Slice& slice) { self->take(slice, index.lock().get()); });
-  }
-}
-
-void Browser::take(const storage::Slice& slice, const storage::QueueIndex* index) {
-  const Clock& clock = call->engine().context().clock;
-  for (const storage::Slice::Item& item : slice.items) {
-    if (selection.matches(item)) {
-      const Message message = item.message.empty() ? Message() : Message::decode(item.message);
-      bytes_ += message.properties.size() + std::min(message.body.size(), form.truncate);
-      if (messages_.size() == limit || (bytes_ > most_bytes && !messages_.empty())) {
-        finish(std::move(messages_), cursor);
-        return;
-      }
-      const bool was_delivered = selection.in_flight
-                                     ? item.entry.deliveries > 1
-                                     : index != nullptr && index->was_delivered(item.entry);
-      messages_.push_back(show({item.entry, item.message.empty() ? nullptr : &message,
-                                was_delivered || message.annotations.find(annotation::retries)}));
+// Gathers one answer's worth of messages, a slice a turn.
+struct Browser : std::enable_shared_from_this<Browser> {
+  void read_on() {
+    const auto queue = queue_for(*call, engine::Right::read);
+    if (!queue) {
+      call->refuse(queue.error());
+    } else if (!call->http().is_abandoned()) {
+      selection.read(**queue, cursor, limit - messages.size(),
+                     [self = shared_from_this(), index = (*queue)->index().weak_from_this()](
+                         const storage::Slice& slice) { self->take(slice, index.lock().get()); });
     }
-    cursor = storage::Cursor::behind(item.entry);
   }
-  cursor = slice.end;
-  if (slice.is_last) {
-    finish(std::move(messages_), std::nullopt);
-  } else if (messages_.size() == limit || clock.uptime() - started_ > longest_search) {
-    finish(std::move(messages_), cursor);
-  } else {
-    read_on();
+
+  void take(const storage::Slice& slice, const storage::QueueIndex* index) {
+    for (const storage::Slice::Item& item : slice.items) {
+      if (selection.matches(item)) {
+        const size_t body_size = item.entry.body_size;
+        bytes += item.entry.size - body_size + std::min(body_size, form.truncate);
+        if (messages.size() == limit || (bytes > most_bytes && !messages.empty())) {
+          answer(true);
+          return;
+        }
+        const bool was_delivered = selection.in_flight
+                                       ? item.entry.deliveries > 1
+                                       : index != nullptr && index->was_delivered(item.entry);
+        messages.push_back(describe(selection, item, was_delivered, form));
+      }
+      cursor = storage::Cursor::behind(item.entry);
+    }
+    cursor = slice.end;
+    if (slice.is_last || messages.size() == limit ||
+        call->engine().context().clock.uptime() > deadline) {
+      answer(!slice.is_last);
+    } else {
+      read_on();
+    }
   }
-}
+
+  void answer(bool has_more) {
+    json::object object{{"messages", std::move(messages)}, {"next", nullptr}};
+    if (has_more) {
+      object["next"] = fmt::format("{}-{}", cursor.priority, std::to_underlying(cursor.after));
+    }
+    if (is_audited) {
+      call->audit_note = fmt::format("export of {} messages", state_of(selection));
+      call->commit(200, std::move(object));
+    } else {
+      call->respond(200, object);
+    }
+  }
+
+  CallRef call;
+  engine::Selection selection;
+  storage::Cursor cursor;
+  size_t limit = 1;
+  PayloadForm form;
+  Duration deadline{};
+  bool is_audited = false;
+  json::array messages;
+  size_t bytes = 0;
+};
+
+}  // namespace
 
 Result<> browse_messages(const CallRef& call) {
   const auto queue = queue_for(*call, engine::Right::read);
@@ -129,30 +145,16 @@ Result<> browse_messages(const CallRef& call) {
   WAYBILL_TRY(exports);
   WAYBILL_TRY(cursor);
 
-  Browser browser;
-  browser.call = call;
-  browser.cursor = *cursor;
-  browser.limit = *limit;
-  browser.form = {*exports || *truncate == 0 ? SIZE_MAX : *truncate, always_base64};
-  browser.show = [selection = *selection, form = browser.form](const Browser::Seen& seen) {
-    return describe(selection, seen, form);
-  };
-  browser.finish = [call, is_audited = *exports && !call->query("after"),
-                    state = state_of(*selection)](json::array messages, auto next) {
-    json::object answer{{"messages", std::move(messages)}, {"next", nullptr}};
-    if (next) {
-      answer["next"] = fmt::format("{}-{}", next->priority, std::to_underlying(next->after));
-    }
-    if (is_audited) {
-      call->audit_note = fmt::format("export of {} messages", state);
-      call->commit(200, std::move(answer));
-    } else {
-      call->respond(200, answer);
-    }
-  };
-  narrow(call, **queue, std::move(*selection), [browser](engine::Selection narrowed) mutable {
-    browser.selection = std::move(narrowed);
-    Browser::start(std::move(browser));
+  const auto browser = std::make_shared<Browser>();
+  browser->call = call;
+  browser->cursor = *cursor;
+  browser->limit = *limit;
+  browser->form = {*exports || *truncate == 0 ? SIZE_MAX : *truncate, always_base64};
+  browser->deadline = call->engine().context().clock.uptime() + longest_search;
+  browser->is_audited = *exports && !call->query("after");
+  narrow(call, **queue, std::move(*selection), [browser](engine::Selection narrowed) {
+    browser->selection = std::move(narrowed);
+    browser->read_on();
     return Result<>();
   });
   return {};

@@ -1,6 +1,6 @@
 // Publishing and taking messages.
-#include "api/browsing.hpp"
 #include "api/handlers.hpp"
+#include "api/message_json.hpp"
 #include "bus/visit.hpp"
 
 namespace waybill::api {
@@ -44,13 +44,6 @@ Result<Outgoing> read_outgoing(const Call& call) {
   return outgoing;
 }
 
-json::object describe(const Message& message, bool redelivered, uint64_t remaining,
-                      const PayloadForm& form) {
-  json::object described{{"redelivered", redelivered}, {"message_count", remaining}};
-  add_message(described, message, form);
-  return described;
-}
-
 class Getter {
  public:
   explicit Getter(CallRef call) : call_(std::move(call)) {}
@@ -81,32 +74,6 @@ class Getter {
     return {};
   }
 
-  bool only_looks() const { return outcome_ == Outcome::release && wanted_ > 0; }
-
-  // What would be put back is never taken, so that its flags and attempts stay as they are.
-  Result<> look() const {
-    const auto queue = queue_for(*call_, engine::Right::read);
-    WAYBILL_TRY(queue);
-    if ((*queue)->owner() != nullptr) {
-      return (*queue)->locked();
-    }
-    Browser browser;
-    browser.call = call_;
-    browser.limit = wanted_;
-    browser.form = form_;
-    browser.show = [form = form_, left = (*queue)->size()](const Browser::Seen& seen) mutable {
-      left -= left > 0 ? 1 : 0;
-      const std::string none = Properties().encode();
-      return describe(seen.message != nullptr ? *seen.message : Message{.properties = none},
-                      seen.redelivered, left, form);
-    };
-    browser.finish = [call = call_](json::array messages, auto /*next*/) {
-      call->respond(200, std::move(messages));
-    };
-    Browser::start(std::move(browser));
-    return {};
-  }
-
   Result<bool> operator()(Visit& visit) {
     visit.on_message = [&](const engine::Delivery& delivery, uint64_t remaining) {
       add(delivery, remaining, visit.receipt());
@@ -128,7 +95,7 @@ class Getter {
     } else if (!messages_.empty()) {
       visit.keep_for(hold_time);
     }
-    if (!outcome_ || messages_.empty()) {
+    if (outcome_.value_or(Outcome::release) == Outcome::release || messages_.empty()) {
       call_->respond(200, std::move(messages_));
     } else {
       call_->respond_when_synced(200, std::move(messages_));
@@ -139,7 +106,8 @@ class Getter {
  private:
   void add(const engine::Delivery& delivery, uint64_t remaining, Bytes receipt) {
     const Message& message = delivery.message;
-    json::object described = describe(message, delivery.redelivered, remaining, form_);
+    json::object described{{"redelivered", delivery.redelivered}, {"message_count", remaining}};
+    add_message(described, message, form_);
     if (!outcome_) {
       described["receipt"] = receipt;
     }
@@ -185,9 +153,6 @@ Result<> publish(const CallRef& call) {
 Result<> get_messages(const CallRef& call) {
   Getter getter(call);
   WAYBILL_TRY(getter.read_request());
-  if (getter.only_looks()) {
-    return getter.look();
-  }
   start_visit(call, std::move(getter));
   return {};
 }

@@ -7,7 +7,6 @@ from harness.amqp import depth, get, publish
 from harness.api import assert_fields, path
 
 BINARY = bytes(range(256))
-UNTOUCHED = [("a", False), ("b", False), ("c", False)]
 PROPERTIES = {
     "content_type": "application/json",
     "content_encoding": "identity",
@@ -89,9 +88,8 @@ def test_message_larger_than_other_requests_passes(api, vhost):
 @pytest.mark.parametrize(
     ("ackmode", "left"),
     [
-        # RabbitMQ marks what was looked at as redelivered.
-        pytest.param("ack_requeue_true", UNTOUCHED, marks=pytest.mark.waybill_only),
-        pytest.param("reject_requeue_true", UNTOUCHED, marks=pytest.mark.waybill_only),
+        ("ack_requeue_true", [("a", True), ("b", True), ("c", False)]),
+        ("reject_requeue_true", [("a", True), ("b", True), ("c", False)]),
         ("ack_requeue_false", [("c", False)]),
         ("reject_requeue_false", [("c", False)]),
     ],

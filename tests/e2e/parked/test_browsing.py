@@ -62,18 +62,14 @@ def test_waiting_messages_are_shown_in_the_order_of_delivery(host):
     assert queue.payloads() == queue.payloads(limit=1) == queue.drain()
 
 
-@pytest.mark.parametrize("look", ["browse", "ack_requeue_true", "reject_requeue_true"])
-def test_looking_at_a_dead_letter_25_times_changes_nothing(host, look):
+def test_looking_at_a_dead_letter_25_times_changes_nothing(host):
     queue = host.queue(retry=[{"attempts": 1, "every": "1ms"}])
     queue.publish("retried", "second", "third")
     queue.reject()
     queue.wait_for(waiting=3)
     before, journeys = queue.browse(), host.journeys()
     for _ in range(25):
-        if look == "browse":
-            seen = queue.browse()[:2]
-        else:
-            seen = host.api.take(host.name, queue.name, count=2, ackmode=look)
+        seen = queue.browse()[:2]
         assert [each["payload"] for each in seen] == ["retried", "second"]
     assert (queue.browse(), host.journeys()) == (before, journeys)
     taken = [queue.ack() for _ in range(3)]

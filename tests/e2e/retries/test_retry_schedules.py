@@ -156,11 +156,11 @@ def test_others_pass_a_message_that_waits_for_its_retry(host):
     assert consumer.wait_for(2)[1].text == "good"
 
 
-@pytest.mark.parametrize("how", ["channel", "connection", "recover", "look", "receipt"])
+@pytest.mark.parametrize("how", ["channel", "connection", "recover", "get", "receipt"])
 def test_message_that_only_comes_back_spends_no_attempt(host, how):
     queue = host.queue(retry=[HOURLY])
     queue.publish("order")
-    if how == "look":
+    if how == "get":
         host.api.take(host.name, queue.name, ackmode="reject_requeue_true")
     elif how == "receipt":
         (held,) = host.api.take(host.name, queue.name, ackmode="hold")
