@@ -1,4 +1,5 @@
 // Publishing and taking messages.
+#include "api/call.hpp"
 #include "api/handlers.hpp"
 #include "api/message_json.hpp"
 #include "bus/visit.hpp"
