@@ -32,7 +32,7 @@ Contents read_queues(fakes::FakeMachine& machine, Operator& browser) {
   return contents;
 }
 
-std::vector<trace::Journey> read_journeys(fakes::FakeMachine& machine) {
+std::vector<trace::Journey> read_journeys(fakes::FakeMachine& machine, bool syncs_fail) {
   trace::Query query{.limit = 500, .queue_exists = [&](const trace::QueueName& queue) {
                        return machine.host().find_queue(queue.name) != nullptr;
                      }};
@@ -40,7 +40,7 @@ std::vector<trace::Journey> read_journeys(fakes::FakeMachine& machine) {
   do {
     bool done = false;
     machine.trace().search(query, [&](trace::Answer answer) {
-      require(!answer.incomplete, "the trace store cannot read its files");
+      require(!answer.incomplete || syncs_fail, "the trace store cannot read its files");
       std::ranges::move(answer.journeys, std::back_inserter(journeys));
       query.after = answer.next;
       done = true;
@@ -59,9 +59,9 @@ State state_of(const Model::Stay& stay) {
 
 }  // namespace
 
-void check_journeys(fakes::FakeMachine& machine, Operator& browser) {
+void check_journeys(fakes::FakeMachine& machine, Operator& browser, bool syncs_fail) {
   Contents contents = read_queues(machine, browser);
-  for (const trace::Journey& journey : read_journeys(machine)) {
+  for (const trace::Journey& journey : read_journeys(machine, syncs_fail)) {
     for (const trace::Recipient& recipient : journey.recipients) {
       if (recipient.state >= State::delivered) {
         continue;

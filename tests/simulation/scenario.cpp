@@ -73,7 +73,8 @@ void Scenario::choose_circumstances() {
   limits.disk_reserve = 128 * kib;
   usual_faults_.capacity = chance.one_in(4) ? chance.between(160, 260) * kib : 1024 * mib;
   usual_faults_.failure_one_in = chance.one_in(3) ? chance.between(20, 300) : 0;
-  usual_faults_.sync_failure_one_in = chance.one_in(6) ? 200 : 0;
+  syncs_fail_ = chance.one_in(6);
+  usual_faults_.sync_failure_one_in = syncs_fail_ ? 200 : 0;
   machine_.disk.faults = usual_faults_;
 
   const auto always = [&](uint64_t weight) { return weight * chance.between(1, 4); };
@@ -200,7 +201,7 @@ void Scenario::audit_journeys() {
   if (machine_.trace_limits) {
     const auto faults = machine_.disk.faults;
     machine_.disk.faults = {.capacity = faults.capacity};
-    check_journeys(machine_, operator_);
+    check_journeys(machine_, operator_, syncs_fail_);
     machine_.disk.faults = faults;
   }
 }

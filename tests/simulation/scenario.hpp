@@ -93,6 +93,7 @@ class Scenario {
   uint64_t messages_with_id_ = 0;
   uint64_t last_serial_ = 0;
   uint64_t last_queue_ = 0;
+  bool syncs_fail_ = false;  // at some time in this scenario
   bool narrates_;
 };
 
