@@ -1,10 +1,14 @@
 """A real disk that fills: publishers are held, consumers drain, and it recovers by itself."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from harness.amqp import depth, queue_exists
+from harness.api import Api
 from harness.bulk import DURABLE, TRANSIENT, body_of, receive, subscribe
 from harness.raw_amqp import HEARTBEAT, frame
 from harness.small_disk import MIB, SmallDisk
+from harness.speakers import Letter
 from harness.waiting import let_pass, wait_until
 from pika.spec import Basic, Tx
 
@@ -153,3 +157,21 @@ def test_empty_folder_is_small(new_broker):
     wait_until((broker.data / "journal/ballast").exists, "the ballast")
     broker.stop()
     assert sum(file.stat().st_size for file in broker.data.rglob("*")) < 16 * MIB
+
+
+@pytest.mark.parametrize("protocol", ["stomp", "mqtt"])
+def test_other_protocols_are_held_too_and_go_on_when_there_is_room(disk, broker, speak, protocol):
+    api = Api(broker.http_port)
+    sender, receiver = speak(protocol, api), speak("amqp", api)
+    receiver.listen("held")
+    fill_until_noticed(disk, broker)
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(sender.send, Letter("held", b"order", "text/plain", {}))
+        wait_until(
+            lambda: any(each["state"] == "blocked" for each in api.get("connections")),
+            "the sender to be held",
+        )
+        assert not sending.done()
+        disk.free()
+        sending.result()
+    assert receiver.take().body == b"order"
