@@ -1,5 +1,5 @@
 # The unit tests run the harness too.
-add_library(amqp_harness STATIC amqp_harness.cpp)
+add_library(amqp_harness STATIC amqp_harness.cpp staging.cpp)
 target_link_libraries(amqp_harness PUBLIC fakes waybill_protocols_amqp)
 add_library(stomp_harness STATIC stomp_harness.cpp)
 target_link_libraries(stomp_harness PUBLIC amqp_harness waybill_protocols_stomp)

@@ -1,19 +1,11 @@
 // An input is two bytes of staging, and then what a client sends.
-#include "base/log.hpp"
 #include "fuzz/amqp_harness.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace waybill;
-  set_log_level(LogLevel::off);
-  ByteReader input(Bytes(reinterpret_cast<const char*>(data), size));
-  const auto options = input.read<uint8_t>();
-  const fuzz::Staging staging{.logs_in = options % 8 != 7,
-                              .is_cramped = (options & 8) != 0,
-                              .splitting = input.read<uint8_t>()};
-  const auto replies = fuzz::converse(input.rest(), staging);
-  if (!replies) {
-    fmt::print(stderr, "{}\n", replies.error().text);
-    std::abort();
-  }
-  return 0;
+  using namespace waybill::fuzz;
+  return fuzz_with(data, size, [](Bytes bytes, const Staging& staging) -> Result<> {
+    WAYBILL_TRY(converse(bytes, staging));
+    return {};
+  });
 }

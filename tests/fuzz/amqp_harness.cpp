@@ -58,21 +58,6 @@ Result<std::vector<Method>> methods_in(Bytes output) {
 
 }  // namespace
 
-void settle(fakes::FakeMachine& machine, FakeStream& stream) {
-  constexpr int most_turns = 1000;  // queues that feed each other may never rest
-  bool busy = true;
-  for (int turn = 0; busy && turn < most_turns; ++turn) {
-    busy = machine.engine().end_turn();
-    busy |= stream.settle();
-    for (const Worker worker : {Worker::commit, Worker::read, Worker::upkeep}) {
-      busy |= machine.workers().work(std::to_underlying(worker));
-    }
-    while (machine.workers().finish()) {
-      busy = true;
-    }
-  }
-}
-
 std::string login() {
   using amqp::MethodWriter;
   Buffer out;
@@ -89,18 +74,10 @@ std::string login() {
 }
 
 Result<std::vector<Method>> converse(Bytes bytes, const Staging& staging) {
-  fakes::NoEvents events;
-  fakes::FakeMachine machine(staging.splitting, events);
-  machine.limits.segment_size = 16 * kib;
-  machine.limits.block_size = kib;
-  if (staging.is_cramped) {
-    machine.limits.memory_budget = 4 * kib;
-    machine.limits.page_entries = 2;
-  }
-  WAYBILL_TRY(machine.start());
-  const std::string output = play(machine, bytes, staging);
-  WAYBILL_TRY(machine.start());
-  return methods_in(output);
+  Stage stage(staging);
+  const auto output = stage.run([&] { return play(stage.machine, bytes, staging); });
+  WAYBILL_TRY(output);
+  return methods_in(*output);
 }
 
 }  // namespace waybill::fuzz

@@ -264,15 +264,8 @@ class Play {
 }  // namespace
 
 Result<MqttTally> converse_in_mqtt(Bytes script, const Staging& staging) {
-  fakes::NoEvents events;
-  fakes::FakeMachine machine(staging.splitting, events);
-  machine.limits.segment_size = 16 * kib;
-  machine.limits.block_size = kib;
-  if (staging.is_cramped) {
-    machine.limits.memory_budget = 4 * kib;
-    machine.limits.page_entries = 2;
-  }
-  return Play(machine, script, staging).run();
+  Stage stage(staging);
+  return Play(stage.machine, script, staging).run();
 }
 
 }  // namespace waybill::fuzz

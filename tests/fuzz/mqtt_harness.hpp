@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "fuzz/amqp_harness.hpp"
+#include "fuzz/staging.hpp"
 
 namespace waybill::fuzz {
 

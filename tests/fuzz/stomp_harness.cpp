@@ -115,18 +115,10 @@ Result<std::vector<std::string>> commands_in(Bytes output) {
 }  // namespace
 
 Result<std::vector<std::string>> converse_in_stomp(Bytes bytes, const Staging& staging) {
-  fakes::NoEvents events;
-  fakes::FakeMachine machine(staging.splitting, events);
-  machine.limits.segment_size = 16 * kib;
-  machine.limits.block_size = kib;
-  if (staging.is_cramped) {
-    machine.limits.memory_budget = 4 * kib;
-    machine.limits.page_entries = 2;
-  }
-  WAYBILL_TRY(machine.start());
-  const std::string output = play(machine, bytes, staging);
-  WAYBILL_TRY(machine.start());
-  return commands_in(output);
+  Stage stage(staging);
+  const auto output = stage.run([&] { return play(stage.machine, bytes, staging); });
+  WAYBILL_TRY(output);
+  return commands_in(*output);
 }
 
 std::string expand_stomp_words(Bytes input) {

@@ -1,7 +1,7 @@
 // Plays bytes to a STOMP connection on a fake machine, for the fuzzer and the unit tests.
 #pragma once
 
-#include "fuzz/amqp_harness.hpp"
+#include "fuzz/staging.hpp"
 
 namespace waybill::fuzz {
 
