@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "engine/publication.hpp"
 #include "message/identity.hpp"
+#include "protocols/line/replies.hpp"
 
 namespace waybill::mqtt {
 namespace {
@@ -13,9 +14,8 @@ constexpr Bytes addressee_annotation = "mqtt-for";
 constexpr Bytes layout_annotation = "mqtt-layout";
 constexpr uint8_t mapped_bit = 0x80;
 
-// As RabbitMQ names them. The first is the routing key that an answer takes on amq.topic.
-constexpr Bytes response_header = "x-reply-to-topic";
-constexpr Bytes correlation_header = "x-correlation-id";
+constexpr Bytes response_header = protocols::reply_topic_header;
+constexpr Bytes correlation_header = "x-correlation-id";  // as RabbitMQ names it
 
 bool is_own_header(Bytes name) {
   return name == response_header || name == correlation_header;

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/stamps.hpp"
+#include "protocols/line/replies.hpp"
 #include "protocols/stomp/destination.hpp"
 
 namespace waybill::stomp {
@@ -177,7 +178,7 @@ void write_properties(FrameWriter& writer, const Message& message) {
   ensure(properties.decode(message.properties));
   uint32_t written = 0;
   // An MQTT client's response topic.
-  if (const auto key = properties.headers().find("x-reply-to-topic")) [[unlikely]] {
+  if (const auto key = properties.headers().find(protocols::reply_topic_header)) [[unlikely]] {
     writer.header(name_of(Header::reply_to),
                   "/topic/" + boost::replace_all_copy(std::string(key->value), "/", "%2F"));
     properties.remove(Property::reply_to);
