@@ -37,6 +37,7 @@ waybill_library(connectors PUBLIC waybill_bus
                 PRIVATE waybill_protocols_amqp LibXml2::LibXml2 OpenSSL::Crypto)
 # Only its header: it is loaded on first use.
 target_include_directories(waybill_connectors SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
+waybill_library(cluster PUBLIC waybill_engine waybill_net)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
 waybill_library(api PUBLIC waybill_connectors waybill_link waybill_files PRIVATE Boost::url)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url yaml-cpp)

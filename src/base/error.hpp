@@ -30,6 +30,8 @@ enum class Errc : uint8_t {
   no_space,
   sync_failed,
   damaged,
+  // In a cluster: another engine has been asked. Make the same call when the client is resumed.
+  pending,
 };
 
 // The bus's catalogue: see message/error_code.hpp.

@@ -4,6 +4,7 @@
 #include "base/containers.hpp"
 #include "engine/bus_port.hpp"
 #include "engine/duplicate_filter.hpp"
+#include "engine/home.hpp"
 #include "engine/keeper.hpp"
 #include "engine/ledger.hpp"
 #include "engine/meter.hpp"
@@ -31,6 +32,7 @@ struct Settings {
   DuplicateSettings duplicates;
   std::string envelope_prefix{envelope::prefix};  // in lower case
   bool is_edge = false;  // an adapter's, where the bus hands back what would be parked
+  std::optional<Membership> membership;  // in a cluster
 };
 
 struct Active;

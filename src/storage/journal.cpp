@@ -87,7 +87,8 @@ void Journal::flush() {
   }
   if (urgent_ || !definitions_.empty() || log_.unwritten() >= limits_.block_size) {
     seal();
-    submit();
+    const Batch& batch = in_hand_.value();
+    batch.pieces.empty() && batch.definitions.empty() ? finish({}) : submit();
   } else if (has_records_) {
     lazy_timer_.start_within(lazy_delay);
   }
@@ -132,7 +133,7 @@ void Journal::seal() {
       spares_.pop_front();
     }
   }
-  has_records_ = mark_due_ = urgent_ = false;
+  has_records_ = mark_due_ = urgent_ = is_wanted_ = false;
   ++open_batch_;
 }
 

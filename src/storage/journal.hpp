@@ -57,11 +57,16 @@ class Journal {
 
   // Has everything so far synced without delay.
   Ticket demand_sync() {
-    if (!has_records_ && definitions_.empty()) {
+    if (!has_records_ && definitions_.empty() && !is_wanted_) {
       return Ticket{open_batch_ - 1};
     }
     urgent_ = true;
     return Ticket{open_batch_};
+  }
+  // The open batch's, even if that stays empty. It then costs no write.
+  Ticket demand_batch() {
+    is_wanted_ = true;
+    return demand_sync();
   }
   bool is_synced(Ticket ticket) const { return std::to_underlying(ticket) <= synced_batch_; }
 
@@ -123,6 +128,7 @@ class Journal {
   bool has_records_ = false;
   bool mark_due_ = false;
   bool urgent_ = false;
+  bool is_wanted_ = false;
   int group_depth_ = 0;
 
   std::optional<Batch> in_hand_;  // the worker's, until finish()

@@ -22,6 +22,8 @@ struct Limits {
   // A restart replays at most about this many changes to queues, or two segments.
   size_t changes_between_checkpoints = 1'000'000;
   size_t spare_segments = 4;
+  // On a disk that is quicker to overwrite than to extend. A database is not.
+  bool writes_zeros_ahead = true;
 
   // Publishers wait while the journal has more than this to write.
   size_t most_unwritten() const {

@@ -25,7 +25,7 @@ Result<> SegmentWriter::commit(Batch& batch) {
   for (; batch.pieces_done < batch.pieces.size(); ++batch.pieces_done) {
     WAYBILL_TRY(write(batch.pieces[batch.pieces_done], batch));
   }
-  if (unsynced_ < small_batch && offset_of(end_) >= file_size_) {
+  if (limits_.writes_zeros_ahead && unsynced_ < small_batch && offset_of(end_) >= file_size_) {
     write_zeros_ahead();
   }
   WAYBILL_TRY(sync());

@@ -62,6 +62,8 @@ class Store {
                   uint32_t body_size);
   MessageId take_id() { return std::exchange(core_.next_id, core_.next_id + 1); }
 
+  // Before recovery. It keeps the ids of a cluster's journals apart.
+  void start_ids_at(MessageId first) { core_.next_id = first; }
   MessageId next_id() const { return core_.next_id; }
   // After recovery.
   bool stopped_cleanly() const { return stopped_cleanly_; }

@@ -48,7 +48,12 @@ enum class EventKind : uint8_t {
   refused,    // `queue` is full, and did not take the `message` that was just placed as `id`
   duplicate,  // `message` is a copy of the one that arrived as `id`, and is not stored
 
+  // Follows the placing of `id` in `queue`, whose journal is another: the `message` goes on there,
+  // to the `passage`'s node.
+  distributed,
+
   // These have no id, and `count` messages.
+  scaled_down,    // all of `queue` go to the `passage`'s node, since this one is being retired
   purged,         // all that are waiting or delayed in `queue`, but for those in flight
   queue_deleted,  // all of every part
   // Later, and only if the sink wants contents: one `message` that went with either of those.
@@ -119,6 +124,15 @@ struct Relay {
   Time due;
 };
 
+// A message's way between two engines of a cluster.
+struct Passage {
+  Bytes node;  // the other end, as "hub-2/10.0.0.2:25672"; empty if that is this node too
+  // For an arrival: the id of its journey where it came from, which no other has in the cluster.
+  MessageId origin{};
+  // For an arrival: straight from its producer, and not as a dead letter or by a move.
+  bool is_first = true;
+};
+
 // The views and pointers are valid during the call only.
 struct Event {
   EventKind kind;
@@ -135,6 +149,7 @@ struct Event {
   Bytes source;  // of an arrival on the bus: the system's address
   const Probe* probe = nullptr;
   const Relay* relay = nullptr;
+  const Passage* passage = nullptr;  // also of an arrival by way of another engine
 };
 
 class EventSink {
