@@ -148,7 +148,7 @@ Result<> delete_queue(const CallRef& call) {
   WAYBILL_TRY(if_unused);
   WAYBILL_TRY(if_empty);
   WAYBILL_TRY((*queue)->check_deletion(*if_unused, *if_empty));
-  if ((*queue)->owner() != nullptr || (*queue)->is_kept()) {  // a client's, and no definition
+  if ((*queue)->owner_key() != 0 || (*queue)->is_kept()) {  // a client's, and no definition
     call->host().remove(**queue, call->user().name);
     call->commit(204);
     return {};

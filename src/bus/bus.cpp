@@ -84,12 +84,7 @@ void Bus::name_users() {
   }
   for (const auto& [name, user] : engine().users().all()) {
     const auto found = addresses.find(name);
-    const Bytes address = found != addresses.end() ? found->second : "";
-    if (user->system != address) {
-      user->system = address;
-      engine().context().access_changed = true;
-      ++engine().context().topology_version;
-    }
+    engine().users().set_system(*user, found != addresses.end() ? found->second : "");
   }
 }
 

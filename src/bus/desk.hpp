@@ -18,6 +18,8 @@ class Desk {
 
   // Once all that has been done so far is on disk.
   void when_synced(std::function<void()> action);
+  // Once every engine of a cluster also has the definitions as they are.
+  void when_defined(std::function<void()> action);
   void end_turn();
 
   std::map<std::string, std::shared_ptr<Visit>, std::less<>> visits;  // by receipt
@@ -25,6 +27,7 @@ class Desk {
  private:
   engine::Engine& engine_;
   std::list<std::pair<storage::Ticket, std::function<void()>>> unsynced_;
+  std::list<std::pair<engine::Promise, std::function<void()>>> unshared_;
 };
 
 }  // namespace waybill::bus

@@ -28,6 +28,9 @@ void Visit::start(Desk& desk, engine::VirtualHost& host, engine::Login login, Er
 }
 
 Result<std::optional<engine::Session::Published>> Visit::try_publish(Message message) {
+  if (forwarded_) {
+    return client_.has_all_promised() ? std::exchange(forwarded_, std::nullopt) : std::nullopt;
+  }
   const engine::Hindrance hindrance = client_.admit(message.body.size());
   if (hindrance == engine::Hindrance::disk) {
     return fail(Errc::no_space, "publishers are held, since the disk is nearly full");
@@ -40,7 +43,11 @@ Result<std::optional<engine::Session::Published>> Visit::try_publish(Message mes
   WAYBILL_TRY(publication.take(message));
   auto published = session_.publish(publication, true);
   WAYBILL_TRY(published);
-  return published->waits ? std::nullopt : std::optional(*published);
+  if (published->journaled && !client_.has_all_promised()) {
+    forwarded_ = *published;
+    client_.await_sync(client_.demand_sync());
+  }
+  return published->waits || forwarded_ ? std::nullopt : std::optional(*published);
 }
 
 void Visit::keep_for(Duration time) {

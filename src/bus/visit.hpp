@@ -42,7 +42,8 @@ class Visit final : public engine::Client::Connection, public engine::Session::O
   void run();
 
   void resume() override { timer_.start_within(1ms); }
-  void synced() override {}
+  void synced() override { resume(); }
+  bool repeats_publishes() const override { return true; }
   void burst_ended() override {}
   void expel(const Error& why) override;
   void deliver(const engine::Consumer& /*consumer*/,
@@ -59,6 +60,7 @@ class Visit final : public engine::Client::Connection, public engine::Session::O
   Timer timer_;
   Timer deadline_;
   bool kept_ = false;
+  std::optional<engine::Published> forwarded_;  // until it has reached its queues
   engine::Client client_;
   engine::Session session_;
 };

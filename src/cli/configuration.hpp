@@ -8,6 +8,7 @@
 #include "cli/toml_file.hpp"
 #include "connectors/settings.hpp"
 #include "files/settings.hpp"
+#include "membership/settings.hpp"
 #include "net/http.hpp"
 #include "net/proxy_header.hpp"
 #include "net/tls_context.hpp"
@@ -42,6 +43,7 @@ struct Configuration {
   bus::Settings bus;
   files::Settings files;
   connectors::Settings connectors;
+  membership::Settings cluster;
   size_t memory_budget = storage::Limits().memory_budget;
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
   LogLevel log_level = LogLevel::info;

@@ -58,7 +58,7 @@ class Bindings : public Kind {
             const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
       for (const auto& [key, binding] : exchange->bindings()) {
-        if (binding->is_stored() && !engine::is_kept_queue(binding->destination.name())) {
+        if (binding->is_durable() && !engine::is_kept_queue(binding->destination.name())) {
           visit(item_of(*binding));
         }
       }
@@ -94,7 +94,7 @@ class Bindings : public Kind {
 
   bool is_lasting(engine::Engine& engine, const Item& item) const override {
     const engine::Binding* binding = find_binding(engine, item);
-    return binding == nullptr || binding->is_stored();
+    return binding == nullptr || binding->is_durable();
   }
 
  private:

@@ -61,7 +61,7 @@ class Exchanges : public Kind {
   void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
             const Visitor& visit) const override {
     for (const auto* exchange : sorted_values(host->exchanges())) {
-      if (exchange->is_stored() && !exchange->is_default() && !exchange->is_bus() &&
+      if (exchange->is_durable() && !exchange->is_default() && !exchange->is_bus() &&
           !exchange->name().starts_with("amq.")) {
         visit(describe(host->name(), exchange->declaration()));
       }

@@ -55,7 +55,7 @@ class Queues : public Kind {
   void list(engine::Engine& /*engine*/, engine::VirtualHost* host,
             const Visitor& visit) const override {
     for (const auto* queue : sorted_values(host->queues())) {
-      if (queue->is_stored() && !queue->is_kept() && !queue->serves_bus()) {
+      if (queue->is_durable() && !queue->is_kept() && !queue->serves_bus()) {
         visit(describe(host->name(), queue->declaration()));
       }
     }

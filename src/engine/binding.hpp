@@ -28,6 +28,7 @@ struct Binding : Link<Incoming>, Link<Routed> {
 
   // Whether it outlives the process.
   bool is_stored() const;
+  bool is_durable() const;
 
   Exchange& source;
   Destination& destination;
@@ -47,7 +48,9 @@ class Destination {
   Kind kind() const { return kind_; }
   VirtualHost& host() const { return host_; }
   const std::string& name() const { return name_; }
-  // Whether it outlives the process.
+  // It was declared to last, and is no client's own.
+  bool is_durable() const { return lasts_; }
+  // Whether it outlives the process. In a cluster everything does, since its clients may.
   bool is_stored() const { return stored_; }
   // "queue 'orders' in vhost '/'"
   std::string describe() const;
@@ -61,8 +64,7 @@ class Destination {
   Meter meter;
 
  protected:
-  Destination(Kind kind, VirtualHost& host, Bytes name, bool stored)
-      : host_(host), name_(name), kind_(kind), stored_(stored) {}
+  Destination(Kind kind, VirtualHost& host, Bytes name, bool lasts);
   ~Destination() = default;
 
   AppliedPolicies policies_;
@@ -72,6 +74,7 @@ class Destination {
   const std::string name_;
   uint64_t visited_ = 0;
   const Kind kind_;
+  const bool lasts_;
   const bool stored_;
 };
 

@@ -1,5 +1,6 @@
 #include "engine/client.hpp"
 
+#include "base/random.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -27,14 +28,23 @@ Client::Client(Context& context, VirtualHost& host, Login login, Connection& con
 }
 
 Client::~Client() {
+  attachment.reset();
   context_.clients.erase(id_);
   remove_exclusive_queues();
 }
 
 void Client::remove_exclusive_queues() {
+  if (owned_.empty()) {
+    return;
+  }
   while (!owned_.empty()) {
     host_->remove(owned_.front(), user_name());
   }
+  await_definitions();
+}
+
+std::string Client::request_token() const {
+  return context_.cluster != nullptr ? context_.cluster->request_token(*this) : random_token();
 }
 
 void Client::review_access() {
@@ -66,13 +76,54 @@ void Client::adopt(Session& session) {
 }
 
 void Client::set_congested(bool congested) {
-  if (std::exchange(congested_, congested) && !congested) {
+  if (std::exchange(congested_, congested) == congested) {
+    return;
+  }
+  if (attachment) [[unlikely]] {
+    context_.cluster->note_congestion(*this);
+  }
+  if (!congested) {
     // Sessions take turns to be first, or one could keep the connection to itself.
     sessions_.shift_forward();
     for (Session& session : sessions_) {
       session.offer_consumers();
     }
   }
+}
+
+storage::Ticket Client::demand_sync() {
+  if (attachment) [[unlikely]] {
+    context_.cluster->secure(*this);
+  }
+  return context_.store.journal().demand_sync();
+}
+
+void Client::rely_on(const std::shared_ptr<const uint64_t>& count, uint64_t mark) {
+  if (*count >= mark) {
+    return;
+  }
+  const storage::Ticket ticket = context_.store.journal().demand_batch();
+  for (auto one = reliances_.rbegin(); one != reliances_.rend() && one->ticket == ticket; ++one) {
+    if (one->promise.count == count) {
+      one->promise.mark = std::max(one->promise.mark, mark);
+      return;
+    }
+  }
+  std::erase_if(reliances_, [](const Reliance& one) { return one.promise.is_kept(); });
+  reliances_.push_back({ticket, {count, mark}});
+}
+
+void Client::await_definitions() {
+  if (context_.cluster != nullptr) {
+    const Promise promise = context_.cluster->definitions_everywhere();
+    rely_on(promise.count, promise.mark);
+  }
+}
+
+bool Client::has_all_promised(storage::Ticket until) const {
+  const auto open = std::ranges::find_if(
+      reliances_, [&](const Reliance& one) { return one.ticket > until || !one.promise.is_kept(); });
+  return open == reliances_.end() || open->ticket > until;
 }
 
 void Client::await_sync(storage::Ticket ticket) {
@@ -121,6 +172,11 @@ Hindrance Client::hindrance(size_t size) {
   using Admission = storage::Store::Admission;
   if (is_lagging()) {
     return Hindrance::backlog;
+  }
+  if (context_.cluster != nullptr) {
+    if (const Hindrance found = context_.cluster->hindrance(*this); found != Hindrance::none) {
+      return found;
+    }
   }
   const Admission admission = context_.store.admit(size);
   if (admission == Admission::granted) {

@@ -7,14 +7,6 @@
 
 namespace waybill::engine {
 
-// Why a client may not publish now.
-enum class Hindrance : uint8_t {
-  none,
-  busy,  // passes in a moment, so the client need not be told
-  disk,
-  backlog,
-};
-
 // What an administrator sees of a connection.
 struct ConnectionDetails {
   Bytes protocol;
@@ -49,6 +41,10 @@ class Client : public Link<Held>, public Link<Syncing> {
     virtual void expel(const Error& /*why*/) {}
     // The session has held a message too long, and should be ended now.
     virtual void time_out(Session& /*session*/, const Error& /*why*/) {}
+    // What it has been promised cannot be told any more. It must end without another word.
+    virtual void cut(const Error& why) { expel(why); }
+    // After `waits`, its next publish is the same message.
+    virtual bool repeats_publishes() const { return is_listed(); }
     // Not one that is part of the broker, or is closing.
     virtual bool is_listed() const { return false; }
     virtual ConnectionDetails details() const { return {}; }
@@ -63,6 +59,9 @@ class Client : public Link<Held>, public Link<Syncing> {
   Context& context() const { return context_; }
   VirtualHost& host() const { return *host_; }
   uint64_t id() const { return id_; }
+  // Its id, or that of another engine's client for which it stands in.
+  uint64_t key() const { return key_; }
+  void stand_in_for(uint64_t key) { key_ = key; }
   Time connected_at() const { return connected_at_; }
   Connection& connection() const { return connection_; }
   const List<Session>& sessions() const { return sessions_; }
@@ -81,8 +80,8 @@ class Client : public Link<Held>, public Link<Syncing> {
 
   // After a hindrance, the connection is resumed when the answer would be another.
   Hindrance admit(size_t size) {
-    const bool free =
-        lagging_.expired() && context_.store.admit(size) == storage::Store::Admission::granted;
+    const bool free = lagging_.expired() && context_.cluster == nullptr &&
+        context_.store.admit(size) == storage::Store::Admission::granted;
     return free ? Hindrance::none : hold(size);
   }
   // The client has just added to a queue that is past the backlog limit.
@@ -93,9 +92,28 @@ class Client : public Link<Held>, public Link<Syncing> {
   void set_congested(bool congested);
 
   bool is_synced(storage::Ticket ticket) const {
-    return context_.store.journal().is_synced(ticket);
+    return context_.store.journal().is_synced(ticket) &&
+           (reliances_.empty() || has_all_promised(ticket));
   }
+  // For all that it has done so far, on any engine.
+  storage::Ticket demand_sync();
+  // Tickets from now on are not synced for this client until the count has reached the mark.
+  void rely_on(const std::shared_ptr<const uint64_t>& count, uint64_t mark);
+  // The same, until every engine has the definitions as they are here.
+  void await_definitions();
+  bool has_all_promised(storage::Ticket until = storage::Ticket{UINT64_MAX}) const;
   void await_sync(storage::Ticket ticket);
+
+  // In a cluster a request may fail with `pending`, and is then repeated. A name that it makes up
+  // must be the same each time.
+  std::string request_token() const;
+  // While it is, a repeat could find the request done before every engine knows of that.
+  bool is_asking() const { return attachment && context_.cluster->is_asking(*this); }
+  void end_request() {
+    if (attachment) [[unlikely]] {
+      context_.cluster->end_request(*this);
+    }
+  }
 
   // For the rest of the engine.
   void own(Queue& queue) { owned_.push_back(queue); }
@@ -106,8 +124,14 @@ class Client : public Link<Held>, public Link<Syncing> {
   void review_sync();
 
   Meter meter;
+  std::unique_ptr<Attachment> attachment;
 
  private:
+  struct Reliance {
+    storage::Ticket ticket;
+    Promise promise;
+  };
+
   Hindrance hindrance(size_t size);
   bool is_lagging();
   Hindrance hold(size_t size);
@@ -116,11 +140,13 @@ class Client : public Link<Held>, public Link<Syncing> {
   const std::shared_ptr<VirtualHost> host_;
   const Login login_;
   const uint64_t id_;
+  uint64_t key_ = id_;
   const Time connected_at_;
   Connection& connection_;
   List<Queue, Owned> owned_;
   List<Session> sessions_;
   storage::Ticket awaited_{};
+  std::vector<Reliance> reliances_;  // oldest first
   bool congested_ = false;
 
   Hindrance held_for_ = Hindrance::none;

@@ -3,8 +3,8 @@
 
 #include "base/containers.hpp"
 #include "engine/bus_port.hpp"
+#include "engine/cluster_port.hpp"
 #include "engine/duplicate_filter.hpp"
-#include "engine/home.hpp"
 #include "engine/keeper.hpp"
 #include "engine/ledger.hpp"
 #include "engine/meter.hpp"
@@ -57,10 +57,13 @@ struct Context {
   }
 
   // Changes a durable definition. It is on disk once `definitions_ticket` is synced.
-  void define(storage::Catalog::Change change) {
-    store.journal().define(std::move(change));
-    definitions_ticket = store.journal().demand_sync();
-  }
+  void define(storage::Catalog::Change change);
+
+  Home home() const { return settings.membership ? settings.membership->home : Home::main; }
+  // Its definitions are a copy of the main engine's.
+  bool is_follower() const { return home() != Home::main; }
+  // Whether queues may hand out and move their messages.
+  bool is_flowing() const { return !stopping && (cluster == nullptr || !cluster->is_suspended()); }
 
   const Settings settings;
   Clock& clock;
@@ -72,6 +75,8 @@ struct Context {
   Retained retained;
   Keeper* keeper = nullptr;
   BusPort* bus = nullptr;
+  ClusterPort* cluster = nullptr;
+  std::map<uint64_t, Queue*> queues;  // by id; only in a cluster
   RetryPolicies retry_policies;
   std::map<const Remains*, std::unique_ptr<Remains>> remains;
   Meter meter;

@@ -23,6 +23,7 @@ class Deliveries {
     storage::HoldId hold;
     bool prefetched;  // counts towards the session's limit
     State state = State::open;
+    bool is_remote = false;  // so its hold is the cluster's, and its queue's home times it
   };
 
   size_t size() const { return unsettled_; }

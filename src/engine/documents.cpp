@@ -20,48 +20,105 @@ HostSettings host_settings(Table body) {
   return settings;
 }
 
-void restore_policy(VirtualHost& host, Table key, Table body) {
-  const Policy policy{std::string(key.text("name")),
-                      key.flag("by_operator"),
-                      Pattern::compile(body.text("pattern")).value_or(Pattern()),
-                      std::string(body.text("apply_to")),
-                      body.integer("priority"),
-                      std::string(body["definition"].value)};
-  host.policies().of(policy.by_operator)[policy.name] = std::make_shared<Policy>(policy);
-  for (const ExchangeDeclaration& built_in : built_in_exchanges()) {
-    host.find_exchange(built_in.name)->apply_policies();
+void apply_policy(VirtualHost& host, Table key, std::optional<Table> body) {
+  if (!body) {
+    return host.remove_policy(key.text("name"), key.flag("by_operator"));
+  }
+  host.adopt_policy(std::make_shared<Policy>(
+      Policy{std::string(key.text("name")), key.flag("by_operator"),
+             Pattern::compile(body->text("pattern")).value_or(Pattern()),
+             std::string(body->text("apply_to")), body->integer("priority"),
+             std::string((*body)["definition"].value)}));
+}
+
+void apply_exchange(VirtualHost& host, Table key, std::optional<Table> body) {
+  const Exchange* known = host.find_exchange(key.text("name"));
+  if (known != nullptr && body && document_of(*known).body == body->bytes()) {
+    return;
+  }
+  if (known != nullptr) {
+    host.remove_exchanges({known->name()});
+  }
+  if (body) {
+    host.add_exchange({.name = key.text("name"),
+                       .type = body->text("type"),
+                       .durable = !body->flag("transient"),
+                       .auto_delete = body->flag("auto_delete"),
+                       .internal = body->flag("internal"),
+                       .arguments = (*body)["arguments"].table()});
   }
 }
 
-void restore_exchange(VirtualHost& host, Table key, Table body) {
-  host.add_exchange({.name = key.text("name"),
-                     .type = body.text("type"),
-                     .durable = true,
-                     .auto_delete = body.flag("auto_delete"),
-                     .internal = body.flag("internal"),
-                     .arguments = body["arguments"].table()});
-}
-
-void restore_queue(VirtualHost& host, Table key, Table body) {
-  std::vector<std::string> causes;
-  for (const Field& cause : body["causes"].array()) {
-    causes.emplace_back(cause.value);
+void apply_queue(VirtualHost& host, Table key, std::optional<Table> body) {
+  const uint64_t id = body ? body->integer("id") : 0;
+  if (Queue* known = host.find_queue(key.text("name"))) {
+    if (known->id() == id) {
+      return;
+    }
+    known->serves_bus() ? host.close_bus_queue(known->name(), {}) : host.remove(*known, {});
   }
-  Queue& queue = host.add_queue(body.integer("id"),
-                                {.name = key.text("name"),
-                                 .durable = true,
-                                 .auto_delete = body.flag("auto_delete"),
-                                 .arguments = body["arguments"].table()},
-                                nullptr);
-  queue.restore_causes(std::move(causes));
+  if (body) {
+    host.add_queue(id,
+                   {.name = key.text("name"),
+                    .durable = !body->flag("transient"),
+                    .auto_delete = body->flag("auto_delete"),
+                    .arguments = (*body)["arguments"].table()},
+                   {static_cast<uint64_t>(body->integer("owner")),
+                    static_cast<Home>(body->integer("home"))});
+  }
 }
 
-void restore_binding(VirtualHost& host, Table key, Table /*body*/) {
+void apply_binding(VirtualHost& host, Table key, std::optional<Table> body) {
   const auto kind = key.flag("to_queue") ? Destination::Kind::queue : Destination::Kind::exchange;
   Exchange* source = host.find_exchange(key.text("source"));
   Destination* destination = host.find(kind, key.text("name"));
-  if (source != nullptr && destination != nullptr) {
+  if (source == nullptr || destination == nullptr) {
+    return;
+  }
+  Binding* known = source->find_binding(*destination, key.text("key"), key["arguments"].table());
+  if (known == nullptr && body) {
     source->add_binding(*destination, key.text("key"), key["arguments"].table());
+  } else if (known != nullptr && !body) {
+    host.remove_binding(*known);
+  }
+}
+
+void apply_retry_policy(RetryPolicies& policies, Bytes name, std::optional<Table> body) {
+  if (!body) {
+    policies.erase(std::string(name));
+    return;
+  }
+  RetryPolicy& policy = policies[std::string(name)];
+  policy = {.name = std::string(name),
+            .written = std::string(body->text("written")),
+            .parks_unreachable = body->flag("parks_unreachable")};
+  for (const Field& stage : (*body)["stages"].array()) {
+    policy.stages.push_back(
+        {stage.table().integer("attempts"), Duration(stage.table().integer("every"))});
+  }
+}
+
+// In the order in which they need each other.
+constexpr std::array<Bytes, 7> topology_kinds{"counter",  "retry-policy", "vhost",  "policy",
+                                              "exchange", "queue",        "binding"};
+
+void apply(Bytes kind, Bytes key, std::optional<Table> body, Context& context,
+           VirtualHosts& hosts) {
+  ++context.topology_version;
+  if (kind == "counter") {
+    context.next_queue_id = body.value_or(Table()).integer("next");
+  } else if (kind == "retry-policy") {
+    apply_retry_policy(context.retry_policies, key, body);
+  } else if (kind == "vhost" && hosts.contains(key)) {
+    hosts.find(key)->second->configure(host_settings(body.value_or(Table())));
+  } else if (kind == "vhost") {
+    hosts.emplace(
+        key, std::make_shared<VirtualHost>(context, key, host_settings(body.value_or(Table()))));
+  } else if (VirtualHost* host = find_in(hosts, Table(key).text("vhost"))) {
+    (kind == "policy"     ? apply_policy
+     : kind == "exchange" ? apply_exchange
+     : kind == "queue"    ? apply_queue
+                          : apply_binding)(*host, Table(key), body);
   }
 }
 
@@ -105,6 +162,7 @@ Document document_of(const Exchange& exchange) {
   return {"exchange", named(exchange).bytes(),
           TableWriter()
               .text("type", declared.type)
+              .flag("transient", !declared.durable)
               .flag("auto_delete", declared.auto_delete)
               .flag("internal", declared.internal)
               .table("arguments", declared.arguments)
@@ -113,16 +171,26 @@ Document document_of(const Exchange& exchange) {
 
 Document document_of(const Queue& queue) {
   const QueueDeclaration declared = queue.declaration();
+  return {"queue", named(queue).bytes(),
+          TableWriter()
+              .integer("id", static_cast<int64_t>(queue.id()))
+              .integer("home", std::to_underlying(queue.home()))
+              .integer("owner", static_cast<int64_t>(queue.owner_key()))
+              .flag("transient", !declared.durable)
+              .flag("auto_delete", declared.auto_delete)
+              .table("arguments", declared.arguments)
+              .bytes()};
+}
+
+Document causes_document(const Queue& queue) {
   ArrayWriter causes;
   for (const std::string& cause : queue.causes()) {
     causes.text(cause);
   }
-  return {"queue", named(queue).bytes(),
+  return {"causes", named(queue).bytes(),
           TableWriter()
               .integer("id", static_cast<int64_t>(queue.id()))
               .array("causes", causes.view())
-              .flag("auto_delete", declared.auto_delete)
-              .table("arguments", declared.arguments)
               .bytes()};
 }
 
@@ -155,38 +223,63 @@ Document queue_counter_document(uint64_t next_id) {
   return {"counter", "queue", TableWriter().integer("next", static_cast<int64_t>(next_id)).bytes()};
 }
 
+bool is_shared_kind(Bytes kind) {
+  return std::ranges::find(topology_kinds, kind) != topology_kinds.end() || kind == "user" ||
+         kind == "token";
+}
+
+void apply_topology(const Document& document, Context& context, VirtualHosts& hosts) {
+  apply(document.kind, document.key,
+        document.body ? std::optional(Table(*document.body)) : std::nullopt, context, hosts);
+}
+
+void list_topology(const Context& context, const VirtualHosts& hosts, std::vector<Document>& out) {
+  out.push_back(queue_counter_document(context.next_queue_id));
+  for (const auto& [name, policy] : context.retry_policies) {
+    out.push_back(document_of(policy));
+  }
+  for (const auto& [host_name, host] : hosts) {
+    out.push_back(document_of(*host));
+    for (const bool by_operator : {false, true}) {
+      for (const auto& [name, policy] : host->policies().of(by_operator)) {
+        out.push_back(document_of(*host, *policy));
+      }
+    }
+    for (const auto& [name, exchange] : host->exchanges()) {
+      if (!exchange->is_bus()) {  // which comes and goes with its queues
+        out.push_back(document_of(*exchange));
+      }
+    }
+    for (const auto& [name, queue] : host->queues()) {
+      out.push_back(document_of(*queue));
+    }
+    for (const auto& [name, exchange] : host->exchanges()) {
+      for (const auto& [key, binding] : exchange->bindings()) {
+        out.push_back(document_of(*binding));
+      }
+    }
+  }
+}
+
 Result<> restore_topology(storage::Catalog& catalog, Context& context, VirtualHosts& hosts) {
-  WAYBILL_TRY(catalog.for_each("counter", [&](Bytes /*key*/, Bytes body) {
-    context.next_queue_id = Table(body).integer("next");
-    return Result<>();
-  }));
-  WAYBILL_TRY(catalog.for_each("retry-policy", [&](Bytes name, Bytes body) {
-    RetryPolicy& policy = context.retry_policies[std::string(name)];
-    policy = {.name = std::string(name),
-              .written = std::string(Table(body).text("written")),
-              .parks_unreachable = Table(body).flag("parks_unreachable")};
-    for (const Field& stage : Table(body)["stages"].array()) {
-      policy.stages.push_back(
-          {stage.table().integer("attempts"), Duration(stage.table().integer("every"))});
+  for (const Bytes kind : topology_kinds) {
+    WAYBILL_TRY(catalog.for_each(kind, [&](Bytes key, Bytes body) {
+      apply(kind, key, Table(body), context, hosts);
+      return Result<>();
+    }));
+  }
+  return catalog.for_each("causes", [&](Bytes key, Bytes body) {
+    const VirtualHost* host = find_in(hosts, Table(key).text("vhost"));
+    Queue* queue = host != nullptr ? host->find_queue(Table(key).text("name")) : nullptr;
+    if (queue != nullptr && std::cmp_equal(queue->id(), Table(body).integer("id"))) {
+      std::vector<std::string> causes;
+      for (const Field& cause : Table(body)["causes"].array()) {
+        causes.emplace_back(cause.value);
+      }
+      queue->restore_causes(std::move(causes));
     }
     return Result<>();
-  }));
-  WAYBILL_TRY(catalog.for_each("vhost", [&](Bytes name, Bytes body) {
-    hosts.emplace(name, std::make_shared<VirtualHost>(context, name, host_settings(Table(body))));
-    return Result<>();
-  }));
-  const auto restore = [&](Bytes kind, void (*add)(VirtualHost&, Table, Table)) {
-    return catalog.for_each(kind, [&](Bytes key, Bytes body) {
-      if (VirtualHost* host = find_in(hosts, Table(key).text("vhost"))) {
-        add(*host, Table(key), Table(body));
-      }
-      return Result<>();
-    });
-  };
-  WAYBILL_TRY(restore("policy", restore_policy));
-  WAYBILL_TRY(restore("exchange", restore_exchange));
-  WAYBILL_TRY(restore("queue", restore_queue));
-  return restore("binding", restore_binding);
+  });
 }
 
 }  // namespace waybill::engine

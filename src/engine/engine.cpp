@@ -2,6 +2,7 @@
 
 #include "base/random.hpp"
 #include "engine/client.hpp"
+#include "engine/screening.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -49,6 +50,8 @@ Result<std::unique_ptr<Engine>> Engine::open(const storage::Environment& environ
   WAYBILL_TRY(engine->shelf_.restore(environment.catalog));
   if (is_new) {
     engine->context_.define({"broker", "id", engine->id_});
+  }
+  if (is_new && !engine->context_.is_follower()) {
     engine->add_host("/");
   }
   return engine;
@@ -58,7 +61,9 @@ storage::IndexFinder Engine::index_finder() {
   boost::unordered_flat_map<uint64_t, Queue*> queues;
   for (const auto& [host_name, host] : hosts_) {
     for (const auto& [name, queue] : host->queues()) {
-      queues[queue->id()] = queue.get();
+      if (!queue->is_remote()) {
+        queues[queue->id()] = queue.get();
+      }
     }
   }
   return [this, queues = std::move(queues)](storage::IndexId id) -> storage::QueueIndex* {
@@ -70,7 +75,7 @@ storage::IndexFinder Engine::index_finder() {
     }
     Queue* queue = find_in(queues, std::to_underlying(id) / Queue::part_count);
     if (queue == nullptr) {
-      return nullptr;
+      return context_.cluster != nullptr ? context_.cluster->find_index(id) : nullptr;
     }
     queue->activate();  // its messages may have expired meanwhile
     return &queue->index(static_cast<Part>(std::to_underlying(id) % Queue::part_count));
@@ -78,7 +83,8 @@ storage::IndexFinder Engine::index_finder() {
 }
 
 bool Engine::has_stored_queues() const {
-  return std::ranges::any_of(hosts_,
+  // A follower may be given queues before it has ever run.
+  return !context_.is_follower() && std::ranges::any_of(hosts_,
                              [](const auto& host) { return !host.second->queues().empty(); });
 }
 
@@ -89,14 +95,14 @@ Result<> Engine::recover() {
                           .settled = context_.store.stopped_cleanly(),
                           .id = context_.store.next_id()});
   context_.duplicates.start();
-  if (!context_.duplicates.empty()) {
+  if (!context_.duplicates.empty() || !context_.ledger.find(filtered_note).empty()) {
     for (Queue& queue : context_.active_queues) {  // those that the journal spoke of
       queue.note_filtered();
     }
   }
   if (const VirtualHost* host = find_host(bus_host)) {
     for (const auto& [name, queue] : host->queues()) {
-      if (queue->serves_bus()) {
+      if (queue->serves_bus() && !queue->is_remote()) {
         queue->start_service();
       }
     }
@@ -177,6 +183,23 @@ void Engine::remove_host(const std::string& name, Bytes user) {
   users_.leave_host(name);
 }
 
+std::vector<Document> Engine::shared_documents() const {
+  std::vector<Document> documents;
+  list_topology(context_, hosts_, documents);
+  users_.list(documents);
+  return documents;
+}
+
+void Engine::apply(const Document& document) {
+  if (document.kind == "user" || document.kind == "token") {
+    users_.apply(document);
+  } else if (document.kind == "vhost" && !document.body) {
+    remove_host(document.key, {});
+  } else {
+    apply_topology(document, context_, hosts_);
+  }
+}
+
 void Engine::count_messages() {
   uint64_t ready = 0;
   uint64_t unacknowledged = 0;
@@ -213,7 +236,7 @@ bool Engine::end_turn() {
   context_.run_queues();
   context_.store.end_turn();
   review_all(context_.held_clients, &Client::review_hold);
-  return !context_.active_queues.empty() && !context_.stopping;
+  return !context_.active_queues.empty() && context_.is_flowing();
 }
 
 }  // namespace waybill::engine

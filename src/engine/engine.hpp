@@ -37,6 +37,10 @@ class Engine {
   VirtualHost& add_host(Bytes name);
   // With all that is in it. Its clients are sent away.
   void remove_host(const std::string& name, Bytes user);
+  // The documents of the shared kinds, each after those that it needs.
+  std::vector<Document> shared_documents() const;
+  // On a follower, while the context is `editing`.
+  void apply(const Document& document);
   // Brings the lengths in the meters of the broker and its hosts up to date.
   void count_messages();
   Result<VirtualHost*> open_host(Bytes name, const User& user) const;

@@ -44,7 +44,7 @@ std::span<const ExchangeDeclaration> built_in_exchanges() {
 }
 
 ExchangeDeclaration Exchange::declaration() const {
-  return {name(), type_, is_stored(), auto_delete_, internal_, Table(arguments_)};
+  return {name(), type_, is_durable(), auto_delete_, internal_, Table(arguments_)};
 }
 
 Result<> Exchange::check_equivalent(const ExchangeDeclaration& other) const {
@@ -52,7 +52,7 @@ Result<> Exchange::check_equivalent(const ExchangeDeclaration& other) const {
     return {};
   }
   WAYBILL_TRY(check_same(*this, "type", Bytes(type_), other.type));
-  WAYBILL_TRY(check_same(*this, "durable", is_stored(), other.durable));
+  WAYBILL_TRY(check_same(*this, "durable", is_durable(), other.durable));
   WAYBILL_TRY(check_same(*this, "auto_delete", auto_delete_, other.auto_delete));
   WAYBILL_TRY(check_same(*this, "internal", internal_, other.internal));
   if (is_for_delays()) {

@@ -118,7 +118,7 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
       deleted.message = &message;
       context.events.record(deleted);
       if (queue.has_filtered() && part != Part::original) {
-        allow_resend(context.duplicates, message, item.entry.id);
+        allow_resend(context, message, item.entry.id);
       }
     });
   }

@@ -70,7 +70,13 @@ Placement place(Context& context, const Publication& publication, const Targets&
   boost::container::small_vector<const TracedQueue*, 4> traced;
   traced.reserve(targets.size());
   Targets refusing;
+  Targets remote;
   for (Queue* queue : targets) {
+    if (queue->is_remote()) [[unlikely]] {
+      remote.push_back(queue);
+      traced.push_back(&queue->traced());
+      continue;
+    }
     const bool spared = publication.expendable && queue->spares_itself();
     if (spared || queue->refuses(message.body.size())) [[unlikely]] {
       if (!spared || queue->consumer_count() > 0) {  // an absent subscriber is no news
@@ -91,12 +97,19 @@ Placement place(Context& context, const Publication& publication, const Targets&
   if (!refusing.empty() && (publication.all_or_none || !cause.source.empty())) [[unlikely]] {
     destinations.clear();
     traced.clear();
+    remote.clear();
   }
 
   terms.queues = {traced.data(), traced.size()};
   terms.part = is_delayed ? Part::delayed : Part::waiting;
   Placement placement = store(context, publication, destinations, cause, terms);
   placement.refused = !refusing.empty();
+  if (context.cluster != nullptr && (!remote.empty() || context.home() == Home::none))
+      [[unlikely]] {
+    placement.homes = context.cluster->forward(publication, remote, cause, terms);
+    placement.accepted |= !remote.empty();
+    placement.journaled |= publication.properties().persistent();
+  }
 
   const uint64_t backlog_limit = context.settings.backlog_limit;
   for (const Slot& destination : destinations) {
@@ -173,6 +186,17 @@ Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, 
                 {&queue.index(Part::parked), storage::never,
                  queue.lane_for_cause(group.empty() ? why : group)},
                 cause);
+}
+
+Placement park_arrival(Context& context, Queue& queue, const Message& message, Bytes why,
+                       Event&& cause) {
+  TableWriter annotations(message.annotations, {annotation::filter_keys});
+  annotations.text(annotation::cause, why)
+      .integer(annotation::since, context.clock.now().time_since_epoch().count());
+  Message parked = message;
+  parked.annotations = annotations.view();
+  return put_in(context, queue, Publication(parked), Part::parked,
+                {&queue.index(Part::parked), storage::never, queue.lane_for_cause(why)}, cause);
 }
 
 Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause) {

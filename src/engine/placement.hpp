@@ -11,6 +11,7 @@ struct Placement {
   bool accepted = false;  // by some queue
   bool refused = false;   // by some queue that is full
   bool journaled = false;
+  Homes homes = 0;  // that it is on its way to
   Queue* lagging = nullptr;  // one that is past the backlog limit although it has consumers
 };
 
@@ -53,6 +54,9 @@ Placement put_off(Context& context, Queue& queue, const Message& message, Time d
 // It is counted under `group`, or else under `why`.
 Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, Event&& cause,
                Bytes group = {});
+// For one that another engine has sent, and whose sender cannot be told that the queue is full.
+Placement park_arrival(Context& context, Queue& queue, const Message& message, Bytes why,
+                       Event&& cause);
 Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause);
 
 }  // namespace waybill::engine

@@ -1,6 +1,7 @@
 // A queue's definition and its consumers. queue_flow.cpp moves its messages.
 #include "engine/queue.hpp"
 
+#include "engine/documents.hpp"
 #include "engine/equivalence.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
@@ -8,8 +9,8 @@
 namespace waybill::engine {
 
 Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclaration& declaration,
-             Client* owner)
-    : Destination(Kind::queue, host, declaration.name, declaration.durable && owner == nullptr),
+             const Belonging& belonging)
+    : Destination(Kind::queue, host, declaration.name, declaration.durable && belonging.owner == 0),
       context_(context),
       index_(context.store.open_index(storage::IndexId{id * part_count}, is_stored(), *this)),
       wake_timer_(context.clock, [this] { activate(); }),
@@ -18,13 +19,16 @@ Queue::Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclar
                      // Parked messages wait for an operator, however long that takes.
                      count(Part::parked) > 0 ? renew_lease() : this->host().remove(*this, {});
                    }),
-      owner_(owner),
+      belonging_(belonging),
       arguments_(declaration.arguments.bytes()),
       traced_{id, host.name(), name(), is_stored()},
       durable_(declaration.durable),
       auto_delete_(declaration.auto_delete) {
   if (declaration.arguments.find(bus_mark)) {
     service_ = std::make_unique<Service>(Turns(*index_), ParkedVersions(context.ledger, id));
+  }
+  if (context.settings.membership) {
+    context.queues[id] = this;
   }
   apply_policies();
 }
@@ -57,6 +61,7 @@ void Queue::count_messages() {
 }
 
 Queue::~Queue() {
+  context_.queues.erase(id());
   for (const Departure& departure : departures_) {
     storage::QueueIndex& from = *context_.store.holds()[departure.hold].index;
     from.discard(from.take(departure.hold));
@@ -65,20 +70,28 @@ Queue::~Queue() {
 
 bool Queue::close(Bytes user) {
   closed_ = true;
+  context_.queues.erase(id());
+  report.reset();
   Link<Owned>::unlink();
   lease_timer_.stop();
   while (!consumers_.empty()) {
+    if (remote_) {
+      context_.cluster->cancel(consumers_.front());
+    }
     consumers_.front().session->queue_gone(consumers_.front());
   }
   for (Session& getter : getters_) {
     getter.client().resume();
   }
   empty_for_deletion(user);
+  if (is_stored() && !causes().empty()) {
+    context_.define(removal_of(causes_document(*this)));
+  }
   return !departures_.empty();
 }
 
 QueueDeclaration Queue::declaration() const {
-  return {name(), durable_, owner_ != nullptr, auto_delete_, Table(arguments_)};
+  return {name(), durable_, owner_key() != 0, auto_delete_, Table(arguments_)};
 }
 
 std::unexpected<Error> Queue::locked() const {
@@ -97,14 +110,15 @@ Result<> Queue::check_access(const Client* client) const {
     return fail(Errc::access_refused, "{} belongs to the bus, and only its own system reads it",
                 describe());
   }
-  return owner_ == nullptr || client == nullptr || owner_ == client ? Result<>() : locked();
+  const bool is_open = owner_key() == 0 || client == nullptr || owner_key() == client->key();
+  return is_open ? Result<>() : locked();
 }
 
 Result<> Queue::check_equivalent(const QueueDeclaration& other, const Client* client) const {
   if (service_) {  // clients declare what they read from, each with arguments of its own
     return check_access(client);
   }
-  if (owner_ != (other.exclusive ? client : nullptr)) {
+  if (owner_key() != (other.exclusive && client != nullptr ? client->key() : 0)) {
     return locked();
   }
   WAYBILL_TRY(check_same(*this, "durable", durable_, other.durable));
@@ -117,17 +131,22 @@ Result<> Queue::check_deletion(bool if_unused, bool if_empty) const {
     return fail(Errc::access_refused, "{} belongs to the bus, and goes with its system or route",
                 describe());
   }
-  if (if_empty && count_all() > index_->held()) {
+  if (if_empty && count_all() > count_unacknowledged()) {
     return fail(Errc::precondition_failed, "{} not empty", describe());
   }
-  if (if_unused && consumer_count_ > 0) {
+  if (if_unused && consumer_count() > 0) {
     return fail(Errc::precondition_failed, "{} in use", describe());
   }
   return {};
 }
 
+Result<Census> Queue::take_census(const Client& client) {
+  renew_lease();
+  return remote_ ? context_.cluster->census(client, *this) : Census{size(), consumer_count_};
+}
+
 void Queue::renew_lease() {
-  if (settings_.expires && consumer_count_ == 0) {
+  if (settings_.expires && consumer_count_ == 0 && !remote_) {
     lease_timer_.start(*settings_.expires);
   } else {
     lease_timer_.stop();
@@ -135,6 +154,13 @@ void Queue::renew_lease() {
 }
 
 Result<> Queue::subscribe(Consumer& consumer) {
+  if (remote_) {
+    WAYBILL_TRY(context_.cluster->consume(consumer, *this));
+    consumer.queue = this;
+    consumers_.push_back(consumer);
+    ++consumer_count_;
+    return {};
+  }
   const bool taken = sole_consumer_ != nullptr && sole_consumer_->exclusive;
   if (taken || (consumer.exclusive && (consumer_count_ > 0 || settings_.single_active_consumer))) {
     return fail(Errc::access_refused, "{} in exclusive use", describe());
@@ -153,6 +179,9 @@ void Queue::unsubscribe(Consumer& consumer) {
   consumer.Link<Subscribed>::unlink();
   consumer.Link<Waiting>::unlink();
   --consumer_count_;
+  if (remote_) {
+    return context_.cluster->cancel(consumer);
+  }
   if (sole_consumer_ == &consumer) {
     const auto next = std::ranges::max_element(consumers_, {}, &Consumer::priority);
     sole_consumer_ = next == consumers_.end() ? nullptr : &*next;

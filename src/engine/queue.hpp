@@ -27,6 +27,20 @@ struct QueueDeclaration {
   Table arguments;
 };
 
+// Whose a queue is.
+struct Belonging {
+  uint64_t owner = 0;  // the key of the client that has it for itself
+  Home home = Home::main;
+};
+
+// What its home last said of a remote queue.
+struct QueueReport {
+  std::array<uint64_t, 4> parts{};
+  uint64_t unacknowledged = 0;
+  uint64_t consumers = 0;
+  std::vector<std::pair<std::string, uint64_t>> parked;  // by cause
+};
+
 class Queue final : public Destination,
                     public storage::QueueIndex::Listener,
                     public Link<Active>,
@@ -62,7 +76,7 @@ class Queue final : public Destination,
   static constexpr uint64_t part_count = 4;
 
   Queue(Context& context, VirtualHost& host, uint64_t id, const QueueDeclaration& declaration,
-        Client* owner);
+        const Belonging& belonging);
   ~Queue() override;
 
   static Queue& of(const storage::QueueIndex& index) {
@@ -84,8 +98,12 @@ class Queue final : public Destination,
   std::vector<storage::Entry> entries_behind() const;
   // Takes one of those out, as an index does.
   std::optional<storage::Entry> extract_behind(MessageId id, const Message& message);
-  uint64_t count_ready() const { return size() + count_behind(); }
-  uint64_t count_unacknowledged() const { return index_->held() - count_behind(); }
+  uint64_t count_ready() const { return count(Part::waiting) + count_behind(); }
+  uint64_t count_unacknowledged() const {
+    return report ? report->unacknowledged : index_->held() - count_behind();
+  }
+  // For a client that declares it, and so puts off its `x-expires`.
+  Result<Census> take_census(const Client& client);
   Duration consumer_timeout() const { return consumer_timeout_; }
 
   // The causes that messages are parked for, each with a lane of that part's index.
@@ -109,7 +127,12 @@ class Queue final : public Destination,
 
   // "classic" or "quorum", as it was declared. Both are the same queue.
   Bytes type() const;
-  const Client* owner() const { return owner_; }
+  // Null unless it is exclusive to a client of this engine.
+  const Client* owner() const { return find_in(context_.clients, belonging_.owner); }
+  uint64_t owner_key() const { return belonging_.owner; }
+  Home home() const { return belonging_.home; }
+  // Its messages are another engine's, and so are all but this engine's own consumers.
+  bool is_remote() const { return remote_; }
   // It is a session's: see keeper.hpp.
   bool is_kept() const { return kept_; }
   // It is a system's, or a route's. Only the bus writes to it, and only that system reads it.
@@ -147,7 +170,7 @@ class Queue final : public Destination,
   // Brings the meter's lengths up to date.
   void count_messages();
   void apply_policies();
-  size_t consumer_count() const { return consumer_count_; }
+  size_t consumer_count() const { return report ? report->consumers : consumer_count_; }
 
   Result<> check_equivalent(const QueueDeclaration& other, const Client* client) const;
   // An exclusive queue is its owner's alone, a kept one no client's, and the bus's its system's.
@@ -217,6 +240,7 @@ class Queue final : public Destination,
 
   // Of those that wait or are delayed.
   uint64_t purge(Bytes user);
+  Result<uint64_t> purge_for(const Client& client);
   // For a queue that is deleted: its consumers are told, and its messages go. Returns whether it
   // must live on to send dead letters, and then it tells its host when it is done.
   bool close(Bytes user);
@@ -227,6 +251,8 @@ class Queue final : public Destination,
     }
   }
   void run();
+
+  std::unique_ptr<QueueReport> report;  // its counts come from this, if it has one
 
  private:
   // The most messages that one call moves, before other queues and the network get their turn.
@@ -320,11 +346,12 @@ class Queue final : public Destination,
   Duration consumer_timeout_{};
   Timer wake_timer_;
   Timer lease_timer_;
-  Client* const owner_;
+  const Belonging belonging_;
   const std::string arguments_;
   const TracedQueue traced_;
   const bool durable_;
   const bool auto_delete_;
+  const bool remote_ = belonging_.home != context_.home();
   const bool kept_ = is_kept_queue(name());
   bool closed_ = false;
   bool emptied_ = false;

@@ -160,7 +160,7 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
     }
   }
   if (has_filtered_) {
-    allow_resend(context_.duplicates, message, entry.id);
+    allow_resend(context_, message, entry.id);
   }
   Event event = event_of(EventKind::discarded, entry);
   event.reason = departure.reason;

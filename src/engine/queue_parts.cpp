@@ -1,6 +1,7 @@
 // What a queue keeps beside its line (delayed, parked and original messages), and emptying them.
 #include <set>
 
+#include "engine/client.hpp"
 #include "engine/documents.hpp"
 #include "engine/remains.hpp"
 
@@ -38,6 +39,9 @@ storage::QueueIndex& Queue::index(Part part) {
 }
 
 uint64_t Queue::count(Part part) const {
+  if (report) {
+    return report->parts.at(std::to_underlying(part));
+  }
   const storage::QueueIndex* index = find_index(part);
   if (index == nullptr) {
     return 0;
@@ -46,7 +50,7 @@ uint64_t Queue::count(Part part) const {
 }
 
 uint64_t Queue::count_all() const {
-  return size() + index_->held() + count(Part::delayed) + count(Part::parked) +
+  return count_ready() + count_unacknowledged() + count(Part::delayed) + count(Part::parked) +
          count(Part::original);
 }
 
@@ -83,7 +87,7 @@ uint8_t Queue::lane_for_cause(Bytes cause) {
     causes.resize(std::max(causes.size(), place + 1));
     causes[place] = cause;
     if (is_stored() && !closed_) {
-      context_.define(document_of(*this));
+      context_.define(causes_document(*this));
     }
   }
   return lane_at(place);
@@ -91,6 +95,11 @@ uint8_t Queue::lane_for_cause(Bytes cause) {
 
 std::vector<Queue::Group> Queue::parked_groups() const {
   std::vector<Group> groups;
+  if (report) {
+    for (const auto& [cause, count] : report->parked) {
+      groups.push_back({cause, count});
+    }
+  }
   const storage::QueueIndex* parked = find_index(Part::parked);
   for (size_t place = 0; parked != nullptr && place <= causes().size(); ++place) {
     const bool is_named = place < causes().size();
@@ -128,6 +137,10 @@ uint64_t Queue::purge(Bytes user) {
   }
   activate();
   return count;
+}
+
+Result<uint64_t> Queue::purge_for(const Client& client) {
+  return remote_ ? context_.cluster->purge(client, *this) : purge(client.user_name());
 }
 
 std::vector<storage::Entry> Queue::in_flight() const {

@@ -55,7 +55,7 @@ void Remains::sweep() {
                               .user = user_,
                               .message = &message});
       if (has_filtered_) {
-        allow_resend(context_.duplicates, message, entry.id);
+        allow_resend(context_, message, entry.id);
       }
     }
     index_->discard(entry);

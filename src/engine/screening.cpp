@@ -1,5 +1,7 @@
 #include "engine/screening.hpp"
 
+#include "engine/context.hpp"
+
 #include <xxhash.h>
 
 #include "base/text.hpp"
@@ -154,9 +156,27 @@ void Screening::remember(MessageId origin, bool lasting) const {
   }
 }
 
-void allow_resend(DuplicateFilter& filter, const Message& message, MessageId id) {
-  for (ByteReader keys(message.annotations.text(annotation::filter_keys)); !keys.at_end();) {
-    filter.withdraw(keys.read<Key>(), origin_of(message, id));
+std::string keys_with_origin(Bytes keys, MessageId origin) {
+  std::string whole(keys);
+  if (keys.size() % sizeof(Key) == 0) {
+    whole.resize(keys.size() + sizeof origin);
+    put(&whole[keys.size()], origin);
+  }
+  return whole;
+}
+
+void allow_resend(Context& context, const Message& message, MessageId id) {
+  const Bytes given = message.annotations.text(annotation::filter_keys);
+  if (given.empty()) {
+    return;
+  }
+  const std::string whole = keys_with_origin(given, origin_of(message, id));
+  if (context.is_follower()) {
+    return context.cluster->allow_resend(whole);
+  }
+  const auto origin = load<MessageId>(&whole[whole.size() - sizeof id]);
+  for (ByteReader keys(whole); keys.rest().size() >= sizeof(Key);) {
+    context.duplicates.withdraw(keys.read<Key>(), origin);
   }
 }
 

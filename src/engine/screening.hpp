@@ -8,6 +8,8 @@
 
 namespace waybill::engine {
 
+struct Context;
+
 class Screening {
  public:
   struct Sender {
@@ -63,6 +65,11 @@ class Screening {
 };
 
 // The message has failed for good, so the filter lets it be sent again.
-void allow_resend(DuplicateFilter& filter, const Message& message, MessageId id);
+void allow_resend(Context& context, const Message& message, MessageId id);
+
+// In a cluster the filter is the main engine's. A message that goes to another has its id there
+// behind its keys, and that engine has this note in its ledger.
+std::string keys_with_origin(Bytes keys, MessageId origin);
+inline constexpr Bytes filtered_note = "cluster filtered";
 
 }  // namespace waybill::engine

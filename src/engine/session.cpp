@@ -17,6 +17,7 @@ Session::Session(Client& client, Outlet& outlet)
 }
 
 Session::~Session() {
+  attachment.reset();  // the homes of its remote queues do all of this for themselves
   transaction_.reset();
   requeue_all();
   for (const auto& [tag, consumer] : consumers_) {
@@ -68,14 +69,47 @@ void Session::queue_gone(Consumer& consumer) {
 
 void Session::cancel_forbidden_consumers() {
   for (const std::string& tag : keys_of(consumers_)) {
-    const Consumer& consumer = *consumers_.at(tag);
+    Consumer& consumer = *consumers_.at(tag);
     const std::string& queue = consumer.queue->name();
     const bool needs_rights =
         !queue.starts_with(reply_queue) && !consumer.queue->is_kept() && !client_.user().is_bus;
     if (needs_rights && !client_.host().queue_to_read(queue, client_)) {
-      outlet_.cancelled(consumer);
-      cancel(tag);
+      lose(consumer);
     }
+  }
+}
+
+void Session::lose(Consumer& consumer) {
+  outlet_.cancelled(consumer);
+  cancel(std::string(consumer.tag));
+}
+
+void Session::recall(Bytes consumer_tag, uint64_t last_seen) {
+  const Consumer* consumer = find_consumer(consumer_tag);
+  for (Deliveries::Delivery& delivery :
+       deliveries_.between(last_seen, last_tag_) | std::views::reverse) {
+    if (consumer != nullptr && delivery.consumer == consumer) {
+      decide(delivery, Outcome::release);
+    }
+  }
+  deliveries_.tidy();
+}
+
+void Session::pass_on(Consumer* consumer, Delivery delivery, std::optional<storage::HoldId> slot,
+                      uint64_t remaining) {
+  delivery.tag = ++last_tag_;
+  if (consumer != nullptr) {
+    outlet_.deliver(*consumer, delivery);
+    meter.add(slot ? Count::deliver : Count::deliver_no_ack);
+  } else {
+    outlet_.deliver_got(delivery, remaining);
+    meter.add(slot ? Count::get : Count::get_no_ack);
+  }
+  if (slot) {
+    deliveries_.add({delivery.tag, consumer, Duration::max(), *slot, false, State::open, true});
+  }
+  if (slot && consumer != nullptr) {
+    ++consumer->unacknowledged;
   }
 }
 
@@ -125,6 +159,10 @@ Result<Session::Got> Session::get(Queue& queue, bool acknowledges) {
   if (acknowledges && deliveries_.size() >= max_unacknowledged) {
     return fail(Errc::precondition_failed, "{} deliveries on this channel are unacknowledged",
                 max_unacknowledged);
+  }
+  if (queue.is_remote()) {
+    const auto got = context_.cluster->get(*this, queue, acknowledges);
+    return !got && got.error().code == Errc::pending ? Got::not_yet : got;
   }
   if (queue.is_pipelined()) {
     return fail(Errc::resource_locked, "the adapter of {} is connected, and takes its messages",
@@ -215,6 +253,9 @@ void Session::offer_consumers() {
 
 void Session::set_window(uint32_t count) {
   prefetch_ = count;
+  if (attachment) [[unlikely]] {
+    context_.cluster->note_window(*this);
+  }
   offer_consumers();
 }
 
@@ -279,6 +320,10 @@ void Session::requeue_all() {
 }
 
 bool Session::is_retried(const Deliveries::Delivery& delivery) const {
+  if (delivery.is_remote) {
+    return delivery.state == State::open && delivery.consumer != nullptr &&
+           delivery.consumer->queue->settings().retry_policy;
+  }
   const storage::QueueIndex* index =
       delivery.state == State::open ? context_.store.holds()[delivery.hold].index : nullptr;
   return index != nullptr && Queue::of(*index).settings().retry_policy;
@@ -289,7 +334,7 @@ void Session::time_out() {
   std::optional<Duration> limit;
   next_deadline_ = Duration::max();
   for (Deliveries::Delivery& delivery : deliveries_.all()) {
-    if (delivery.state == State::settled) {
+    if (delivery.state == State::settled || delivery.is_remote) {
       continue;
     }
     const storage::QueueIndex* index = context_.store.holds()[delivery.hold].index;
@@ -334,6 +379,16 @@ void Session::decide(Deliveries::Delivery& delivery, Outcome outcome) {
 bool Session::finish(Deliveries::Delivery& delivery, Outcome outcome,
                      std::shared_ptr<const Failure> failure) {
   deliveries_.mark_settled(delivery);
+  if (delivery.is_remote) [[unlikely]] {
+    if (delivery.consumer != nullptr) {
+      --delivery.consumer->unacknowledged;
+    }
+    if (outcome == Outcome::acknowledge) {
+      meter.add(Count::ack);
+    }
+    context_.cluster->settle(*this, delivery.hold, outcome);
+    return true;
+  }
   prefetched_ -= delivery.prefetched ? 1 : 0;
   if (Consumer* consumer = delivery.consumer) {
     --consumer->unacknowledged;

@@ -54,15 +54,7 @@ class Session : public Link<Session>, public Link<Getting> {
     virtual Details details() const { return {}; }
   };
 
-  struct Published {
-    bool routed = false;
-    bool refused = false;    // by a full queue
-    bool journaled = false;  // so it is safe only after a sync
-    // Nothing has happened yet: publish it again when the client is resumed.
-    bool waits = false;
-    bool duplicate = false;
-    MessageId id{};  // unless it is a duplicate
-  };
+  using Published = engine::Published;
 
   struct Subscription {
     Bytes tag;
@@ -76,7 +68,7 @@ class Session : public Link<Session>, public Link<Getting> {
   // By tag. Most sessions have one, for which a hash table would take a kilobyte.
   using Consumers = std::map<std::string, std::unique_ptr<Consumer>, std::less<>>;
 
-  enum class Got : uint8_t { message, nothing, not_yet };
+  using Got = engine::Got;
 
   Session(Client& client, Outlet& outlet);
   // Requeues what is unacknowledged.
@@ -116,7 +108,9 @@ class Session : public Link<Session>, public Link<Getting> {
   void set_window(uint32_t count);
 
   bool is_transactional() const { return transaction_ != nullptr; }
-  void start_transactions();
+  // With `is_whole`, an engine that commits for this one does nothing unless all has room.
+  void start_transactions(bool is_whole = false);
+  bool commits_whole() const { return commits_whole_; }
   // What a commit would add. If that is anything, the client must be admitted for it first.
   size_t uncommitted_bytes() const { return transaction_ ? transaction_->bytes : 0; }
   // False if a queue's length limit would refuse one of them.
@@ -136,7 +130,17 @@ class Session : public Link<Session>, public Link<Getting> {
   void queue_gone(Consumer& consumer);
   void cancel_forbidden_consumers();
 
+  // For the cluster. A message from a remote queue has no `slot` if it is settled already.
+  uint32_t window() const { return prefetch_; }
+  void pass_on(Consumer* consumer, Delivery delivery, std::optional<storage::HoldId> slot,
+               uint64_t remaining = 0);
+  // The consumer has ended at its queue's home.
+  void lose(Consumer& consumer);
+  // Its deliveries with later tags never reached the client.
+  void recall(Bytes consumer_tag, uint64_t last_seen);
+
   Meter meter;
+  std::unique_ptr<Attachment> attachment;
   // The bus takes messages as they are stored, and has timeouts of its own.
   bool is_the_bus = false;
 
@@ -156,6 +160,10 @@ class Session : public Link<Session>, public Link<Getting> {
   void count(Count what, Meter* also);
   Result<> route(Publication& publication);
   Result<> route_on_bus(Exchange& exchange, Publication& publication);
+  Result<std::optional<Published>> publish_elsewhere(Publication& publication, bool mandatory);
+  Home engine_to_decide(const Publication& publication) const;
+  Result<bool> commit_elsewhere(std::vector<Published>* each);
+  bool settle_committed(const Transaction& committed);
   void count_publish(bool mandatory);
   Result<Published> publish_with_care(Publication& publication, bool mandatory);
   Result<Published> admit(Publication& publication, Targets targets, bool mandatory,
@@ -184,6 +192,7 @@ class Session : public Link<Session>, public Link<Getting> {
   uint32_t prefetch_ = UINT32_MAX;
   uint32_t prefetched_ = 0;
   bool settled_durably_ = false;
+  bool commits_whole_ = false;
   std::unique_ptr<Transaction> transaction_;
   std::unique_ptr<Screening> screening_;  // the last, so that its lookups are kept for a repeat
   Duration next_deadline_ = Duration::max();

@@ -74,6 +74,9 @@ Result<> Session::route_on_bus(Exchange& exchange, Publication& publication) {
   route_.number = 0;
   route_.through = &exchange;
   route_.targets.clear();
+  if (context_.is_follower()) {
+    return {};
+  }
   const auto system = context_.bus->take_in(client_.user(), publication, route_.targets);
   WAYBILL_TRY(system);
   route_.system = *system;
@@ -95,11 +98,20 @@ Result<Session::Published> Session::publish(Publication& publication, bool manda
     }
     return std::unexpected(std::move(error));
   };
-  if (auto routed = route(publication); !routed) [[unlikely]] {
+  // What another engine has done with it already stands, however it would be routed by now.
+  const bool is_repeat = client_.attachment && context_.cluster->publishing_via(client_) != Home::none;
+  if (auto routed = is_repeat ? Result<>() : route(publication); !routed) [[unlikely]] {
     return with_code(std::move(routed.error()));
   }
-  if (publication.properties().has(Property::user_id)) [[unlikely]] {
+  if (publication.properties().has(Property::user_id) && !is_repeat) [[unlikely]] {
     WAYBILL_TRY(client_.user().check_claimed_name(publication.properties()));
+  }
+  if (context_.cluster != nullptr) [[unlikely]] {
+    auto published = publish_elsewhere(publication, mandatory);
+    WAYBILL_TRY(published);
+    if (*published) {
+      return **published;
+    }
   }
   if (publication.has_instructions() || route_.deduplicate != Deduplicate::no || transaction_)
       [[unlikely]] {
@@ -109,8 +121,10 @@ Result<Session::Published> Session::publish(Publication& publication, bool manda
   count_publish(mandatory);
   const Placement placement = place_routed(publication, route_.targets, mandatory,
                                            {.route = route_.number}, route_.system.address);
-  return Published{
-      !route_.targets.empty(), placement.refused, placement.journaled, false, false, placement.id};
+  return Published{.routed = !route_.targets.empty(),
+                   .refused = placement.refused,
+                   .journaled = placement.journaled || placement.homes != 0,
+                   .id = placement.id};
 }
 
 void Session::count_publish(bool mandatory) {
@@ -209,7 +223,7 @@ Result<Session::Published> Session::admit(Publication& publication, Targets targ
   }
   published.id = placement.id;
   published.refused = placement.refused;
-  published.journaled |= placement.journaled;
+  published.journaled |= placement.journaled || placement.homes != 0;
   return published;
 }
 
@@ -224,6 +238,9 @@ Placement Session::place_routed(const Publication& publication, const Targets& t
       [[unlikely]] {
     context_.bus->command_stored(client_.user_name(), publication);
   }
+  if (placement.homes != 0) [[unlikely]] {
+    context_.cluster->await_arrival(client_, placement.homes);
+  }
   if (mandatory && targets.empty()) [[unlikely]] {
     outlet_.return_unroutable(publication.message());
   }
@@ -233,7 +250,8 @@ Placement Session::place_routed(const Publication& publication, const Targets& t
   return placement;
 }
 
-void Session::start_transactions() {
+void Session::start_transactions(bool is_whole) {
+  commits_whole_ = is_whole;
   if (!transaction_) {
     transaction_ = std::make_unique<Transaction>();
   }
@@ -279,6 +297,9 @@ Result<bool> Session::commit(std::vector<Published>* each) {
   if (!transaction_) {
     return not_transactional();
   }
+  if (transaction_->via != Home::none) {
+    return commit_elsewhere(each);
+  }
   Screening::Earlier earlier;
   for (size_t number = 1; const Transaction::Publish& publish : transaction_->publishes) {
     auto rehearsed = publish.admission.screening.rehearse(earlier);
@@ -313,16 +334,25 @@ Result<bool> Session::commit(std::vector<Published>* each) {
         each->push_back(published);
       }
     }
-    for (const auto& [tag, outcome] : committed.settlements) {
-      journaled |= finish(*deliveries_.find(tag), outcome);
+    if (context_.cluster != nullptr && journaled) {
+      context_.cluster->hold_back();  // no acknowledgement may outlive the publishes
     }
+    journaled |= settle_committed(committed);
   }
-  deliveries_.tidy();
-  offer_consumers();
   context_.run_queues();  // so that the same sync covers the dead letters of its rejections
   if (refused) {
     return fail(Errc::precondition_failed, "partial tx completion");
   }
+  return journaled;
+}
+
+bool Session::settle_committed(const Transaction& committed) {
+  bool journaled = false;
+  for (const auto& [tag, outcome] : committed.settlements) {
+    journaled |= finish(*deliveries_.find(tag), outcome);
+  }
+  deliveries_.tidy();
+  offer_consumers();
   return journaled;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/consumer.hpp"
+#include "engine/home.hpp"
 #include "engine/screening.hpp"
 
 namespace waybill::engine {
@@ -33,6 +34,7 @@ struct Transaction {
   std::vector<Publish> publishes;
   std::vector<Settlement> settlements;
   size_t bytes = 0;
+  Home via = Home::none;  // a front has another engine commit its publishes
 };
 
 }  // namespace waybill::engine

@@ -29,6 +29,8 @@ std::string encode(const User& user) {
       .text("password_hash", user.password.text)
       .array("tags", tags.view())
       .array("grants", grants.view())
+      .text("system", user.system)
+      .flag("temporary", user.temporary)
       .bytes();
 }
 
@@ -108,9 +110,57 @@ void Users::save(const User& user) {
 
 void Users::store_edited() {
   for (const std::string& name : std::exchange(edited_, {})) {
-    if (const auto user = find(name); user && !user->temporary) {
-      context_.define({"user", name, encode(*user)});
+    if (const auto user = find(name)) {
+      define({"user", name, encode(*user)}, !user->temporary);
     }
+  }
+}
+
+void Users::define(storage::Catalog::Change document, bool is_stored) {
+  if (is_stored) {
+    context_.define(std::move(document));
+  } else if (context_.cluster != nullptr && !context_.is_follower()) {
+    context_.cluster->share(document);
+  }
+}
+
+void Users::set_system(User& user, Bytes address) {
+  if (user.system != address) {
+    user.system = address;
+    define({"user", user.name, encode(user)}, false);  // it follows from the bus's definitions
+    note_change();
+  }
+}
+
+void Users::list(std::vector<storage::Catalog::Change>& out) const {
+  for (const auto& [name, user] : users_) {
+    out.push_back({"user", name, encode(*user)});
+  }
+  for (const auto& [key, token] : tokens_) {
+    out.push_back({"token", key, encode(*token)});
+  }
+}
+
+void Users::apply(const storage::Catalog::Change& document) {
+  const Table body(document.body ? Bytes(*document.body) : Bytes());
+  const auto known = find(document.key);
+  if (document.kind == "token" && document.body) {
+    tokens_.emplace(document.key, std::make_shared<Token>(decode_token(body)));
+  } else if (document.kind == "token") {
+    const Token* revoked = find_in(tokens_, document.key);
+    revoke_tokens([&](const Token& token) { return &token == revoked; });
+  } else if (!document.body && known && !known->temporary) {
+    remove(document.key);
+  } else if (document.body && (!body.flag("temporary") || (known && known->temporary))) {
+    User& user = find_or_add(document.key);
+    if (user.password.text != body.text("password_hash") && !user.temporary) {
+      user.verified_digest.clear();
+    }
+    user.tags.clear();
+    user.grants.clear();
+    decode(body, user);
+    user.system = body.text("system");
+    note_change();
   }
 }
 
@@ -144,9 +194,7 @@ std::pair<std::string, const Token*> Users::issue_token(const User& user, Bytes 
     token->expires = now + *life;
   }
   tokens_[digest(secret)] = token;
-  if (!user.temporary) {
-    context_.define({"token", digest(secret), encode(*token)});
-  }
+  define({"token", digest(secret), encode(*token)}, !user.temporary);
   return {secret, token.get()};
 }
 

@@ -30,6 +30,13 @@ class Users {
   // Takes all grants in it away.
   void leave_host(const std::string& host);
 
+  // The bus has made it that system's, or with an empty address none's.
+  void set_system(User& user, Bytes address);
+
+  // For a cluster's copies of the users and tokens.
+  void list(std::vector<storage::Catalog::Change>& out) const;
+  void apply(const storage::Catalog::Change& document);
+
   const Tokens& tokens() const { return tokens_; }
   // Returns the secret, which is kept nowhere.
   std::pair<std::string, const Token*> issue_token(const User& user, Bytes name,
@@ -39,6 +46,8 @@ class Users {
 
  private:
   void note_change();
+  // A temporary user's documents are never stored, but the rest of a cluster must have them.
+  void define(storage::Catalog::Change document, bool is_stored);
 
   Context& context_;
   Map users_;

@@ -30,6 +30,17 @@ bool Binding::is_stored() const {
   return source.is_stored() && destination.is_stored();
 }
 
+bool Binding::is_durable() const {
+  return source.is_durable() && destination.is_durable();
+}
+
+Destination::Destination(Kind kind, VirtualHost& host, Bytes name, bool lasts)
+    : host_(host),
+      name_(name),
+      kind_(kind),
+      lasts_(lasts),
+      stored_(lasts || host.context().settings.membership) {}
+
 std::string Destination::describe() const {
   return host_.describe(kind_, name_);
 }
@@ -127,10 +138,15 @@ Result<Exchange*> VirtualHost::declare_exchange(const ExchangeDeclaration& decla
     WAYBILL_TRY(check_argument_rights(client->user(), Kind::exchange, declaration.name,
                                       declaration.arguments));
   }
+  if (delegates(client)) {
+    WAYBILL_TRY(context_.cluster->declare(*client, declaration));
+    return exchange(declaration.name);
+  }
   Exchange& exchange = add_exchange(declaration);
   if (exchange.is_stored()) {
     context_.define(document_of(exchange));
   }
+  await_definitions(client);
   return &exchange;
 }
 
@@ -155,8 +171,21 @@ Result<> VirtualHost::check_exchange_deletion(Bytes name, bool if_unused) const 
 Result<> VirtualHost::delete_exchange(Bytes name, const Client* client, bool if_unused) {
   WAYBILL_TRY(check(client, Right::configure, Kind::exchange, name));
   WAYBILL_TRY(check_exchange_deletion(name, if_unused));
+  if (find_exchange(name) == nullptr) {
+    return {};
+  }
+  if (delegates(client)) {
+    return context_.cluster->delete_exchange(*client, name, if_unused);
+  }
   remove_exchanges({std::string(name)});
+  await_definitions(client);
   return {};
+}
+
+void VirtualHost::await_definitions(const Client* client) const {
+  if (client != nullptr && context_.cluster != nullptr) {
+    context_.clients.at(client->id())->await_definitions();
+  }
 }
 
 // Each removal may empty further auto-delete exchanges, in a chain or a cycle.
@@ -180,11 +209,12 @@ void VirtualHost::remove_exchanges(std::vector<std::string> names) {
   }
 }
 
-Queue& VirtualHost::add_queue(uint64_t id, const QueueDeclaration& declaration, Client* owner) {
+Queue& VirtualHost::add_queue(uint64_t id, const QueueDeclaration& declaration,
+                              const Belonging& belonging) {
   ++context_.topology_version;
   auto& queue = queues_[std::string(declaration.name)];
-  queue = std::make_unique<Queue>(context_, *this, id, declaration, owner);
-  if (owner != nullptr) {
+  queue = std::make_unique<Queue>(context_, *this, id, declaration, belonging);
+  if (Client* owner = find_in(context_.clients, belonging.owner)) {
     owner->own(*queue);
   }
   if (queue->serves_bus() && bus_queue_count_++ == 0) {
@@ -197,7 +227,7 @@ void VirtualHost::open_bus_queue(Bytes name) {
   if (find_queue(name) == nullptr) {
     const TableWriter arguments = TableWriter().flag(bus_mark, true);
     store_new(add_queue(context_.next_queue_id++,
-                        {.name = name, .durable = true, .arguments = arguments.view()}, nullptr));
+                        {.name = name, .durable = true, .arguments = arguments.view()}, {}));
   }
 }
 
@@ -246,11 +276,18 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
   if (!context_.editing && !declaration.name.starts_with(reply_queue)) {
     WAYBILL_TRY(check_queue_limit(declaration.name, 1));
   }
-  Queue& queue =
-      add_queue(context_.next_queue_id++, declaration, declaration.exclusive ? client : nullptr);
+  if (delegates(client)) {
+    WAYBILL_TRY(context_.cluster->declare(*client, declaration, reserved));
+    return queue(declaration.name, client);
+  }
+  const Belonging belonging{
+      declaration.exclusive && client != nullptr ? client->key() : 0,
+      context_.cluster != nullptr ? context_.cluster->choose_home(declaration, client) : Home::main};
+  Queue& queue = add_queue(context_.next_queue_id++, declaration, belonging);
   if (queue.is_stored()) {
     store_new(queue);
   }
+  await_definitions(client);
   return &queue;
 }
 
@@ -258,19 +295,27 @@ Result<uint64_t> VirtualHost::delete_queue(Bytes name, const Client* client, boo
                                            bool if_empty) {
   WAYBILL_TRY(check(client, Right::configure, Kind::queue, name));
   Queue* queue = find_queue(name);
+  const bool may_ask = client != nullptr && context_.cluster != nullptr;
   if (queue == nullptr) {
-    return 0;
+    return may_ask ? context_.cluster->delete_queue(*client, nullptr, if_unused, if_empty) : 0;
   }
   WAYBILL_TRY(queue->check_access(client));
+  if (may_ask && queue->is_remote()) {
+    return context_.cluster->delete_queue(*client, queue, if_unused, if_empty);
+  }
   const uint64_t size = queue->size();
   WAYBILL_TRY(queue->check_deletion(if_unused, if_empty));
   remove(*queue, client != nullptr ? client->user_name() : Bytes());
+  await_definitions(client);
   return size;
 }
 
 void VirtualHost::remove(Queue& queue, Bytes user) {
   if (queue.is_kept() && context_.keeper != nullptr) {
     context_.keeper->queue_removed(queue);
+  }
+  if (context_.is_follower() && !context_.editing && context_.cluster != nullptr) {
+    context_.cluster->queue_ended(queue, user);
   }
   std::vector<std::string> emptied;
   remove_bindings_to(queue, emptied);
@@ -341,12 +386,17 @@ Result<bool> VirtualHost::bind(const BindingDeclaration& declaration, const Clie
           (*source)->find_binding(*destination, declaration.key, declaration.arguments)) {
     return existing->is_stored();
   }
+  if (delegates(client)) {
+    WAYBILL_TRY(context_.cluster->change_binding(*client, declaration, true));
+    return true;
+  }
   const Binding& binding =
       (*source)->add_binding(*destination, declaration.key, declaration.arguments);
   ++context_.topology_version;
   if (binding.is_stored()) {
     context_.define(document_of(binding));
   }
+  await_definitions(client);
   return binding.is_stored();
 }
 
@@ -360,11 +410,20 @@ Result<bool> VirtualHost::unbind(const BindingDeclaration& declaration, const Cl
   const bool stored = source->is_stored();
   if (Binding* binding =
           source->find_binding(*destination, declaration.key, declaration.arguments)) {
-    std::vector<std::string> emptied;
-    remove_binding(*binding, emptied);
-    remove_exchanges(std::move(emptied));
+    if (delegates(client)) {
+      WAYBILL_TRY(context_.cluster->change_binding(*client, declaration, false));
+    } else {
+      remove_binding(*binding);
+      await_definitions(client);
+    }
   }
   return stored;
+}
+
+void VirtualHost::remove_binding(Binding& binding) {
+  std::vector<std::string> emptied;
+  remove_binding(binding, emptied);
+  remove_exchanges(std::move(emptied));
 }
 
 void VirtualHost::remove_bindings_to(Destination& destination, std::vector<std::string>& emptied) {
@@ -381,7 +440,7 @@ void VirtualHost::remove_binding(Binding& binding, std::vector<std::string>& emp
   ++context_.topology_version;
   source.remove_binding(binding);
   if (source.bindings().empty() && source.declaration().auto_delete && !context_.stopping &&
-      !context_.editing) {
+      !context_.editing && !context_.is_follower()) {
     emptied.push_back(source.name());
   }
 }

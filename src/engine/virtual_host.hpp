@@ -36,6 +36,7 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   VirtualHost(Context& context, Bytes name, HostSettings settings);
   ~VirtualHost();
 
+  Context& context() const { return context_; }
   const std::string& name() const { return name_; }
   std::string describe(Destination::Kind kind, Bytes name) const;
 
@@ -98,8 +99,12 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   void close_bus_queue(Bytes name, Bytes user);
 
   // For definitions that the catalog has already.
+  void adopt_policy(const PolicyRef& policy);
   Exchange& add_exchange(const ExchangeDeclaration& declaration);
-  Queue& add_queue(uint64_t id, const QueueDeclaration& declaration, Client* owner);
+  Queue& add_queue(uint64_t id, const QueueDeclaration& declaration, const Belonging& belonging);
+  // Whatever their names and their use.
+  void remove_exchanges(std::vector<std::string> names);
+  void remove_binding(Binding& binding);
   Destination* find(Destination::Kind kind, Bytes name) const;
 
   Meter meter;
@@ -109,7 +114,9 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   void reapply_policies(const Policy& changed);
   void remove_bindings_to(Destination& destination, std::vector<std::string>& emptied);
   void remove_binding(Binding& binding, std::vector<std::string>& emptied);
-  void remove_exchanges(std::vector<std::string> names);
+  // Whether the main engine must be asked to do what this client wants.
+  bool delegates(const Client* client) const { return client != nullptr && context_.is_follower(); }
+  void await_definitions(const Client* client) const;
 
   Context& context_;
   const std::string name_;

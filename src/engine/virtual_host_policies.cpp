@@ -9,8 +9,12 @@ void VirtualHost::configure(HostSettings settings) {
 }
 
 void VirtualHost::put_policy(const PolicyRef& policy) {
-  const PolicyRef replaced = std::exchange(policies_.of(policy->by_operator)[policy->name], policy);
   context_.define(document_of(*this, *policy));
+  adopt_policy(policy);
+}
+
+void VirtualHost::adopt_policy(const PolicyRef& policy) {
+  const PolicyRef replaced = std::exchange(policies_.of(policy->by_operator)[policy->name], policy);
   reapply_policies(*policy);
   if (replaced && replaced->pattern.text() != policy->pattern.text()) {
     reapply_policies(*replaced);

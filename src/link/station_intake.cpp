@@ -42,7 +42,7 @@ Result<Side::Taken> Station::take(Link& link, const Parcel& parcel) {
                      bus_.judge(failure_in(docket), true), true);
   } else if (message.exchange == kind::result) {
     const Table docket = message.annotations[docket_annotation].table();
-    engine::allow_resend(bus_.engine().context().duplicates, {.annotations = docket},
+    engine::allow_resend(bus_.engine().context(), {.annotations = docket},
                          static_cast<MessageId>(docket.integer(docket::id)));
     bus::take_result(bus_, link.client().user_name(), address_, publication.properties(),
                      message.body);

@@ -46,21 +46,28 @@ void Loop::stop() {
   reactor_->io.stop();
 }
 
-void Loop::stop_connections() {
+void Loop::stop_connections(Which which) {
+  reactor_->is_stopping |= which == Which::all;
   reactor_->close_listeners();
   for (Socket& socket : reactor_->sockets) {
-    socket.stop();
+    if (socket.is_among(which)) {
+      socket.stop();
+    }
   }
 }
 
-void Loop::abort_connections() {
+void Loop::abort_connections(Which which) {
   for (Socket& socket : reactor_->sockets) {
-    socket.abort();
+    if (socket.is_among(which)) {
+      socket.abort();
+    }
   }
 }
 
-size_t Loop::connection_count() const {
-  return reactor_->socket_count;
+size_t Loop::connection_count(Which which) const {
+  const auto counts = [&](const Socket& socket) { return socket.is_among(which); };
+  return which == Which::all ? reactor_->socket_count
+                             : std::ranges::count_if(reactor_->sockets, counts);
 }
 
 void Loop::shut_down() {

@@ -74,10 +74,12 @@ class Loop {
   void run();
   void stop();
 
-  // Closes the listeners, and has every protocol say goodbye.
-  void stop_connections();
-  void abort_connections();
-  size_t connection_count() const;
+  enum class Which : uint8_t { all, accepted };
+
+  // Closes the listeners, and has the protocols say goodbye.
+  void stop_connections(Which which = Which::all);
+  void abort_connections(Which which = Which::all);
+  size_t connection_count(Which which = Which::all) const;
 
   // Ends the connections, and waits for the jobs that workers have begun. No other job is run.
   void shut_down();

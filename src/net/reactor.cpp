@@ -44,7 +44,7 @@ void Reactor::run() {
 }
 
 void Reactor::shut_down() {
-  shut_down_ = true;
+  shut_down_ = is_stopping = true;
   close_listeners();
   while (!sockets.empty()) {
     sockets.front().finish();
@@ -176,7 +176,6 @@ void Reactor::accept(Listener& listener) {
 }
 
 void Reactor::close_listeners() {
-  is_stopping = true;
   for (Listener& listener : listeners_) {
     error_code ignored;
     std::ignore = listener.acceptor.close(ignored);

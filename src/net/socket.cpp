@@ -45,7 +45,14 @@ std::shared_ptr<Socket> Socket::make(Reactor& reactor, TcpSocket socket) {
 
 Address Socket::local() const {
   error_code gone;
-  return address_of(socket_.local_endpoint(gone));
+  return origin_ ? origin_->local : address_of(socket_.local_endpoint(gone));
+}
+
+const TlsSession* Socket::tls() const {
+  if (origin_) {
+    return origin_->tls ? &*origin_->tls : nullptr;
+  }
+  return tls_ ? &tls_->session() : nullptr;
 }
 
 void Socket::later(void (Socket::*action)()) {
@@ -216,7 +223,7 @@ void Socket::flush() {
     await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
   } else if (output_.empty()) {
     reactor_.buffers.give_back(std::move(output_));
-    if (state_ == State::closing) {
+    if (state_ == State::closing || half_closed_) {
       end_output();
     }
   }

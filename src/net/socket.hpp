@@ -2,6 +2,7 @@
 // connection keeps only the tail of a frame that is not whole yet. For this folder only.
 #pragma once
 
+#include "net/passage.hpp"
 #include "net/reactor.hpp"
 #include "net/tls_connection.hpp"
 
@@ -36,6 +37,16 @@ class Socket final : public Stream,
     return std::move(socket_);
   }
   Reactor& reactor() const { return reactor_; }
+  bool is_among(Loop::Which which) const {
+    return which == Loop::Which::all || entrance_ != nullptr;
+  }
+
+  // These are described in passage.hpp.
+  std::shared_ptr<Parcel> pack(Bytes unused);
+  static void unpack(Reactor& reactor, Parcel& parcel, const ProtocolFactory& factory);
+  void speak_for(Origin origin);
+  void half_close();
+  void reset_at_the_end();
 
   void flush() override;
   void resume() override;
@@ -46,7 +57,7 @@ class Socket final : public Stream,
   void abort() override;
   Address local() const override;
   Address peer() const override { return peer_; }
-  const TlsSession* tls() const override { return tls_ ? &tls_->session() : nullptr; }
+  const TlsSession* tls() const override;
 
   void stop();
   // Destroys the protocol. Never from inside one of its calls.
@@ -87,6 +98,7 @@ class Socket final : public Stream,
   mutable TcpSocket socket_;            // Asio gives a descriptor only from one that is not const
   std::unique_ptr<TlsConnection> tls_;
   Address peer_;
+  std::unique_ptr<Origin> origin_;  // if it is relayed
   std::unique_ptr<Protocol> protocol_;
   std::shared_ptr<Socket> self_;  // until finish()
   Buffer kept_;                   // input that the protocol has not used
@@ -99,6 +111,7 @@ class Socket final : public Stream,
   bool awaiting_error_ = false;
   bool resuming_ = false;
   bool peer_closed_ = false;
+  bool half_closed_ = false;
   bool broken_ = false;  // nothing can be sent
 };
 

@@ -24,6 +24,8 @@ struct TlsSettings {
 class TlsContext {
  public:
   explicit TlsContext(TlsSettings settings) : settings_(std::move(settings)) {}
+  // One that has no files.
+  explicit TlsContext(std::shared_ptr<ssl_ctx_st> context) : context_(std::move(context)) {}
 
   // Reads the files. After a failure, what was in force stays so. Open connections keep theirs.
   Result<> load();

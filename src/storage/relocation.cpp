@@ -8,6 +8,8 @@ namespace {
 constexpr size_t max_victims = 64;
 constexpr size_t max_moves = 32768;  // bounds a round's memory
 constexpr uint32_t young_segments = 3;
+// A round may miss an entry by chance. A record that cannot be read is missed by all of them.
+constexpr int most_fruitless_rounds = 3;
 constexpr Duration first_patience = 1s;
 constexpr Duration most_patience = 10min;
 
@@ -37,7 +39,7 @@ uint64_t Relocation::choose(Log& log) {
 }
 
 void Relocation::consider(bool disk_is_low) {
-  if (!victims_.empty() || core_.journal.is_stalled()) {
+  if (!victims_.empty() || core_.journal.is_stalled() || empties_spill_) {
     return;
   }
   const uint64_t gain = choose(core_.logs.journal) + choose(core_.logs.spill);
@@ -55,6 +57,42 @@ void Relocation::consider(bool disk_is_low) {
     pages_.clear();
     return;
   }
+  start_round();
+}
+
+void Relocation::choose_from_spill() {
+  uint64_t to_copy = 0;
+  for (const auto& [id, segment] : core_.logs.spill.segments()) {
+    if (segment.live == 0 || to_copy >= core_.limits.segment_size / 2) {
+      continue;
+    }
+    auto& [live, fruitless_rounds] = progress_[id];
+    if (std::exchange(live, segment.live) != segment.live) {
+      fruitless_rounds = 0;
+    } else if (fruitless_rounds < most_fruitless_rounds) {
+      ++fruitless_rounds;
+    }
+    if (fruitless_rounds < most_fruitless_rounds) {
+      victims_.insert(id);
+      to_copy += segment.live;
+    }
+  }
+}
+
+bool Relocation::empty_spill() {
+  empties_spill_ = true;
+  while (victims_.empty() && core_.logs.journal.unwritten() <= core_.limits.most_unwritten()) {
+    choose_from_spill();
+    if (victims_.empty()) {
+      return true;
+    }
+    find_pages();
+    start_round();
+  }
+  return false;
+}
+
+void Relocation::start_round() {
   for_each_resident([&](const Entry& entry) { mark(entry); });
   mark_pages();
 }
@@ -89,7 +127,8 @@ void Relocation::mark(const Entry& entry) {
     return;
   }
   // What the spill has in memory is not on disk to be read, and may never need to be.
-  if (in_journal(entry.position) || core_.logs.spill.find(entry.position) == nullptr) {
+  if (empties_spill_ || in_journal(entry.position) ||
+      core_.logs.spill.find(entry.position) == nullptr) {
     Move& move = moves_[entry.position];
     move.size = entry.size;
     ++move.references;
@@ -122,7 +161,7 @@ void Relocation::spare_dense_victims() {
     uint64_t needed = 0;
     std::for_each(begin, end, [&](const auto& move) { needed += move.second.size; });
     const auto& segments = core_.logs.of(id).segments();
-    if (!segments.contains(id) || needed > segments.at(id).on_disk / 2) {
+    if (!segments.contains(id) || (!empties_spill_ && needed > segments.at(id).on_disk / 2)) {
       moves_.erase(begin, end);
     }
   }
@@ -131,12 +170,14 @@ void Relocation::spare_dense_victims() {
 void Relocation::copy(Position from) {
   std::vector<Extent> slice;
   size_t bytes = 0;
-  for (auto move = moves_.lower_bound(from); move != moves_.end(); ++move) {
-    if (bytes < core_.limits.block_size) {
-      slice.push_back({move->first, move->second.size});
-      bytes += move->second.size;
+  for (auto move = moves_.lower_bound(from);
+       move != moves_.end() && bytes < core_.limits.block_size; ++move) {
+    const Extent extent{move->first, move->second.size};
+    if (const char* record = core_.logs.spill.find(extent.position)) {
+      append_copy(extent, record);
     } else {
-      break;
+      slice.push_back(extent);
+      bytes += extent.size;
     }
   }
   if (slice.empty() || core_.journal.is_stalled()) {
@@ -151,13 +192,18 @@ void Relocation::copy(Position from) {
         for (const auto& [extent, record] :
              fetched ? fetched->items : std::vector<Fetched::Item>()) {
           if (record != nullptr) {
-            const Extent moved = core_.pager.append_retained(
-                in_journal(extent.position), RecordType::moved, payload_of(record, extent.size));
-            moves_.at(extent.position).to = moved.position;
+            append_copy(extent, record);
           }
         }
         copy(after);
       });
+}
+
+void Relocation::append_copy(Extent extent, const char* record) {
+  const Extent moved =
+      core_.pager.append_retained(empties_spill_ || in_journal(extent.position), RecordType::moved,
+                                  payload_of(record, extent.size));
+  moves_.at(extent.position).to = moved.position;
 }
 
 void Relocation::patch(Entry& entry) {
@@ -191,7 +237,7 @@ void Relocation::patch_pages() {
 void Relocation::finish() {
   for (const auto& [from, move] : moves_) {
     if (move.to) {
-      core_.logs.of(from).release(*move.to, move.size);
+      core_.logs.of(*move.to).release(*move.to, move.size);
     }
   }
   const bool was_cut_short = moves_.size() >= max_moves;

@@ -19,6 +19,9 @@ class Relocation {
 
   // Starts a round, if none is under way and one is worth its cost.
   void consider(bool disk_is_low);
+  // From now on, rounds copy all of the spill into the journal. Starts the next, and returns
+  // whether none is left to do.
+  bool empty_spill();
 
  private:
   struct Move {
@@ -27,7 +30,15 @@ class Relocation {
     std::optional<Position> to;
   };
 
+  // Of a spill segment that is being emptied.
+  struct Progress {
+    int64_t live = 0;
+    int fruitless_rounds = 0;
+  };
+
   uint64_t choose(Log& log);
+  void choose_from_spill();
+  void start_round();
   bool is_victim(Position position) const { return victims_.contains(segment_of(position)); }
   bool touches_victims(const StoredPage& stored) const;
   void for_each_resident(const std::function<void(Entry&)>& visit);
@@ -36,6 +47,7 @@ class Relocation {
   void mark_pages();
   void spare_dense_victims();
   void copy(Position from);
+  void append_copy(Extent extent, const char* record);
   void patch(Entry& entry);
   void patch_pages();
   void finish();
@@ -44,6 +56,8 @@ class Relocation {
   std::set<SegmentId> victims_;
   std::vector<std::weak_ptr<Page>> pages_;  // left to visit
   std::map<Position, Move> moves_;
+  std::map<SegmentId, Progress> progress_;
+  bool empties_spill_ = false;
 };
 
 }  // namespace waybill::storage

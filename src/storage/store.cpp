@@ -58,7 +58,7 @@ Result<std::vector<std::string>> Store::verify(const IndexFinder& find_index, bo
 Store::Appended Store::append(std::span<const Destination> destinations, bool persistent,
                               size_t message_size, uint32_t body_size) {
   Bytes listed;
-  if (persistent) {
+  if (persistent || keeps_transients_) {
     char* const start =
         destinations_.reserve(destinations.size() * PublishRecord::max_destination_size);
     char* end = start;
@@ -200,6 +200,11 @@ void Store::take_checkpoint(bool final) {
 
 bool Store::close() {
   Journal& journal = core_.journal;
+  if (keeps_transients_ && !closed_ && !journal.is_stalled() && !journal.failure() &&
+      !relocation_.empty_spill()) {
+    journal.flush();
+    return false;
+  }
   if (!std::exchange(closed_, true)) {
     look_timer_.stop();
     take_checkpoint(true);

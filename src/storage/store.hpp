@@ -76,6 +76,9 @@ class Store {
 
   // Starts whatever is due. No view of a stored message may be in use.
   void end_turn();
+  // From now on transient messages go to the journal too, and close() first moves those of the
+  // spill there, with their ids. So durable queues lose nothing when their journal changes hands.
+  void keep_transients_on_close() { keeps_transients_ = true; }
   // Takes the last checkpoint of a clean stop, once. Returns whether the journal has come to rest,
   // or never will.
   bool close();
@@ -103,6 +106,7 @@ class Store {
   int64_t allowance_ = 0;  // bytes that may be appended before memory and disk are looked at
   bool pressed_ = false;
   bool closed_ = false;
+  bool keeps_transients_ = false;
   bool stopped_cleanly_ = true;
 
   // As of the last checkpoint.

@@ -31,7 +31,7 @@ Result<Step> Channel::take(const Frame& frame) {
     WAYBILL_TRY(settle(method, fields));
   } else {
     context_.run_queues();  // what it reports must follow from all that came before it
-    return take_method(method, fields);
+    return take_request(method, fields);
   }
   return Step::done;
 }
@@ -149,9 +149,8 @@ void Channel::wind_up() {
   if (confirms_) {
     confirms_->send_all();
   }
-  storage::Journal& journal = context_.store.journal();
-  if (session_.has_settled_durably() && !journal.is_stalled()) {
-    wire_.hold_until(journal.demand_sync());
+  if (session_.has_settled_durably() && !context_.store.journal().is_stalled()) {
+    wire_.hold_until_synced();
   }
 }
 

@@ -38,6 +38,7 @@ class Channel final : public engine::Session::Outlet, public Link<Channel> {
   Result<Step> publish(size_t last_part_size);
   Result<> address_reply();
 
+  Result<Step> take_request(Method method, MethodFields& fields);
   Result<Step> take_method(Method method, MethodFields& fields);
   Result<> take_simple_method(Method method, MethodFields& fields);
   Result<> settle(Method method, MethodFields& fields);

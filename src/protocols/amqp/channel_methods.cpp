@@ -4,6 +4,15 @@
 
 namespace waybill::amqp {
 
+Result<Step> Channel::take_request(Method method, MethodFields& fields) {
+  engine::Client& client = wire_.client();
+  auto step = client.is_asking() ? Step::wait : protocols::or_wait(take_method(method, fields));
+  if (step != Step::wait) {
+    client.end_request();
+  }
+  return step;
+}
+
 Result<Step> Channel::take_method(Method method, MethodFields& fields) {
   if (method == Method::basic_get) {
     return get(fields);
@@ -86,10 +95,10 @@ Result<engine::Queue*> Channel::declare_reply_queue(bool no_ack) {
   if (!no_ack) {
     return fail(Errc::precondition_failed, "reply consumer cannot acknowledge");
   }
-  if (host.find_queue(reply_address_) != nullptr) {
+  if (const auto* known = host.find_queue(reply_address_); known && !known->consumers().empty()) {
     return fail(Errc::precondition_failed, "reply consumer already set");
   }
-  reply_address_ = fmt::format("{}.{}", reply_queue, random_token());
+  reply_address_ = fmt::format("{}.{}", reply_queue, wire_.client().request_token());
   return host.declare_queue({.name = reply_address_, .exclusive = true, .auto_delete = true},
                             &wire_.client(), true);
 }
@@ -100,6 +109,7 @@ Result<> Channel::cancel(MethodFields& fields) {
   WAYBILL_TRY(fields.finish());
   session_.cancel(tag);
   if (!no_wait) {
+    wire_.hold_until_done_everywhere();
     wire_.method(number_, Method::basic_cancel_ok).short_string(tag);
   }
   return {};
@@ -171,7 +181,7 @@ Result<> Channel::transact(Method method, MethodFields& fields) {
     auto journaled = session_.commit();
     WAYBILL_TRY(journaled);
     if (*journaled) {
-      wire_.hold_until(context_.store.journal().demand_sync());
+      wire_.hold_until_synced();
     }
   }
   wire_.method(number_, ok(method));

@@ -232,6 +232,7 @@ void Connection::drop_channel(uint16_t number) {
   if (auto& channel = channels_.at(number)) {
     channel->wind_up();
     channel.reset();
+    hold_until_done_everywhere();
   }
 }
 
@@ -247,6 +248,7 @@ void Connection::drop_channels() {
   if (has_client()) {
     client().remove_exclusive_queues();
   }
+  hold_until_done_everywhere();
 }
 
 void Connection::refuse(const Frame& frame, const Error& error) {

@@ -1,7 +1,5 @@
 #include "protocols/amqp/topology_methods.hpp"
 
-#include "base/random.hpp"
-
 namespace waybill::amqp {
 namespace {
 
@@ -99,7 +97,7 @@ Result<> TopologyMethods::declare_queue(MethodFields& fields) {
   const bool is_reply_address = name.starts_with(reply_queue);
   const bool server_named = name.empty() && !passive;
   if (server_named) {
-    name = "amq.gen-" + random_token();
+    name = "amq.gen-" + client_.request_token();
   }
   Result<engine::Queue*> queue = nullptr;
   if (is_reply_address && name != reply_queue) {
@@ -110,15 +108,16 @@ Result<> TopologyMethods::declare_queue(MethodFields& fields) {
                                           &client_, server_named);
   }
   WAYBILL_TRY(queue);
+  const auto census = is_reply_address ? engine::Census{0, 1} : (*queue)->take_census(client_);
+  WAYBILL_TRY(census);
   if (!is_reply_address) {
-    (*queue)->renew_lease();
     last_queue_ = name;
   }
   if (!no_wait) {
     reply(Method::queue_declare, !is_reply_address && (*queue)->is_stored())
         .short_string(name)
-        .count(is_reply_address ? 0 : (*queue)->size())
-        .count(is_reply_address ? 1 : (*queue)->consumer_count());
+        .count(census->messages)
+        .count(census->consumers);
   }
   return {};
 }
@@ -129,12 +128,13 @@ Result<> TopologyMethods::purge_queue(MethodFields& fields) {
   WAYBILL_TRY(fields.finish());
   auto queue = find_queue(name);
   WAYBILL_TRY(queue);
-  const uint64_t count = (*queue)->purge(client_.user_name());
+  const auto count = (*queue)->purge_for(client_);
+  WAYBILL_TRY(count);
   if (!no_wait) {
     if ((*queue)->is_stored()) {
-      wire_.hold_until(client_.context().store.journal().demand_sync());
+      wire_.hold_until_synced();
     }
-    reply(Method::queue_purge, false).count(count);
+    reply(Method::queue_purge, false).count(*count);
   }
   return {};
 }

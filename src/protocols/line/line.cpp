@@ -1,5 +1,7 @@
 #include "protocols/line/line.hpp"
 
+#include "base/log.hpp"
+
 namespace waybill::protocols {
 namespace {
 
@@ -61,6 +63,12 @@ void Line::synced() {
   } else if (left_) {
     stream_.close();
   }
+}
+
+void Line::cut(const Error& why) {
+  log_warning("cutting the connection from {}: {}", stream_.peer().text(), why.text);
+  left_ = true;
+  stream_.abort();
 }
 
 void Line::note_hindrance(engine::Hindrance hindrance) {

@@ -16,6 +16,11 @@ enum class Step : uint8_t {
   wait,  // it is offered again when the connection is resumed
 };
 
+// A request that another engine has yet to answer is made again.
+inline Result<Step> or_wait(Result<Step> step) {
+  return !step && step.error().code == Errc::pending ? Step::wait : std::move(step);
+}
+
 // A subclass owns the sessions, so they go before the client does.
 class Line : public net::Protocol, public engine::Client::Connection {
  public:
@@ -43,7 +48,13 @@ class Line : public net::Protocol, public engine::Client::Connection {
     }
   }
   // The same, for all that has been done so far.
-  void hold_until_synced() { hold_until(client_->context().store.journal().demand_sync()); }
+  void hold_until_synced() { hold_until(client_->demand_sync()); }
+  // In a cluster, where what is done at once on a single node takes a moment.
+  void hold_until_done_everywhere() {
+    if (client_ && engine_.context().cluster != nullptr) {
+      hold_until_synced();
+    }
+  }
 
   // Whether the client may publish this much now. If not, it is resumed when that may have changed.
   bool admit(size_t size) {
@@ -66,6 +77,7 @@ class Line : public net::Protocol, public engine::Client::Connection {
 
   void resume() override { stream_.resume(); }
   void synced() override;
+  void cut(const Error& why) override;
   void burst_ended() override;
   // Without what only the protocol knows.
   engine::ConnectionDetails details() const override;

@@ -202,7 +202,8 @@ Checked<> Connection::take_subscribe(const Packet& packet) {
     }
   }
   outbox_->refresh();
-  if (session_->is_stored()) {
+  client().await_definitions();
+  if (session_->is_stored() || !client().has_all_promised()) {
     hold_until_synced();
   }
   send(subscribes ? Type::suback : Type::unsuback, body.view());

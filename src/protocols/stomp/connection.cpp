@@ -70,7 +70,13 @@ Result<Step> Connection::take(Frame& frame) {
   if (!has_client()) [[unlikely]] {
     return connect(frame);
   }
-  auto step = carry_out(frame);
+  auto step = client().is_asking() ? Step::wait : carry_out(frame);
+  if (step != Step::done) [[unlikely]] {
+    step = protocols::or_wait(std::move(step));
+  }
+  if (step != Step::wait) {
+    client().end_request();
+  }
   if (step == Step::done && frame.has(Header::receipt) && !has_left()) {
     write_receipt(frame.get(Header::receipt));
   }
@@ -197,6 +203,7 @@ void Connection::end_sessions() {
     subscriptions_.clear();
     sending_.reset();
     client().remove_exclusive_queues();
+    owe_sync(context().cluster != nullptr);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#include "base/random.hpp"
 #include "base/text.hpp"
 #include "engine/equivalence.hpp"
 
@@ -90,10 +89,11 @@ Result<engine::Queue*> find_or_declare(Wire& wire, const engine::QueueDeclaratio
 }
 
 // A durable subscription must find its queue again, under a name that is not too long.
-Result<std::string> private_name(const Destination& destination, const Frame& frame) {
+Result<std::string> private_name(const engine::Client& client, const Destination& destination,
+                                 const Frame& frame) {
   constexpr Bytes prefix = "stomp-subscription-";
   if (!is_marked_durable(frame)) {
-    return fmt::format("{}{}", prefix, random_token());
+    return fmt::format("{}{}", prefix, client.request_token());
   }
   const auto id = frame.find("id");
   if (!id) {
@@ -111,7 +111,7 @@ Result<engine::Queue*> bound_queue(Wire& wire, const Destination& destination, c
   const bool is_named = !name->empty();
   const Bytes chosen = frame.find("x-queue-name").value_or("");
   if (!is_named) {
-    name = chosen.empty() ? private_name(destination, frame) : std::string(chosen);
+    name = chosen.empty() ? private_name(client, destination, frame) : std::string(chosen);
     WAYBILL_TRY(name);
   }
   // All that can refuse the binding comes first, so that a refusal leaves no queue behind.
@@ -157,7 +157,7 @@ Result<engine::Queue*> queue_to_subscribe(Wire& wire, const Destination& destina
 }
 
 Result<engine::Queue*> declare_temporary(Wire& wire) {
-  const std::string name = "amq.gen-" + random_token();
+  const std::string name = "amq.gen-" + wire.client().request_token();
   WAYBILL_TRY(wire.client().check(Right::read, a_queue, name));
   return wire.client().host().declare_queue({.name = name, .exclusive = true, .auto_delete = true},
                                             &wire.client(), true);

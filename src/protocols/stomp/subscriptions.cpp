@@ -94,8 +94,11 @@ Result<> Subscriptions::check_room(Bytes name) const {
 }
 
 Result<Subscription*> Subscriptions::add(Subscription::Request request, engine::Queue& queue) {
-  auto made = std::make_unique<Subscription>(wire_, ++last_serial_, std::move(request));
-  WAYBILL_TRY(made->start(queue));
+  if (!starting_) {
+    starting_ = std::make_unique<Subscription>(wire_, ++last_serial_, std::move(request));
+  }
+  WAYBILL_TRY(starting_->start(queue));
+  auto made = std::move(starting_);
   Subscription* subscription = made.get();
   active_[subscription->request().name()] = subscription;
   all_[last_serial_] = std::move(made);
@@ -116,9 +119,9 @@ Subscription* Subscriptions::find_named(const Frame& frame) const {
 
 Result<> Subscriptions::unsubscribe(const Frame& frame) {
   engine::Client& client = wire_.client();
-  auto doomed = named_subscription(wire_, frame);
+  auto doomed = doomed_.empty() ? named_subscription(wire_, frame) : doomed_;
   WAYBILL_TRY(doomed);
-  Subscription* subscription = find_named(frame);
+  Subscription* subscription = doomed_.empty() ? find_named(frame) : nullptr;
   if (subscription == nullptr && doomed->empty()) {
     return fail(Errc::not_found, "UNSUBSCRIBE must have the id of a subscription, and '{}' is none",
                 cut_between_characters(frame.find("id").value_or(""), max_name_size));
@@ -133,13 +136,15 @@ Result<> Subscriptions::unsubscribe(const Frame& frame) {
     active_.erase(subscription->request().name());
     subscription->stop();
     const bool is_gone = client.host().find_queue(subscription->queue()) == nullptr;
-    wire_.owe_sync(was_stored && is_gone);
+    wire_.owe_sync(was_stored && (is_gone || queue->is_remote()));
     if (subscription->is_finished() || is_gone || subscription->queue() == *doomed) {
       forget(*subscription);
     }
   }
   if (!doomed->empty()) {
+    doomed_ = *doomed;
     WAYBILL_TRY(client.host().delete_queue(*doomed, &client, false, false));
+    doomed_.clear();
     wire_.owe_sync(true);
   }
   return {};
@@ -199,6 +204,7 @@ void Subscriptions::clear() {
   for (const auto& [serial, subscription] : all_) {
     wire_.owe_sync(subscription->session().has_settled_durably());
   }
+  starting_.reset();
   active_.clear();
   all_.clear();
 }

@@ -48,7 +48,7 @@ Result<> Transactions::begin(const Frame& frame) {
     return fail(Errc::not_allowed, "this connection has {} open transactions already", max_count);
   }
   const auto added = open_.emplace(*name, std::make_unique<Transaction>(wire_));
-  added.first->second->session().start_transactions();
+  added.first->second->session().start_transactions(true);
   return {};
 }
 

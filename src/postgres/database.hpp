@@ -1,0 +1,152 @@
+// A connection to PostgreSQL. libpq is loaded on first use, so that a process with no cluster and
+// no such connector does not carry it. It blocks, and is for one thread at a time.
+#pragma once
+
+#include <atomic>
+#include <expected>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/clock.hpp"
+#include "base/error.hpp"
+
+struct pg_conn;
+
+namespace waybill::postgres {
+
+// Ends the waits of the connections that were given it, now and from then on. Any thread.
+class Interruption {
+ public:
+  Interruption();
+  Interruption(const Interruption&) = delete;
+  ~Interruption();
+
+  void raise() const;
+  // Returns whether it has been raised, as soon as it is.
+  bool wait(Duration most) const;
+  int descriptor() const { return descriptor_; }
+
+ private:
+  int descriptor_;
+};
+
+class Database {
+ public:
+  using Keywords = std::vector<std::pair<std::string, std::string>>;  // libpq's
+
+  // The servers of a cluster's database, one of which is the primary.
+  struct Servers {
+    std::vector<Keywords> all;
+    std::atomic<size_t> likeliest = 0;  // so that only one connection waits for a dead one
+  };
+
+  struct Address {
+    Keywords keywords;
+    std::string authorities;           // PEM text, or empty
+    Duration timeout{};                // for a statement
+    std::string first_statement;       // on each connection, if any
+    std::shared_ptr<Servers> servers;  // only from cluster_address()
+  };
+
+  struct Failure {
+    // `broken` leaves the outcome unknown. For a cluster's database that includes a commit with a
+    // warning, which is all that tells of a cancelled wait for the standby.
+    enum class Is : uint8_t { unreachable, broken, refused };
+
+    Error error() const { return {Errc::io, "the database: " + text}; }
+
+    Is is = Is::unreachable;
+    std::string text;
+    std::string state;     // the SQLSTATE of a refusal
+    std::string function;  // of the server's, that made it
+  };
+
+  struct Parameter {
+    static Parameter text(Bytes text) { return {std::string(text)}; }
+    static Parameter bytes(Bytes bytes) { return {std::string(bytes), true}; }
+    static Parameter number(int64_t number) { return {std::to_string(number)}; }
+    static Parameter flag(bool is_set) { return {is_set ? "t" : "f"}; }
+    // A bytea[].
+    static Parameter array(const std::vector<std::optional<Bytes>>& values);
+
+    std::optional<std::string> value;
+    bool is_binary = false;
+  };
+
+  // The values are in binary form, which for `text` and `bytea` is their bytes. Null is empty.
+  struct Rows {
+    std::vector<unsigned> types;
+    std::vector<std::vector<std::string>> values;
+  };
+
+  using Outcome = std::expected<Rows, Failure>;
+
+  // The interruption, if any, must outlive it.
+  explicit Database(Address address, const Interruption* interruption = nullptr)
+      : address_(std::move(address)), interruption_(interruption) {}
+
+  // One statement, in a transaction of its own. It connects if it has to.
+  Outcome run(const std::string& statement, const std::vector<Parameter>& parameters = {});
+  // The same, and in that round trip a second statement, which starts once the first has been
+  // committed. The rows are those of the first, and it fails if either does.
+  Outcome run_and_check(const std::string& statement, const std::vector<Parameter>& parameters,
+                        const std::string& check);
+
+  // What is run between these is one transaction, which fails for good with its connection. It
+  // keeps its locks while this process is frozen, so a node that serves never uses it.
+  Outcome begin();
+  Outcome commit(const std::string& check);
+
+  void disconnect() { connection_.reset(); }
+
+  // Whether a notification has come since it was last asked.
+  bool take_notifications();
+  // It becomes readable when one comes. Negative while there is no connection.
+  int socket() const;
+
+ private:
+  using Deadline = std::chrono::steady_clock::time_point;
+  using Done = std::expected<void, Failure>;
+
+  struct Closer {
+    void operator()(pg_conn* connection) const;
+  };
+
+  bool is_alive();
+  Done connect();
+  Done connect_for_connector();
+  Done connect_to_primary();
+  Done connect_to(const Keywords& server);
+  Outcome execute(const std::string& statement, const std::vector<Parameter>& parameters,
+                  const std::string& check = {});
+  bool send(const std::string& statement, const std::vector<Parameter>& parameters);
+  Outcome receive(Deadline deadline);
+  Outcome receive_with_check(Deadline deadline);
+  Done await_result(Deadline deadline);
+  Done await_socket(short events, Deadline deadline, Failure::Is otherwise);
+  std::unexpected<Failure> drop(Failure::Is is, Bytes words = {});
+
+  const Address address_;
+  const Interruption* interruption_;
+  std::unique_ptr<pg_conn, Closer> connection_;
+  std::unique_ptr<std::string> warning_ = std::make_unique<std::string>();  // libpq points at it
+  size_t server_ = 0;
+  bool is_in_transaction_ = false;
+};
+
+// From a URI or a connection string of libpq's, with one host or several. Its connections go to
+// the primary, notice within seconds that it is dead, wait for a lock for 2 s at most, and have
+// the schema `waybill` as their search path. Copies share what they learn about the servers.
+Result<Database::Address> cluster_address(const std::string& url);
+
+// A value of any integer type, or a boolean, in binary form. Null is zero.
+int64_t number_in(Bytes value);
+// A name as it is spelled, whatever it holds.
+std::string quoted_name(Bytes name);
+// The literal of an array of any type.
+std::string array_of(const std::vector<std::string>& values);
+
+}  // namespace waybill::postgres

@@ -1,0 +1,32 @@
+// The tables and functions of a cluster, all in the schema `waybill`: see schema.cpp, and
+// docs/cluster-storage.md. It blocks.
+//
+// A row of `journals` is that journal's fence. A node takes the journal with
+//   SELECT unblock(N);  -- a statement of its own
+//   UPDATE journals SET run = nextval('runs'), node = ... WHERE number = N AND run = ...;
+// and then opens a JournalStore, which makes sure that this has reached the standby.
+#pragma once
+
+#include "postgres/database.hpp"
+
+namespace waybill::postgres {
+
+inline constexpr int schema_version = 1;
+
+// What a commit must have reached before it counts.
+enum class Safety : uint8_t { standby, single_database };
+
+// Each of these fails with Errc::io while the database is away, which is worth another try. Any
+// other failure is a refusal, with its cause.
+
+// Refuses a set-up that could lose a commit.
+Result<> check_safety(Database& database, Safety safety);
+
+// Checks the safety, makes the schema if there is none, and refuses a newer one. Several nodes may
+// do that at once. Returns the number of journals, which is `journal_count` only in a new cluster.
+Result<size_t> prepare_schema(Database& database, Safety safety, size_t journal_count);
+
+// For Database::run_and_check(): a statement that fails unless the commit before it was safe.
+const std::string& safety_check(Safety safety);
+
+}  // namespace waybill::postgres
