@@ -1,0 +1,4 @@
+// The routes and navigation entries of this area.
+import type { Area } from "../../lib/area";
+
+export const definitions: Area = { routes: [], navigation: [] };

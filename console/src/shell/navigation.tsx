@@ -1,0 +1,52 @@
+// The list of sections: a column on a wide screen, and behind the menu button on a narrow one.
+import type { NavigationEntry, Section } from "../lib/area";
+import { href } from "../lib/router";
+import { can } from "../lib/session";
+import { Icon } from "../ui";
+import { sectionNames, t } from "./words";
+
+const SECTIONS: Section[] = ["main", "bus", "broker", "admin"];
+
+/** The length of the entry's longest path that leads to this one, or 0. */
+function closeness(entry: NavigationEntry, path: string): number {
+  const above = [entry.path, ...(entry.also ?? [])].filter((each) =>
+    `${path}/`.startsWith(`${each}/`),
+  );
+  return Math.max(0, ...above.map((each) => each.length));
+}
+
+export function Navigation(props: {
+  entries: NavigationEntry[];
+  path: string;
+  onFollow: () => void;
+}) {
+  const entries = props.entries
+    .filter((entry) => can(entry.needs))
+    .sort((a, b) => a.order - b.order);
+  const closest = Math.max(1, ...entries.map((entry) => closeness(entry, props.path)));
+  return (
+    <nav class="navigation" aria-label={t.navigation}>
+      {SECTIONS.map((section) => {
+        const own = entries.filter((entry) => entry.section === section);
+        return (
+          own.length > 0 && (
+            <div key={section}>
+              {section !== "main" && <p>{sectionNames[section]}</p>}
+              {own.map((entry) => (
+                <a
+                  key={entry.path}
+                  href={href(entry.path)}
+                  onClick={props.onFollow}
+                  aria-current={closeness(entry, props.path) === closest ? "page" : undefined}
+                >
+                  <Icon name={entry.icon} size={18} />
+                  {entry.label()}
+                </a>
+              ))}
+            </div>
+          )
+        );
+      })}
+    </nav>
+  );
+}
