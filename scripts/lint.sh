@@ -58,18 +58,30 @@ check_shellcheck() {
   shell_sources | on_files shellcheck --external-sources
 }
 
+# node_tool NAME ARGS...: runs one of the tools that the console's package names.
+node_tool() {
+  npm_install console
+  "console/node_modules/.bin/$1" "${@:2}"
+}
+
+check_tsc() {
+  node_tool tsc --project console
+}
+
 check_eslint() {
   local files
-  mapfile -td '' files < <(sources '*.js' '*.mjs' '*.cjs' ':!scripts/eslint')
-  ((${#files[@]} > 0)) || return 0
-  npm_install scripts/eslint
-  scripts/eslint/node_modules/.bin/eslint --config scripts/eslint/config.mjs "${files[@]}"
+  mapfile -td '' files < <(sources '*.js' '*.mjs' '*.cjs' '*.ts' '*.tsx')
+  node_tool eslint --config console/eslint.config.mjs "${files[@]}"
+}
+
+check_prettier() {
+  node_tool prettier --log-level warn --check console
 }
 
 # lint_all PYTHON: runs every check, the slowest last, even after one has failed.
 lint_all() {
   local check failed=()
-  for check in clang_format ruff ruff_format mypy shellcheck eslint clang_tidy; do
+  for check in clang_format ruff ruff_format mypy shellcheck prettier tsc eslint clang_tidy; do
     echo "lint: ${check//_/-}" >&2
     ("check_$check" "$1") || failed+=("${check//_/-}")
   done
@@ -80,4 +92,5 @@ format_all() {
   sources '*.cpp' '*.hpp' | on_files clang-format-19 -i
   ruff check --quiet --select I --fix
   ruff format --quiet
+  node_tool prettier --log-level warn --write console
 }

@@ -72,7 +72,7 @@ export function useApi<T>(url: string | null, { every = 0 } = {}): Resource<T> {
       }
     };
     let wasEnded = session.value.ended;
-    const resume = () => due && poll();
+    const resume = () => (every || due) && poll();
     const watches = [
       changes.watch(() => every && poll()),
       session.watch(({ ended }) => {

@@ -1,11 +1,13 @@
 """A headless Chromium, driven through Playwright. CHROMIUM names it if it is not on PATH."""
 
+import base64
 import json
 import os
+import re
 import shutil
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -31,9 +33,12 @@ class Browser:
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8"
         )
 
-    def open(self, url: str) -> "Page":
-        """A loaded page, which shares no cookies or storage with any other."""
-        return Page(self, self.ask("open", None, url))
+    def open(self, url: str, **options: Any) -> "Page":
+        """A loaded page, which shares no cookies or storage with any other.
+
+        The options are those of Playwright's `newPage`.
+        """
+        return Page(self, self.ask("open", None, url, options))
 
     def ask(self, action: str, tab: int | None, *values: Any) -> Any:
         assert self._process.stdin and self._process.stdout
@@ -52,19 +57,57 @@ class Browser:
             self._process.terminate()
 
 
+class Locator:
+    """Playwright's locator, with its methods in snake case and its options as keywords.
+
+    page.root.get_by_role("row").filter(has_text="orders").get_by_role("link").click()
+    """
+
+    _NARROWING = re.compile("get_by_.*|locator|filter|first|last|nth")
+
+    def __init__(self, ask: Callable[..., Any], steps: tuple[Any, ...] = ()) -> None:
+        self._ask = ask
+        self._steps = steps
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method.startswith("_"):
+            raise AttributeError(method)
+
+        def call(*values: Any, **options: Any) -> Any:
+            named = [{_camel_case(key): each for key, each in options.items()}] if options else []
+            steps = (*self._steps, (_camel_case(method), [*values, *named]))
+            if self._NARROWING.fullmatch(method):
+                return self._narrowed(steps)
+            return self._ask("follow", steps)
+
+        return call
+
+    def download(self) -> bytes:
+        """Clicks, and returns the file that the browser then saves."""
+        return base64.b64decode(self._ask("download", (*self._steps, ("click", []))))
+
+    def _narrowed(self, steps: tuple[Any, ...]) -> "Locator":
+        return Locator(self._ask, steps)
+
+
+def _camel_case(name: str) -> str:
+    return re.sub("_(.)", lambda match: match[1].upper(), name)
+
+
 class Page:
     """Selectors are Playwright's. Whatever names an element waits for it to appear."""
 
     def __init__(self, browser: Browser, tab: int) -> None:
-        self._ask = lambda action, *values: browser.ask(action, tab, *values)
+        self.ask = lambda action, *values: browser.ask(action, tab, *values)
+        self.root = Locator(self.ask)
 
     def evaluate(self, function: str, *arguments: Any) -> Any:
         """Calls a JavaScript function in the page, and awaits what it returns."""
-        return self._ask("evaluate", function, arguments)
+        return self.ask("evaluate", function, arguments)
 
     def call(self, method: str, *arguments: Any) -> None:
         """Any method of Playwright's Page, such as click or fill."""
-        self._ask("call", method, arguments)
+        self.ask("call", method, arguments)
 
     def add_script(self, file: Path) -> None:
         self.call("addScriptTag", {"path": str(file)})
@@ -83,7 +126,24 @@ class Page:
     @property
     def errors(self) -> list[str]:
         """The exceptions that its scripts have not caught."""
-        return self._ask("errors")
+        return self.ask("errors")
+
+    @property
+    def complaints(self) -> list[str]:
+        """The errors in its console, violations of its policy, and requests to other origins."""
+        return self.ask("complaints")
+
+    def press(self, key: str) -> None:
+        self.ask("press", key)
+
+    def accessibility_faults(self) -> list[str]:
+        """What axe-core finds serious or critical."""
+        return [
+            f"{rule['id']}: {node['html'][:200]}: {node['failureSummary']}"
+            for rule in self.ask("audit")
+            if rule["impact"] in ("serious", "critical")
+            for node in rule["nodes"]
+        ]
 
     def close(self) -> None:
         self.call("close")
