@@ -47,6 +47,17 @@ json::value said_time(const json::value& said, Bytes key, Duration skew);
 // What the hub keeps of a `health` frame: the fields that it knows, each of them, in bounded form.
 json::object read_health(const json::value& said, Duration skew);
 
+struct Problem {
+  Bytes code;
+  Bytes part;       // link, adapter, publication or system
+  bool is_failure;  // or else a warning
+  json::object facts;
+  std::string words;
+};
+
+// In a whole description, the gravest first. A failure hides what it explains.
+std::vector<Problem> problems_in(const json::value& health);
+
 struct Verdict {
   Bytes state;  // ok, warning or failed
   std::string reason;

@@ -284,17 +284,29 @@ void Roster::take_alerts(Entry& entry, const json::value& said, Duration skew) {
   save(entry);
 }
 
+const Roster::Entry* Roster::entry_of(const bus::System& system) const {
+  return system.is_called() ? nullptr : find_in(entries_, system.address);
+}
+
 std::optional<json::object> Roster::describe(Bytes address) const {
   const bus::System* system = bus_.directory().find_system(address);
-  const Entry* entry =
-      system != nullptr && !system->is_called() ? find_in(entries_, address) : nullptr;
-  if (system == nullptr || (entry == nullptr && system->publication.empty())) {
+  if (system == nullptr || (entry_of(*system) == nullptr && system->publication.empty())) {
     return std::nullopt;
   }
+  json::value all = health_of(*system);
+  const Verdict verdict = judge_health(all);
+  all.at("state") = verdict.state;
+  all.at("reason") = verdict.reason;
+  return std::move(all.get_object());
+}
+
+json::object Roster::health_of(const bus::System& system) const {
+  const Bytes address = system.address;
+  const Entry* entry = entry_of(system);
   json::object all{{"address", address}, {"state", ""}, {"reason", ""}};
   if (entry == nullptr) {
     all["link"] = {{"state", "none"}};
-    const json::object own = read_health(describe_system(bus_, *system), {});
+    const json::object own = read_health(describe_system(bus_, system), {});
     all.insert(own.begin(), own.end());
     all["adapter"] = {{"state", "none"}, {"blocked", false}};
     all["disk"] = all["clock_skew_ms"] = all["last_seen"] = nullptr;
@@ -316,13 +328,10 @@ std::optional<json::object> Roster::describe(Bytes address) const {
     all["last_seen"] = count_of(entry->last_seen);
   }
   const auto backlog = backlogs_.find(address);
-  all["backlog"].as_object()["at_hub"] = Backlog::count_in(*system->queue);
+  all["backlog"].as_object()["at_hub"] = Backlog::count_in(*system.queue);
   all["backlog_trend"].as_object()["at_hub"] =
       backlog != backlogs_.end() ? backlog->second.trend() : "";
-  all["paused"] = system->is_paused;
-  const Verdict verdict = judge_health(all);
-  all["state"] = verdict.state;
-  all["reason"] = verdict.reason;
+  all["paused"] = system.is_paused;
   return all;
 }
 
@@ -366,10 +375,8 @@ void Roster::review() {
   const Duration now = context_.clock.uptime();
   auto backlogs = std::exchange(backlogs_, {});
   for (const bus::System& system : bus_.directory().systems()) {
-    if (entries_.contains(system.address) || !system.publication.empty()) {
-      Backlog& backlog = backlogs_[system.address] = backlogs[system.address];
-      backlog.sample(*system.queue, now, usual_backlog_age);
-    }
+    Backlog& backlog = backlogs_[system.address] = backlogs[system.address];
+    backlog.sample(*system.queue, now, usual_backlog_age);
   }
   for (const std::string& address : keys_of(entries_)) {
     Entry& entry = *entries_.at(address);

@@ -21,6 +21,8 @@ class Roster final : Stations::Watcher {
 
   // Nothing unless the system has had an adapter, or the hub calls its publication.
   std::optional<json::object> describe(Bytes address) const;
+  // The same of any system, but for `state` and `reason`.
+  json::object health_of(const bus::System& system) const;
   // "restart", "retry" or "unblock". Unless this fails, `answered` is called once, and later.
   Result<> order(Bytes address, Bytes name, Bytes user, Answered answered);
   // One that is offline, with its alerts.
@@ -34,6 +36,7 @@ class Roster final : Stations::Watcher {
   void disconnected(Station& station, const std::string& why) override;
 
   Result<Entry*> find(Bytes address) const;
+  const Entry* entry_of(const bus::System& system) const;
   Link* link_of(Bytes address) const;
   void take_health(Entry& entry, Link& link, const json::value& said);
   void note_process(Entry& entry, const Link& link, std::string token);

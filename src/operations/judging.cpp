@@ -1,0 +1,209 @@
+// How systems, nodes and queues come by their states.
+#include "operations/status.hpp"
+
+namespace waybill::operations {
+namespace {
+
+using link::said_at;
+using link::said_number;
+using link::said_text;
+
+constexpr Bytes shops_group = "shops";
+constexpr Bytes shop_prefix = "adr:shop:";
+constexpr Duration certificate_notice = std::chrono::days(14);
+
+int64_t count_of(Time time) {
+  return time.time_since_epoch().count();
+}
+
+using Descriptions = TextMap<std::string>;
+
+Descriptions descriptions_of(engine::Engine& engine, const definitions::Kind& kind) {
+  Descriptions descriptions;
+  kind.list(engine, nullptr, [&](const definitions::Item& item) {
+    if (const json::value* text = item.if_contains("description")) {
+      descriptions[kind.label(item)] = text->as_string();
+    }
+  });
+  return descriptions;
+}
+
+// As each part says of itself, before any problem is counted against it.
+json::object parts_in(const json::value& health) {
+  const auto state_of = [&](Bytes part) {
+    const std::string said = said_text(health.at(part), "state");
+    return said == "up" ? "ok" : (said == "none" ? "none" : "unknown");
+  };
+  const bool takes_messages =
+      said_at(health.at("delivery"), "state") == "up" ||
+      std::ranges::any_of(health.at("connectors").as_array(),
+                          [](const json::value& one) { return one.at("state") == "ok"; });
+  const bool is_hidden = said_at(health.at("publication"), "state") == "down";
+  return {{"link", state_of("link")},
+          {"adapter", state_of("adapter")},
+          {"publication", state_of("publication")},
+          {"system", takes_messages && !is_hidden ? "ok" : state_of("system")}};
+}
+
+Member judge_system(bus::Bus& bus, const bus::System& system, const json::value& health) {
+  const json::value& backlog = health.at("backlog");
+  const uint64_t waiting = said_number(backlog, "at_hub") + said_number(backlog, "to_hub") +
+                           said_number(backlog, "to_system");
+  Member member{system.address,
+                {{"waiting", waiting}, {"parked", system.queue->count(Part::parked)}}};
+  json::object parts = parts_in(health);
+  for (link::Problem& found : link::problems_in(health)) {
+    if (parts[found.part] != "failed") {
+      parts[found.part] = found.is_failure ? "failed" : "warning";
+    }
+    found.facts["part"] = found.part;
+    // An adapter's report does not have that time.
+    if (const auto progress = bus.progress_of(system.address);
+        found.code == "delivery-failing" && progress && progress->unreachable_since) {
+      found.facts["since"] = count_of(*progress->unreachable_since);
+    }
+    member.problems.push_back(
+        {found.code, found.is_failure ? State::failed : State::warning, std::move(found.facts)});
+  }
+  member.facts["paused"] = system.is_paused;
+  member.facts["parts"] = std::move(parts);
+  return member;
+}
+
+void add_systems(Status& status, bus::Bus& bus, const link::Roster& roster) {
+  Descriptions of_systems = descriptions_of(bus.engine(), definitions::systems());
+  Descriptions of_groups = descriptions_of(bus.engine(), definitions::groups());
+  for (const bus::System& system : bus.directory().systems()) {
+    std::vector<std::string> groups = system.groups;
+    const bool is_shop =
+        std::erase(groups, shops_group) > 0 || system.address.starts_with(shop_prefix);
+    if (groups.empty()) {
+      groups.emplace_back();
+    }
+    Member member = judge_system(bus, system, roster.health_of(system));
+    member.facts["description"] = of_systems[system.address];
+    member.facts["groups"] = waybill::to_json(groups);
+    Tile& tile = is_shop ? status.shops : status.central;
+    for (const std::string& name : groups) {
+      Group& group = tile.groups[name];
+      group.description = of_groups[name];
+      group.tally.add(member.state(), member.figures);
+    }
+    tile.add(std::move(member));
+  }
+}
+
+Member judge_broker(const Node& node, Time now) {
+  Member member{node.name,
+                {{"uptime", node.uptime.count()},
+                 {"connections", node.connections},
+                 {"memory", node.memory},
+                 {"memory_limit", node.memory_limit},
+                 {"descriptors", node.descriptors},
+                 {"descriptor_limit", node.descriptor_limit}}};
+  if (node.is_stopping) {
+    member.problems.push_back({"node-stopping", State::failed});
+  }
+  if (const auto expiry = node.certificate_expiry; expiry && *expiry < now + certificate_notice) {
+    const bool is_over = *expiry <= now;
+    member.problems.push_back({is_over ? "certificate-expired" : "certificate-expiring",
+                               is_over ? State::failed : State::warning,
+                               {{"expires_at", count_of(*expiry)}}});
+  }
+  const auto check_use = [&](Bytes code, uint64_t used, uint64_t limit) {
+    if (used > limit / 5 * 4) {
+      member.problems.push_back({code, State::warning, {{"used", used}, {"limit", limit}}});
+    }
+  };
+  check_use("memory-high", node.memory, node.memory_limit);
+  check_use("descriptors-high", node.descriptors, node.descriptor_limit);
+  return member;
+}
+
+void add_stalled_routes(Member& broker, bus::Bus& bus) {
+  for (const engine::Queue* queue : bus.directory().route_queues()) {
+    if (const auto progress = bus.progress_of(queue->name());
+        progress && progress->unreachable_since) {
+      broker.problems.push_back({"route-stalled",
+                                 State::warning,
+                                 {{"queue", queue->name()},
+                                  {"since", count_of(*progress->unreachable_since)},
+                                  {"cause", progress->cause}}});
+    }
+  }
+}
+
+Member judge_storage(const Node& node) {
+  Member member{node.name,
+                {{"free", node.disk_free},
+                 {"total", node.disk_size},
+                 {"reserve", node.disk_reserve},
+                 {"trace_bytes", node.trace_bytes}}};
+  const json::object room{{"free", node.disk_free}, {"reserve", node.disk_reserve}};
+  if (node.is_disk_full) {
+    member.problems.push_back({"disk-full", State::failed, room});
+  }
+  if (node.trace_error) {
+    member.problems.push_back({"trace-failing", State::failed, {{"cause", *node.trace_error}}});
+  }
+  if (!node.is_disk_full && node.disk_free < std::max(2 * node.disk_reserve, node.disk_size / 20)) {
+    member.problems.push_back({"disk-filling", State::warning, room});
+  }
+  if (node.trace_settings_error) {
+    member.problems.push_back(
+        {"trace-settings-broken", State::warning, {{"cause", *node.trace_settings_error}}});
+  }
+  return member;
+}
+
+void add_parked(Tile& tile, const engine::Queue& queue) {
+  const uint64_t parked = queue.count(Part::parked);
+  // In a plain queue, a publisher may have asked for the delay.
+  const uint64_t retrying = queue.serves_bus() ? queue.count(Part::delayed) : 0;
+  if (parked + retrying == 0 || queue.name().starts_with(engine::reply_queue)) {
+    return;
+  }
+  Member member{queue.name(), {{"parked", parked}, {"retrying", retrying}}};
+  json::array causes;
+  if (parked > 0) {
+    member.problems.push_back({"messages-parked", State::failed, {{"count", parked}}});
+    for (const auto& [cause, count] : queue.parked_groups()) {
+      causes.emplace_back(cause);
+      tile.groups[std::string(cause)].tally.add(State::failed,
+                                                {{"parked", count}, {"retrying", 0}});
+    }
+  }
+  if (retrying > 0) {
+    member.problems.push_back({"messages-retrying", State::warning, {{"count", retrying}}});
+  }
+  member.facts["vhost"] = queue.host().name();
+  member.facts["groups"] = std::move(causes);
+  tile.add(std::move(member));
+}
+
+}  // namespace
+
+Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes) {
+  Status status{bus.engine().context().clock.now()};
+  // So that an empty tile has its figures too.
+  status.shops.tally.figures = status.central.tally.figures = {{"waiting", 0}, {"parked", 0}};
+  status.parked.tally.figures = {{"parked", 0}, {"retrying", 0}};
+
+  add_systems(status, bus, roster);
+  for (const Node& node : nodes) {
+    Member broker = judge_broker(node, status.time);
+    if (&node == nodes.data()) {
+      add_stalled_routes(broker, bus);
+    }
+    status.brokers.add(std::move(broker));
+    status.storage.add(judge_storage(node));
+  }
+  for (const auto& [host_name, host] : bus.engine().hosts()) {
+    for (const auto& [name, queue] : host->queues()) {
+      add_parked(status.parked, *queue);
+    }
+  }
+  return status;
+}
+
+}  // namespace waybill::operations

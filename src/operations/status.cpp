@@ -1,0 +1,127 @@
+#include "operations/status.hpp"
+
+namespace waybill::operations {
+namespace {
+
+constexpr std::array<Bytes, 3> state_names{"ok", "warning", "failed"};
+
+Bytes name_of(State state) {
+  return state_names.at(std::to_underlying(state));
+}
+
+json::object describe(const Figures& figures) {
+  return {figures.begin(), figures.end()};
+}
+
+json::object describe(const Tally& tally) {
+  json::object counts;
+  for (size_t index = 0; index < state_names.size(); ++index) {
+    counts[state_names.at(index)] = tally.counts.at(index);
+  }
+  return {
+      {"state", name_of(tally.state)}, {"counts", counts}, {"figures", describe(tally.figures)}};
+}
+
+json::object describe(const Member& member) {
+  json::object described{{"name", member.name},
+                         {"description", ""},
+                         {"groups", json::array()},
+                         {"state", name_of(member.state())},
+                         {"figures", describe(member.figures)}};
+  for (const auto& [key, value] : member.facts) {
+    described[key] = value;
+  }
+  json::array& problems = described["problems"].emplace_array();
+  for (const Problem& problem : member.problems) {
+    json::object one{{"code", problem.code}, {"state", name_of(problem.state)}};
+    one.insert(problem.facts.begin(), problem.facts.end());
+    problems.push_back(std::move(one));
+  }
+  return described;
+}
+
+// How many members have each, the gravest and then the commonest first.
+json::array count_problems(const Tile& tile) {
+  std::map<std::pair<State, Bytes>, uint64_t> counts;
+  for (const Member& member : tile.members) {
+    std::set<Bytes> counted;
+    for (const Problem& problem : member.problems) {
+      counts[{problem.state, problem.code}] += counted.insert(problem.code).second ? 1 : 0;
+    }
+  }
+  std::multimap<std::pair<State, uint64_t>, Bytes, std::greater<>> ordered;
+  for (const auto& [problem, count] : counts) {
+    ordered.emplace(std::pair(problem.first, count), problem.second);
+  }
+  json::array described;
+  for (const auto& [rank, code] : ordered) {
+    described.push_back({{"code", code}, {"state", name_of(rank.first)}, {"count", rank.second}});
+  }
+  return described;
+}
+
+// The worst sorts first. Only among parked messages does a size make one worse.
+using Rank = std::tuple<int, int64_t, Bytes>;
+
+Rank rank_of(const Tile& tile, State state, const Figures& figures, Bytes name) {
+  const uint64_t size = tile.id == "parked" ? figures.at("parked") : 0;
+  return {-std::to_underlying(state), -static_cast<int64_t>(size), name};
+}
+
+json::object describe(const Tile& tile, size_t most) {
+  json::object described{{"id", tile.id}};
+  const json::object tally = describe(tile.tally);
+  described.insert(tally.begin(), tally.end());
+  described["problems"] = count_problems(tile);
+
+  std::map<Rank, const Group*> groups;
+  for (const auto& [name, group] : tile.groups) {
+    groups[rank_of(tile, group.tally.state, group.tally.figures, name)] = &group;
+  }
+  json::array& worst_groups = described["groups"].emplace_array();
+  for (const auto& [rank, group] : groups | std::views::take(most)) {
+    json::object one = describe(group->tally);
+    one["name"] = std::get<Bytes>(rank);
+    one["description"] = group->description;
+    worst_groups.push_back(std::move(one));
+  }
+
+  std::multimap<Rank, const Member*> members;
+  for (const Member& member : tile.members) {
+    members.emplace(rank_of(tile, member.state(), member.figures, member.name), &member);
+  }
+  json::array& worst_members = described["members"].emplace_array();
+  for (const auto& [rank, member] : members | std::views::take(most)) {
+    worst_members.push_back(describe(*member));
+  }
+  return described;
+}
+
+}  // namespace
+
+void Tally::add(State its, const Figures& more) {
+  state = std::max(state, its);
+  ++counts.at(std::to_underlying(its));
+  for (const auto& [name, figure] : more) {
+    figures[name] += figure;
+  }
+}
+
+void Tile::add(Member member) {
+  tally.add(member.state(), member.figures);
+  members.push_back(std::move(member));
+}
+
+json::object Status::to_json(size_t most) const {
+  State worst = State::ok;
+  json::array tiles;
+  for (const Tile* tile : {&shops, &central, &brokers, &storage, &parked}) {
+    worst = std::max(worst, tile->tally.state);
+    tiles.push_back(describe(*tile, most));
+  }
+  json::object described{{"state", name_of(worst)}, {"timestamp", time.time_since_epoch().count()}};
+  described["tiles"] = std::move(tiles);
+  return described;
+}
+
+}  // namespace waybill::operations
