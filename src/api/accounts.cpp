@@ -2,6 +2,7 @@
 #include "api/handlers.hpp"
 #include "api/view.hpp"
 #include "base/quantities.hpp"
+#include "engine/session_token.hpp"
 
 namespace waybill::api {
 namespace {
@@ -28,6 +29,49 @@ bool may_manage_tokens_of(const Call& call, Bytes user) {
   return user == call.user().name || call.user().has_role(engine::Role::administrator);
 }
 
+// Reads back through the audit log, a piece at a time so that commits get their turn.
+struct AuditSearch : std::enable_shared_from_this<AuditSearch> {
+  bool is_narrowed() const {
+    return call->query("user") || call->query("action") || since || until;
+  }
+
+  void read(uint64_t before) {
+    call->server().audit_log().read(before, is_narrowed() ? 1000 : limit,
+                                    [self = shared_from_this()](Result<json::array> entries) {
+                                      entries ? self->take(*entries)
+                                              : self->call->refuse(entries.error());
+                                    });
+  }
+
+  void take(json::array& entries) {
+    bool is_over = entries.empty();
+    for (const json::value& entry : entries) {
+      const Time time(Duration(entry.at("timestamp").as_int64()));
+      is_over = found.size() == limit || time < since.value_or(time);
+      if (is_over) {
+        break;
+      }
+      const Bytes user = entry.at("user").as_string();
+      if (time <= until.value_or(time) && call->query("user").value_or(user) == user &&
+          action.matches(entry.at("action").as_string())) {
+        found.push_back(entry);
+      }
+    }
+    if (is_over || found.size() == limit || call->http().is_abandoned()) {
+      call->respond(200, std::move(found));
+    } else {
+      read(entries.back().at("id").as_int64());
+    }
+  }
+
+  CallRef call;
+  size_t limit = 0;
+  std::optional<Time> since;
+  std::optional<Time> until;
+  Pattern action;
+  json::array found;
+};
+
 Result<> list_users_if(const CallRef& call, bool (*is_listed)(const engine::User&)) {
   std::vector<Row> rows;
   for (const auto& [name, user] : call->engine().users().all()) {
@@ -47,8 +91,11 @@ Result<> show_caller(const CallRef& call) {
 
 Result<> show_user(const CallRef& call) {
   const auto user = call->engine().users().find(call->parameter("name").value());
-  return user ? respond_with_one(call, [&](View& view) { view.set_all(describe(*user)); })
-              : not_found();
+  if (!user) {
+    return not_found();
+  }
+  call->tag(definitions::users(), {{"name", user->name}});
+  return respond_with_one(call, [&](View& view) { view.set_all(describe(*user)); });
 }
 
 Result<> list_users(const CallRef& call) {
@@ -80,7 +127,7 @@ Result<> delete_users(const CallRef& call) {
 Result<> list_tokens(const CallRef& call) {
   std::vector<const engine::Token*> tokens;
   for (const auto& [digest, token] : call->engine().users().tokens()) {
-    if (may_manage_tokens_of(*call, token->user)) {
+    if (!is_session(*token) && may_manage_tokens_of(*call, token->user)) {
       tokens.push_back(token.get());
     }
   }
@@ -102,8 +149,11 @@ Result<> issue_token(const CallRef& call) {
     return fail(Errc::access_refused, "only an administrator may issue another user's token");
   }
   // Or revoking a leaked token would not be the end of it.
-  if (call->login().token) {
+  if (call->login().token && !is_session(*call->login().token)) {
     return fail(Errc::access_refused, "a token cannot issue tokens; log in with a password");
+  }
+  if (name.starts_with(engine::session_mark)) {
+    form.complain("name", "must not start with a control character");
   }
   std::optional<Duration> life;
   if (form.has("expires_in")) {
@@ -112,7 +162,9 @@ Result<> issue_token(const CallRef& call) {
     life = parsed.value_or(Duration());
   }
   const auto user = users.find(owner);
-  const auto is_owners = [&](const auto& token) { return token.second->user == owner; };
+  const auto is_owners = [&](const auto& token) {
+    return token.second->user == owner && !is_session(*token.second);
+  };
   if (!user) {
     form.complain("user", "does not exist");
   } else if (std::cmp_greater_equal(std::ranges::count_if(users.tokens(), is_owners),
@@ -147,7 +199,19 @@ Result<> list_audit(const CallRef& call) {
   const auto before = call->query_number("before", INT64_MAX, 1, INT64_MAX);
   WAYBILL_TRY(limit);
   WAYBILL_TRY(before);
-  call->server().audit_log().read(*before, *limit, call->replier());
+  const auto since = call->query_time("since");
+  const auto until = call->query_time("until");
+  auto action = Pattern::compile(Pattern::quote(call->query("action").value_or("")), true);
+  WAYBILL_TRY(since);
+  WAYBILL_TRY(until);
+  WAYBILL_TRY(action);
+  const auto search = std::make_shared<AuditSearch>();
+  search->call = call;
+  search->limit = *limit;
+  search->since = *since;
+  search->until = *until;
+  search->action = std::move(*action);
+  search->read(*before);
   return {};
 }
 

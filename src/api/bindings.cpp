@@ -112,7 +112,11 @@ Result<> list_bindings(const CallRef& call) {
   std::vector<Row> rows;
   for (Item& binding : *all) {
     binding["properties_key"] = properties_key(binding);
+    std::string destination(text_at(binding, "destination"));
+    std::string key(text_at(binding, "routing_key"));
     rows.push_back(row_of(std::move(binding)));
+    rows.back().name = std::move(destination);
+    rows.back().aliases = {std::move(key)};
   }
   return respond_with_list(call, std::move(rows));
 }

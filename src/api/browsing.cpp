@@ -161,7 +161,7 @@ Result<> browse_messages(const CallRef& call) {
 }
 
 Result<> list_parked(const CallRef& call) {
-  const bool sees_all = call->user().has_role(engine::Role::monitoring);
+  const bool sees_all = call->sees_all();
   std::vector<Row> rows;
   for (const engine::VirtualHost* host : call->visible_hosts()) {
     std::vector<const engine::Queue*> queues;

@@ -4,7 +4,9 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
+#include "api/sessions.hpp"
 #include "base/encodings.hpp"
+#include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "engine/client.hpp"
 
@@ -72,15 +74,30 @@ bool Call::may_see(const std::string& host, Scope scope) const {
   using engine::Role;
   // Not may_enter(): being a system lets a user in to send and receive, and gives it nothing here.
   return user().unrestricted || user().grants.contains({host, std::nullopt}) ||
-         (scope == Scope::view && user().has_role(Role::monitoring)) ||
+         (scope == Scope::view && sees_all()) ||
          (scope != Scope::use && user().has_role(Role::administrator));
 }
 
+bool Call::is_viewer_here() const {
+  return user().has_tag(viewer_tag) && admits_viewers(*route_);
+}
+
+bool Call::sees_all() const {
+  return user().has_role(engine::Role::monitoring) || is_viewer_here();
+}
+
+bool Call::has_login() const {
+  return login_.user && login_.is_valid(engine().context().clock.now());
+}
+
 Result<> Call::authorize() const {
-  if (!login_.is_valid(engine().context().clock.now())) {
+  if (route_->scope == Scope::anyone) {
+    return {};
+  }
+  if (!has_login()) {
     return fail(Errc::access_refused, "Login failed");
   }
-  if (!user().has_role(route_->role)) {
+  if (!user().has_role(route_->role) && !is_viewer_here()) {
     const engine::Role lacking =
         user().has_role(engine::Role::management) ? route_->role : engine::Role::management;
     return fail(Errc::access_refused, "Not {} user",
@@ -138,6 +155,18 @@ Result<int64_t> Call::query_number(Bytes name, int64_t fallback, int64_t least,
   return number.value_or(fallback);
 }
 
+Result<std::optional<Time>> Call::query_time(Bytes name) const {
+  const auto text = query(name);
+  if (!text) {
+    return std::nullopt;
+  }
+  const auto time = parse_time(*text);
+  if (!time) {
+    return fail(Errc::malformed, "the parameter '{}': {}", name, time.error().text);
+  }
+  return *time;
+}
+
 std::vector<engine::VirtualHost*> Call::visible_hosts() const {
   if (parameters_.contains("vhost")) {
     return {&host()};
@@ -153,8 +182,7 @@ std::vector<engine::VirtualHost*> Call::visible_hosts() const {
 }
 
 bool Call::may_see(const engine::Client& client) const {
-  return client.connection().is_listed() &&
-         (user().has_role(engine::Role::monitoring) || client.user_name() == user().name);
+  return client.connection().is_listed() && (sees_all() || client.user_name() == user().name);
 }
 
 Result<definitions::Item> Call::read_item(const definitions::Kind& kind,
@@ -195,7 +223,10 @@ void Call::refuse(const Error& error) {
   if (!error.field.empty()) {
     answer["field"] = error.field;
   }
-  if (status.code == 401) {
+  if (status.code == 401 && request().header(csrf_header)) {
+    // The console has its own login, and the browser must not put up another.
+    answer["error"] = has_login() ? status.name : "session_ended";
+  } else if (status.code == 401) {
     // Monitoring checks written for RabbitMQ give their password only to a realm of this name.
     response_headers.emplace_back("WWW-Authenticate", R"(Basic realm="RabbitMQ Management")");
   }
@@ -216,26 +247,11 @@ void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> v
   if (!audit_note.empty()) {
     action += fmt::format(" ({})", audit_note);
   }
+  if (version) {
+    end_outdated_sessions(engine().users());
+  }
   server_.audit_log().record(user().name, request().peer.host, action, version);
   respond_when_synced(status, std::move(answer));
-}
-
-void Call::edit(definitions::Request request, unsigned if_added) {
-  request.user = user().name;
-  request.removals_are_named = true;
-  const definitions::Kind* first = request.wanted.empty() ? nullptr : request.wanted.front().kind;
-  server_.editor().change(std::move(request), [self = shared_from_this(), first,
-                                               if_added](const auto& report) {
-    if (!report) {
-      self->refuse(report.error());
-    } else if (report->changes.empty()) {
-      self->respond_when_synced(self->route().method == "POST" && first != nullptr ? if_added : 204,
-                                {});
-    } else {
-      const definitions::Change& change = report->changes.front();
-      self->commit(change.kind == first && !change.before ? if_added : 204, {}, report->version);
-    }
-  });
 }
 
 }  // namespace waybill::api

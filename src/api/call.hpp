@@ -32,13 +32,16 @@ class Call : public std::enable_shared_from_this<Call> {
   std::optional<Bytes> query(Bytes name) const;
   Result<bool> query_flag(Bytes name) const;
   Result<int64_t> query_number(Bytes name, int64_t fallback, int64_t least, int64_t most) const;
+  Result<std::optional<Time>> query_time(Bytes name) const;
 
   // The one that the path names, during the handler's own call.
   engine::VirtualHost& host() const { return *engine().find_host(parameters_.at("vhost")); }
   // That one, or else all that the caller may see.
   std::vector<engine::VirtualHost*> visible_hosts() const;
 
-  // Without the monitoring role, a caller sees its own connections.
+  // It has the monitoring role, or is a viewer on a route for viewers.
+  bool sees_all() const;
+  // Unless it sees all, a caller sees its own connections.
   bool may_see(const engine::Client& client) const;
 
   // The body as an item of this kind, with these fields from the path.
@@ -54,8 +57,11 @@ class Call : public std::enable_shared_from_this<Call> {
   void respond_when_synced(unsigned status, json::value answer);
   // The same, for a change that the audit log must have.
   void commit(unsigned status, json::value answer = {}, std::optional<uint64_t> version = {});
-  // Has the editor make a change, and answers 204 unless that added the first thing wanted.
+  // Has the editor make a change, and answers 204 unless that added the first thing wanted. It
+  // heeds `dry_run`, and If-Match and If-None-Match for the first thing named.
   void edit(definitions::Request request, unsigned if_added = 201);
+  // Gives the answer the ETag of that definition.
+  void tag(const definitions::Kind& kind, const definitions::Item& identity);
 
   json::value body;
   std::string audit_note;  // what the path does not say
@@ -63,6 +69,8 @@ class Call : public std::enable_shared_from_this<Call> {
 
  private:
   bool may_see(const std::string& host, Scope scope) const;
+  bool is_viewer_here() const;
+  bool has_login() const;
 
   Server& server_;
   std::shared_ptr<net::HttpCall> http_;

@@ -153,13 +153,16 @@ Result<> list_connections(const CallRef& call) {
   WAYBILL_TRY(clients);
   std::vector<Row> rows;
   for (const Client* client : *clients) {
-    rows.push_back({details_of(*client).name, [&call = *call, id = client->id()](View& view) {
+    const ConnectionDetails details = details_of(*client);
+    rows.push_back({details.name, [&call = *call, id = client->id()](View& view) {
                       Client* still = find_in(call.engine().context().clients, id);
                       if (still != nullptr) {
                         describe(view, *still, call);
                       }
                       return still != nullptr;
                     }});
+    rows.back().aliases = {std::string(client->user_name()),
+                           std::string(details.client_properties.text("connection_name"))};
   }
   return respond_with_list(call, std::move(rows));
 }
@@ -245,6 +248,7 @@ Result<> list_consumers(const CallRef& call) {
                      return found != nullptr;
                    }));
         rows.back().name = consumer.tag;
+        rows.back().aliases = {queue->name(), std::string(consumer.session->client().user_name())};
       }
     }
   }

@@ -30,6 +30,8 @@ void describe(View& view, Exchange& exchange, const Call& /*call*/) {
   view.set("auto_delete", declared.auto_delete);
   view.set("internal", declared.internal);
   view.set("arguments", to_json(declared.arguments));
+  view.set("binding_count",
+           exchange.is_default() ? exchange.host().queues().size() : exchange.bindings().size());
   describe_policies(view, exchange.policies());
   view.set_message_stats(exchange.meter, true);
 }
@@ -149,6 +151,9 @@ Result<> delete_queue(const CallRef& call) {
   WAYBILL_TRY(if_empty);
   WAYBILL_TRY((*queue)->check_deletion(*if_unused, *if_empty));
   if ((*queue)->owner() != nullptr || (*queue)->is_kept()) {  // a client's, and no definition
+    if (call->query_flag("dry_run") != false) {
+      return fail(Errc::malformed, "this queue is a client's, so deleting it has no dry run");
+    }
     call->host().remove(**queue, call->user().name);
     call->commit(204);
     return {};

@@ -27,6 +27,45 @@ Result<uint64_t> version_in_path(const Call& call) {
   return version ? Result<uint64_t>(*version) : fail(Errc::malformed, "'version' must be a number");
 }
 
+// Reads one version after another, and keeps what they did to one definition.
+struct ItemHistory : std::enable_shared_from_this<ItemHistory> {
+  void read_on() {
+    if (next == summaries.size() || call->http().is_abandoned()) {
+      call->respond(200, std::move(found));
+      return;
+    }
+    call->server().editor().show_version(
+        summaries[next++].at("version").to_number<uint64_t>(),
+        [self = shared_from_this()](Result<json::value> version) { self->take(version); });
+  }
+
+  void take(Result<json::value>& version) {
+    if (!version && version.error().code != Errc::not_found) {  // that one has just given way
+      call->refuse(version.error());
+      return;
+    }
+    json::array own;
+    json::array all = version ? std::move(version->at("changes").as_array()) : json::array();
+    for (json::value& change : all) {
+      const Bytes name = change.at("name").as_string();
+      if (change.at("kind").as_string() == call->query("kind").value() &&
+          call->query("name").value_or(name) == name) {
+        own.push_back(std::move(change));
+      }
+    }
+    if (!own.empty()) {
+      version->at("changes") = std::move(own);
+      found.push_back(std::move(*version));
+    }
+    read_on();
+  }
+
+  CallRef call;
+  json::array summaries;
+  size_t next = 0;
+  json::array found;
+};
+
 }  // namespace
 
 Result<> export_definitions(const CallRef& call) {
@@ -63,7 +102,20 @@ Result<> import_definitions(const CallRef& call) {
 }
 
 Result<> list_versions(const CallRef& call) {
-  call->server().editor().list_versions(call->replier());
+  const auto kind = call->query("kind");
+  if (kind ? definitions::find_kind(*kind) == nullptr : call->query("name").has_value()) {
+    return fail(Errc::malformed, "the parameter 'kind' must be a kind of definition");
+  }
+  call->server().editor().list_versions([call, kind](Result<json::value> summaries) {
+    if (kind && summaries) {
+      const auto history = std::make_shared<ItemHistory>();
+      history->call = call;
+      history->summaries = std::move(summaries->as_array());
+      history->read_on();
+    } else {
+      call->replier()(std::move(summaries));
+    }
+  });
   return {};
 }
 

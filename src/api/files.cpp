@@ -1,4 +1,4 @@
-// The files in a bucket. Their contents are at their links.
+// The files in a bucket, for an administrator.
 #include "api/call.hpp"
 #include "api/handlers.hpp"
 #include "files/service.hpp"
@@ -11,20 +11,20 @@ Errc plain_code_of(ErrorCode code) {
     case ErrorCode::not_found:
       return Errc::not_found;
     case ErrorCode::malformed_request:
+    case ErrorCode::too_large:
       return Errc::malformed;
     default:
       return Errc::io;
   }
 }
 
-// A null answer is that of a change.
 files::Service::Reply replier(const CallRef& call) {
   return [call](const Result<json::value>& answer) {
     if (!answer) {
       call->refuse({plain_code_of(answer.error().catalogued), answer.error().text});
-    } else if (answer->is_null()) {
-      call->commit(204);
-    } else {
+    } else if (call->route().method != "GET") {
+      call->commit(answer->is_null() ? 204 : 200, *answer);
+    } else if (!answer->is_null()) {  // or else the file itself has been the answer
       call->respond(200, *answer);
     }
   };
@@ -40,6 +40,21 @@ Result<> list_files(const CallRef& call) {
 Result<> show_file(const CallRef& call) {
   call->server().files->show(call->request(), *call->parameter("name"), *call->parameter("key"),
                              replier(call));
+  return {};
+}
+
+Result<> download_file(const CallRef& call) {
+  call->server().files->send({call, &call->http()}, *call->parameter("name"),
+                             *call->parameter("key"), replier(call));
+  return {};
+}
+
+Result<> upload_file(const CallRef& call) {
+  if (!call->request().query.empty()) {
+    return fail(Errc::malformed, "this call takes no parameters");
+  }
+  call->server().files->store({call, &call->http()}, *call->parameter("name"),
+                              *call->parameter("key"), call->user().name, replier(call));
   return {};
 }
 

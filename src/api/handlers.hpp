@@ -18,7 +18,13 @@ Result<> show_node(const CallRef& call);
 Result<> list_hosts(const CallRef& call);
 Result<> show_host(const CallRef& call);
 
+// sessions.cpp, for callers who need not be logged in
+Result<> start_session(const CallRef& call);
+Result<> show_session(const CallRef& call);
+Result<> end_session(const CallRef& call);
+
 // health.cpp
+Result<> show_status(const CallRef& call);
 Result<> check_alarms(const CallRef& call);
 Result<> check_trace(const CallRef& call);
 Result<> check_in_service(const CallRef& call);
@@ -51,6 +57,13 @@ Result<> show_binding(const CallRef& call);
 Result<> add_binding(const CallRef& call);
 Result<> delete_binding(const CallRef& call);
 
+// routing.cpp
+Result<> probe_routing(const CallRef& call);
+
+// tails.cpp
+Result<> tail_exchange(const CallRef& call);
+Result<> tail_queue(const CallRef& call);
+
 // messages.cpp
 Result<> publish(const CallRef& call);
 Result<> get_messages(const CallRef& call);
@@ -71,6 +84,8 @@ Result<> edit_and_replay(const CallRef& call);
 // files.cpp
 Result<> list_files(const CallRef& call);
 Result<> show_file(const CallRef& call);
+Result<> download_file(const CallRef& call);
+Result<> upload_file(const CallRef& call);
 Result<> delete_file(const CallRef& call);
 
 // journeys.cpp
@@ -84,9 +99,11 @@ Result<> show_trace(const CallRef& call);
 Result<> pause_system(const CallRef& call);
 Result<> resume_system(const CallRef& call);
 Result<> list_alerts(const CallRef& call);
-// What a system or a route shows besides its definition. It may come back in a PUT.
+// What a system, a group or a route shows besides its definition. It may come back in a PUT.
 void add_progress(const Call& call, const definitions::Kind& kind, definitions::Item& item);
 void remove_progress(json::value& item);
+// Those that only systems name. Each group then says whether it is `defined`.
+void add_undefined_groups(const Call& call, std::vector<definitions::Item>& groups);
 
 // adapters.cpp
 Result<> list_adapters(const CallRef& call);
@@ -104,6 +121,8 @@ Result<> test_route(const CallRef& call);
 
 // items.cpp, for the route's kind of definition
 Result<> list_items(const CallRef& call);
+Result<> list_groups(const CallRef& call);
+Result<> list_error_codes(const CallRef& call);
 Result<> show_items(const CallRef& call);
 Result<> show_item(const CallRef& call);
 Result<> put_item(const CallRef& call);

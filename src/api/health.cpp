@@ -1,9 +1,11 @@
-// Health checks: 200 if all is well, and 503 with the reason if not.
+// The status, and health checks: those are 200 if all is well, and 503 with the reason if not.
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "api/call.hpp"
 #include "api/handlers.hpp"
 #include "base/text.hpp"
+#include "engine/client.hpp"
+#include "operations/status.hpp"
 
 namespace waybill::api {
 namespace {
@@ -17,7 +19,39 @@ Result<> report(const CallRef& call, bool is_well, Bytes reason, json::object fa
   return {};
 }
 
+operations::Node measure(const Server& server) {
+  const engine::Context& context = server.engine().context();
+  const NodeFacts::Usage usage = server.node.usage();
+  const auto connections = std::ranges::count_if(
+      context.clients, [](const auto& client) { return client.second->connection().is_listed(); });
+  return {.name = server.node.name,
+          .is_stopping = context.stopping,
+          .uptime = server.uptime(),
+          .connections = static_cast<uint64_t>(connections),
+          .memory = usage.memory,
+          .memory_limit = usage.memory_limit,
+          .descriptors = usage.descriptors,
+          .descriptor_limit = usage.descriptor_limit,
+          .certificate_expiry = server.node.certificate_expiry(),
+          .is_disk_full = context.store.is_full(),
+          .disk_free = context.store.space().free(),
+          .disk_size = server.node.disk_size,
+          .disk_reserve = context.store.limits().disk_reserve,
+          .trace_bytes = server.tracer().store().status().bytes,
+          .trace_error = server.tracer().write_error(),
+          .trace_settings_error = server.tracer().settings_error()};
+}
+
 }  // namespace
+
+Result<> show_status(const CallRef& call) {
+  const auto most = call->query_number("members", 1000, 0, INT32_MAX);
+  WAYBILL_TRY(most);
+  const Server& server = call->server();
+  const std::array nodes{measure(server)};
+  call->respond(200, operations::Status::of(server.bus(), *server.roster, nodes).to_json(*most));
+  return {};
+}
 
 Result<> check_alarms(const CallRef& call) {
   if (call->engine().context().store.is_full()) {

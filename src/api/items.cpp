@@ -1,6 +1,7 @@
 // Any kind of definition, one item at a time. The path's parameters are fields of its identity.
 #include "api/handlers.hpp"
 #include "api/view.hpp"
+#include "bus/calls.hpp"
 
 namespace waybill::api {
 namespace {
@@ -50,13 +51,26 @@ Result<std::vector<Item>> select_some(const Call& call) {
   return items && items->empty() ? not_found() : items;
 }
 
+std::vector<std::string> aliases_of(const Item& item) {
+  std::vector<std::string> aliases;
+  if (item.contains("member_of")) {
+    aliases = texts_at(item, "member_of");
+  }
+  if (item.contains("description")) {
+    aliases.emplace_back(text_at(item, "description"));
+  }
+  return aliases;
+}
+
 Result<> respond_with_items(const CallRef& call, Result<std::vector<Item>> items) {
   WAYBILL_TRY(items);
   const Kind& kind = call->route().kind();
   std::vector<Row> rows;
   for (Item& item : *items) {
     const std::string label = kind.label(item);
+    std::vector<std::string> aliases = aliases_of(item);
     rows.push_back(row_of(std::move(item)));
+    rows.back().aliases = std::move(aliases);
     if (kind.identity().size() == 1) {
       rows.back().name = label;
     }
@@ -78,6 +92,27 @@ Result<> list_items(const CallRef& call) {
   return respond_with_items(call, select(*call, call->route().kind()));
 }
 
+Result<> list_groups(const CallRef& call) {
+  const auto wants_all = call->query_flag("all");
+  WAYBILL_TRY(wants_all);
+  auto items = select(*call, definitions::groups());
+  WAYBILL_TRY(items);
+  if (*wants_all) {
+    add_undefined_groups(*call, *items);
+  }
+  return respond_with_items(call, std::move(items));
+}
+
+Result<> list_error_codes(const CallRef& call) {
+  const auto wants_all = call->query_flag("built_in");
+  WAYBILL_TRY(wants_all);
+  if (!*wants_all) {
+    return list_items(call);
+  }
+  call->respond(200, bus::catalogue_json(call->engine()));
+  return {};
+}
+
 Result<> show_items(const CallRef& call) {
   return respond_with_items(call, select_some(*call));
 }
@@ -85,6 +120,7 @@ Result<> show_items(const CallRef& call) {
 Result<> show_item(const CallRef& call) {
   auto items = select_some(*call);
   WAYBILL_TRY(items);
+  call->tag(call->route().kind(), identity_in_path(*call));
   return respond_with_one(call, [&](View& view) { view.set_all(items->front()); });
 }
 

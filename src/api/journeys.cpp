@@ -1,7 +1,6 @@
 // Where a message is, and searches of journeys.
 #include "api/call.hpp"
 #include "api/handlers.hpp"
-#include "base/quantities.hpp"
 #include "base/text.hpp"
 
 namespace waybill::api {
@@ -102,7 +101,7 @@ json::object describe(const Journey& journey) {
 
 std::optional<trace::Viewer> viewer_of(const Call& call) {
   const engine::User& user = call.user();
-  if (user.has_role(engine::Role::monitoring)) {
+  if (call.sees_all()) {
     return std::nullopt;
   }
   trace::Viewer viewer{user.name, {}, user.system, std::string(engine::bus_host)};
@@ -120,17 +119,6 @@ std::optional<trace::Viewer> viewer_of(const Call& call) {
 std::optional<std::string> query_text(const Call& call, Bytes name) {
   const auto text = call.query(name);
   return text ? std::optional(std::string(*text)) : std::nullopt;
-}
-
-Result<> read_time(const Call& call, Bytes name, std::optional<Time>& into) {
-  if (const auto text = call.query(name)) {
-    const auto time = parse_time(*text);
-    if (!time) {
-      return fail(Errc::malformed, "the parameter '{}': {}", name, time.error().text);
-    }
-    into = *time;
-  }
-  return {};
 }
 
 Result<> read_id(const Call& call, Bytes name, std::optional<MessageId>& into) {
@@ -247,8 +235,12 @@ Result<> list_journeys(const CallRef& call) {
                   "expired or dropped");
     }
   }
-  WAYBILL_TRY(read_time(*call, "since", query.since));
-  WAYBILL_TRY(read_time(*call, "until", query.until));
+  const auto since = call->query_time("since");
+  const auto until = call->query_time("until");
+  WAYBILL_TRY(since);
+  WAYBILL_TRY(until);
+  query.since = *since;
+  query.until = *until;
   WAYBILL_TRY(read_id(*call, "after", query.after));
   const auto limit = call->query_number("limit", 50, 1, 500);
   WAYBILL_TRY(limit);

@@ -84,7 +84,8 @@ class Listing : public std::enable_shared_from_this<Listing> {
   }
 
   void consider(size_t number) {
-    if (filter_ && !filter_->matches(rows_[number].name)) {
+    const auto fits = [&](Bytes name) { return filter_->matches(name); };
+    if (filter_ && !fits(rows_[number].name) && std::ranges::none_of(rows_[number].aliases, fits)) {
       return;
     }
     const std::string& column = sort_by_.columns.front();

@@ -18,10 +18,10 @@ json::object content_of(json::object schema) {
 
 // Names and types.
 std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
-  constexpr std::array<Handler, 16> lists{
-      list_parked,    list_jobs,      list_nodes,  list_hosts,    list_connections, list_channels,
-      list_consumers, list_exchanges, list_queues, list_bindings, list_items,       list_limits,
-      list_users,     list_tokens,    list_alerts, list_adapters};
+  constexpr auto lists = std::to_array<Handler>(
+      {list_parked, list_jobs, list_nodes, list_hosts, list_connections, list_channels,
+       list_consumers, list_exchanges, list_queues, list_bindings, list_items, list_limits,
+       list_users, list_tokens, list_alerts, list_adapters, list_groups, list_error_codes});
   const Handler handler = route.handler;
   if (std::ranges::count(lists, handler) > 0) {
     std::vector<std::pair<Bytes, Bytes>> query{{"page", "integer"},  {"page_size", "integer"},
@@ -30,6 +30,8 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
                                                {"columns", "string"}};
     if (handler == list_alerts || handler == list_adapters) {
       query.emplace_back("state", "string");
+    } else if (handler == list_groups || handler == list_error_codes) {
+      query.emplace_back(handler == list_groups ? "all" : "built_in", "boolean");
     }
     return query;
   }
@@ -75,10 +77,19 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
         {"limit", "integer"},
         {"after", "string"}}},
       {list_files, {{"prefix", "string"}, {"after", "string"}, {"limit", "integer"}}},
-      {list_audit, {{"limit", "integer"}, {"before", "integer"}}},
+      {list_audit,
+       {{"limit", "integer"},
+        {"before", "integer"},
+        {"user", "string"},
+        {"action", "string"},
+        {"since", "string"},
+        {"until", "string"}}},
+      {show_status, {{"members", "integer"}}},
+      {tail_exchange, {{"after", "integer"}, {"routing_key", "string"}}},
+      {tail_queue, {{"after", "integer"}, {"routing_key", "string"}}},
+      {list_versions, {{"kind", "string"}, {"name", "string"}}},
       {export_definitions, {{"secrets", "boolean"}, {"native", "boolean"}}},
-      {import_definitions, {{"dry_run", "boolean"}, {"prune", "boolean"}, {"report", "boolean"}}},
-      {restore_version, {{"dry_run", "boolean"}}}};
+      {import_definitions, {{"prune", "boolean"}, {"report", "boolean"}}}};
   const auto found = others.find(handler);
   return found != others.end() ? found->second : std::vector<std::pair<Bytes, Bytes>>();
 }
@@ -93,7 +104,11 @@ json::object describe(const Route& route) {
                             {"schema", typed("string")}});
     }
   }
-  for (const auto& [name, type] : query_of(route)) {
+  auto query = query_of(route);
+  if (takes_dry_run(route)) {
+    query.emplace_back("dry_run", "boolean");
+  }
+  for (const auto& [name, type] : query) {
     parameters.push_back({{"name", name}, {"in", "query"}, {"schema", typed(type)}});
   }
   const json::object refusal{{"$ref", "#/components/responses/Refusal"}};
@@ -102,10 +117,18 @@ json::object describe(const Route& route) {
                          {"x-tag", engine::role_names.at(std::to_underlying(route.role))},
                          {"parameters", parameters},
                          {"responses", {{"2XX", {{"description", "Done"}}}, {"4XX", refusal}}}};
-  if (route.scope != Scope::none) {
+  if (route.scope == Scope::anyone) {
+    operation.erase("x-tag");
+    operation["security"] = json::array();
+  } else if (route.scope != Scope::none) {
     operation["x-vhost-access"] = true;
   }
-  if (route.method == "PUT" || route.method == "POST") {
+  if (admits_viewers(route)) {
+    operation["x-viewer"] = true;
+  }
+  if (route.handler == upload_file) {
+    operation["requestBody"] = {{"content", {{"*/*", json::object()}}}};
+  } else if (route.method == "PUT" || route.method == "POST") {
     operation["requestBody"] = {{"content", content_of(typed("object"))}};
   }
   return operation;

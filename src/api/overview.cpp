@@ -12,8 +12,6 @@
 namespace waybill::api {
 namespace {
 
-using engine::Role;
-
 json::object count_objects(const Call& call) {
   size_t queues = 0;
   size_t exchanges = 0;
@@ -47,8 +45,7 @@ void set_totals(View& view, const Call& call, const Selection& selection) {
   for (const engine::VirtualHost* host : call.visible_hosts()) {
     partial.include(host->meter);
   }
-  const engine::Meter& meter =
-      call.user().has_role(Role::monitoring) ? call.engine().context().meter : partial;
+  const engine::Meter& meter = call.sees_all() ? call.engine().context().meter : partial;
   const Selection whole{{}, selection.rates, selection.lengths, selection.clock};
   View totals(whole);
   totals.set_lengths(meter);
@@ -61,6 +58,7 @@ json::object describe_node(const Call& call) {
   const NodeFacts& node = call.server().node;
   const NodeFacts::Usage usage = node.usage();
   const storage::Store& store = call.engine().context().store;
+  const auto expiry = node.certificate_expiry();
   return {{"name", node.name},
           {"type", "disc"},
           {"running", true},
@@ -82,6 +80,8 @@ json::object describe_node(const Call& call) {
           {"disk_free", store.space().free()},
           {"disk_free_limit", store.limits().disk_reserve},
           {"disk_free_alarm", store.is_full()},
+          {"certificate_expires_at",
+           expiry ? json::value(expiry->time_since_epoch().count()) : json::value()},
           {"rates_mode", "basic"}};
 }
 
@@ -128,7 +128,7 @@ Result<> show_overview(const CallRef& call) {
                            {"ip_address", address.host},
                            {"port", address.port}});
     }
-    if (call->user().has_role(Role::monitoring)) {
+    if (call->sees_all()) {
       view.set("listeners", std::move(listeners));
     }
   });
@@ -184,6 +184,7 @@ Result<> show_host(const CallRef& call) {
     return not_found();
   }
   host->count_messages();
+  call->tag(definitions::vhosts(), {{"name", host->name()}});
   return respond_with_one(call, [&](View& view) { describe_host(view, *host, *call); });
 }
 

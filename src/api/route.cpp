@@ -14,6 +14,10 @@ namespace kinds = definitions;
 constexpr auto table = std::to_array<Route>({
   {"GET", "openapi.json", management, none, show_openapi, "This description"},
   {"GET", "overview", management, none, show_overview, "Totals, rates and listeners"},
+  {"GET", "status", monitoring, none, show_status, "What is well, and what is not"},
+  {"GET", "session", management, anyone, show_session, "The cookie's session, if any"},
+  {"POST", "session", management, anyone, start_session, "Log in, and get a cookie"},
+  {"DELETE", "session", management, anyone, end_session, "Log out"},
   {"GET", "whoami", management, none, show_caller, "The caller and its tags"},
   {"GET", "extensions", management, none, list_nothing, "Always empty"},
   {"GET", "cluster-name", management, none, show_cluster_name, "The broker's name"},
@@ -38,7 +42,8 @@ constexpr auto table = std::to_array<Route>({
 
   {"GET", "vhosts", management, none, list_hosts, "The virtual hosts"},
   {"GET", "vhosts/{name}", administrator, none, show_host, "A virtual host"},
-  {"PUT", "vhosts/{name}", administrator, none, put_host, "Add or change a virtual host"},
+  {"PUT", "vhosts/{name}", administrator, none, put_host, "Add or change a virtual host",
+   kinds::vhosts},
   {"DELETE", "vhosts/{name}", administrator, none, delete_item,
    "Delete a virtual host and all in it", kinds::vhosts},
   {"GET", "vhosts/{vhost}/permissions", administrator, none, list_items,
@@ -82,6 +87,10 @@ constexpr auto table = std::to_array<Route>({
   {"GET", "exchanges/{vhost}/{exchange}/bindings/destination", management, view, list_bindings,
    "The bindings to an exchange"},
   {"POST", "exchanges/{vhost}/{name}/publish", management, use, publish, "Publish a message"},
+  {"POST", "exchanges/{vhost}/{name}/routes", management, view, probe_routing,
+   "Where a message would go"},
+  {"GET", "exchanges/{vhost}/{name}/tail", management, use, tail_exchange,
+   "What is being published to an exchange"},
 
   {"GET", "queues", management, none, list_queues, "The queues"},
   {"GET", "queues/{vhost}", management, view, list_queues, "A virtual host's queues"},
@@ -94,6 +103,7 @@ constexpr auto table = std::to_array<Route>({
    "The bindings to a queue"},
   {"DELETE", "queues/{vhost}/{name}/contents", management, use, purge_queue, "Purge a queue"},
   {"POST", "queues/{vhost}/{name}/get", management, use, get_messages, "Take messages"},
+  {"GET", "queues/{vhost}/{name}/tail", management, use, tail_queue, "What is entering a queue"},
   {"DELETE", "receipts/{receipt}", management, none, settle_receipt, "Settle held messages"},
 
   {"GET", "queues/{vhost}/{name}/messages", management, use, browse_messages, "Look into a queue"},
@@ -147,7 +157,7 @@ constexpr auto table = std::to_array<Route>({
    "Issue a one-time token that gives an adapter its settings"},
   {"POST", "adapters/{address}/revoke", administrator, none, revoke_adapter,
    "Cut an adapter's link until it is enrolled again"},
-  {"GET", "groups", management, view, list_items, "The groups", kinds::groups},
+  {"GET", "groups", management, view, list_groups, "The groups", kinds::groups},
   {"GET", "groups/{name}", management, view, show_item, "A group", kinds::groups},
   {"PUT", "groups/{name}", administrator, none, put_bus_item, "Set a group", kinds::groups},
   {"DELETE", "groups/{name}", administrator, none, delete_item, "Delete a group", kinds::groups},
@@ -156,7 +166,8 @@ constexpr auto table = std::to_array<Route>({
   {"PUT", "routes/{name}", administrator, none, put_bus_item, "Set a route", kinds::routes},
   {"DELETE", "routes/{name}", administrator, none, delete_item, "Delete a route", kinds::routes},
   {"POST", "route-tests", administrator, none, test_route, "Try the routes on a sample"},
-  {"GET", "error-codes", management, view, list_items, "The added error codes", kinds::error_codes},
+  {"GET", "error-codes", management, view, list_error_codes, "The added error codes",
+   kinds::error_codes},
   {"GET", "error-codes/{code}", management, view, show_item, "An error code", kinds::error_codes},
   {"PUT", "error-codes/{code}", administrator, none, put_bus_item, "Set an error code",
    kinds::error_codes},
@@ -169,6 +180,9 @@ constexpr auto table = std::to_array<Route>({
   {"GET", "buckets/{name}/files", administrator, none, list_files, "A page of a bucket's files"},
   {"GET", "buckets/{name}/files/{key}", administrator, none, show_file, "A file's details"},
   {"DELETE", "buckets/{name}/files/{key}", administrator, none, delete_file, "Delete a file"},
+  {"GET", "buckets/{name}/files/{key}/content", administrator, none, download_file,
+   "Download a file"},
+  {"PUT", "buckets/{name}/files/{key}/content", administrator, none, upload_file, "Upload a file"},
   {"GET", "alerts", monitoring, none, list_alerts, "The alerts, newest first"},
 
   {"GET", "bindings", management, none, list_bindings, "The bindings"},
@@ -262,6 +276,22 @@ constexpr auto table = std::to_array<Route>({
 
 std::span<const Route> routes() {
   return table;
+}
+
+bool admits_viewers(const Route& route) {
+  constexpr auto areas = std::to_array<Bytes>({"status", "overview", "whoami", "cluster-name",
+                                               "openapi.json", "alerts", "parked", "journeys",
+                                               "systems", "adapters", "groups", "error-codes"});
+  return route.method == "GET" &&
+         std::ranges::count(areas, route.path.substr(0, route.path.find('/'))) > 0;
+}
+
+bool takes_dry_run(const Route& route) {
+  constexpr auto others =
+      std::to_array<Handler>({add_binding, delete_binding, delete_users, pause_system,
+                              resume_system, import_definitions, restore_version});
+  return route.method != "GET" &&
+         (route.kind != nullptr || std::ranges::count(others, route.handler) > 0);
 }
 
 std::vector<Bytes> segments_of(const Route& route) {

@@ -17,6 +17,7 @@ using Handler = Result<> (*)(const CallRef& call);
 
 // What the caller needs in the virtual host that the path names, or else in that of the bus.
 enum class Scope : uint8_t {
+  anyone,  // not even a login, so the role does not count
   none,
   view,        // rights there, or the monitoring role
   administer,  // rights there, or the administrator role
@@ -34,6 +35,11 @@ struct Route {
 };
 
 std::span<const Route> routes();
+
+// It is none of the engine's roles, since it includes no other and no other route takes it.
+inline constexpr Bytes viewer_tag = "viewer";
+bool admits_viewers(const Route& route);
+bool takes_dry_run(const Route& route);
 
 using Parameters = std::map<Bytes, std::string>;
 

@@ -2,6 +2,7 @@
 
 #include "api/call.hpp"
 #include "api/handlers.hpp"
+#include "api/sessions.hpp"
 #include "base/log.hpp"
 #include "bus/answers.hpp"
 
@@ -12,6 +13,9 @@ namespace {
 constexpr size_t small_body = 64 * kib;
 
 size_t body_limit(const Route& route, const engine::Settings& settings) {
+  if (route.scope == Scope::anyone) {
+    return 16 * kib;
+  }
   if (route.handler == import_definitions) {
     return 64 * mib;
   }
@@ -23,9 +27,26 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
              : mib;
 }
 
+// A link cannot send a header. What it gets is an attachment, which no other page can read.
+bool is_download(const net::HttpRequest& request) {
+  const auto& path = request.path;
+  return (request.method == "GET" || request.method == "HEAD") && path.size() == 6 &&
+         path[1] == "buckets" && path[3] == "files" && path[5] == "content";
+}
+
+// A caller who asks for a dry run must never get a real one.
+Result<> check_dry_run(const Call& call) {
+  const bool changes = call.route().method != "GET";
+  if (changes && !takes_dry_run(call.route()) && call.query_flag("dry_run") != false) {
+    return fail(Errc::malformed, "this call has no dry run");
+  }
+  return {};
+}
+
 void run(const CallRef& call) {
   // Again, since the body may have taken a while.
   Result<> handled = call->authorize();
+  handled = handled ? check_dry_run(*call) : handled;
   handled = handled ? call->route().handler(call) : handled;
   if (!handled) {
     call->refuse(handled.error());
@@ -41,6 +62,7 @@ Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tr
       tracer_(tracer),
       editor_(environment, engine_),
       audit_log_(environment, engine_.context()),
+      tails_(engine_),
       started_(environment.clock.uptime()),
       later_timer_(environment.clock, [this] {
         for (const auto& action : std::exchange(later_, {})) {
@@ -79,6 +101,19 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
              request.is_from_foreign_page()) {
     call->respond(403,
                   {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
+  } else if (request.path.size() == 2 && request.path.back() == "session") {
+    dispatch(call, {});
+  } else {
+    log_in(call);
+  }
+}
+
+void Server::log_in(const CallRef& call) {
+  const net::HttpRequest& request = call->request();
+  if (request.header(csrf_header)) {
+    admit(call, find_session(engine_, request));
+  } else if (is_download(request) && !request.header("Authorization")) {
+    admit(call, find_session(engine_, request, false));
   } else {
     bus::log_in(engine_, request, [this, call](auto login) { admit(call, std::move(login)); });
   }
@@ -93,11 +128,17 @@ void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
     call->refuse({Errc::access_refused, "Login failed"});
     return;
   }
-  if (!call->find_route(std::move(*login))) {
+  dispatch(call, std::move(*login));
+}
+
+void Server::dispatch(const CallRef& call, engine::Login login) {
+  if (!call->find_route(std::move(login))) {
     return;
   }
   if (const auto allowed = call->authorize(); !allowed) {
     call->refuse(allowed.error());
+  } else if (call->route().handler == upload_file) {  // it streams its body
+    run(call);
   } else {
     call->http().read_body(body_limit(call->route(), engine_.context().settings),
                            [this, call] { parse_body(call); });

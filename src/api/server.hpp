@@ -4,6 +4,7 @@
 
 #include "api/audit_log.hpp"
 #include "api/route.hpp"
+#include "api/tails.hpp"
 #include "bus/bus.hpp"
 #include "definitions/editor.hpp"
 #include "net/http.hpp"
@@ -37,6 +38,7 @@ struct NodeFacts {
   std::vector<Listener> listeners;
   std::function<std::optional<Time>()> certificate_expiry;
   std::function<Usage()> usage;
+  uint64_t disk_size = 0;
 };
 
 class Server {
@@ -57,6 +59,7 @@ class Server {
   trace::Tracer& tracer() const { return tracer_; }
   definitions::Editor& editor() { return editor_; }
   AuditLog& audit_log() { return audit_log_; }
+  Tails& tails() { return tails_; }
   Duration uptime() const { return engine_.context().clock.uptime() - started_; }
   const std::string& cluster_name() const {
     return cluster_name_.empty() ? node.name : cluster_name_;
@@ -71,7 +74,9 @@ class Server {
   link::Roster* roster = nullptr;
 
  private:
+  void log_in(const CallRef& call);
   void admit(const CallRef& call, std::optional<engine::Login> login);
+  void dispatch(const CallRef& call, engine::Login login);
   void parse_body(const CallRef& call);
 
   const storage::Environment environment_;
@@ -80,6 +85,7 @@ class Server {
   trace::Tracer& tracer_;
   definitions::Editor editor_;
   AuditLog audit_log_;
+  Tails tails_;
   const Duration started_;
   std::string cluster_name_;
   std::vector<std::function<void()>> later_;

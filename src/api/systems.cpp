@@ -77,6 +77,11 @@ void add_to_route(bus::Bus& bus, Item& item) {
   item["queues"] = std::move(queues);
 }
 
+void add_to_group(bus::Bus& bus, Item& item) {
+  const std::string pattern = fmt::format("group:{}", text_at(item, "name"));
+  item["size"] = bus.directory().find_systems({&pattern, 1}).size();
+}
+
 Result<> set_paused(Call& call, bool is_paused) {
   auto system =
       definitions::systems().find(call.engine(), {{"address", call.parameter("address").value()}});
@@ -95,6 +100,29 @@ void add_progress(const Call& call, const definitions::Kind& kind, Item& item) {
     add_to_system(call.server(), item);
   } else if (&kind == &definitions::routes()) {
     add_to_route(call.server().bus(), item);
+  } else if (&kind == &definitions::groups()) {
+    add_to_group(call.server().bus(), item);
+  }
+}
+
+void add_undefined_groups(const Call& call, std::vector<Item>& groups) {
+  std::map<std::string, Item> all;
+  for (Item& group : groups) {
+    group["defined"] = true;
+    const std::string name(text_at(group, "name"));
+    all[name] = std::move(group);
+  }
+  for (const bus::System& system : call.server().bus().directory().systems()) {
+    for (const std::string& name : system.groups) {
+      if (Item& group = all[name]; group.empty()) {
+        group = {{"name", name}, {"members", json::array()}, {"defined", false}};
+        add_to_group(call.server().bus(), group);
+      }
+    }
+  }
+  groups.clear();
+  for (auto& [name, group] : all) {
+    groups.push_back(std::move(group));
   }
 }
 
@@ -103,7 +131,8 @@ void remove_progress(json::value& item) {
     for (const Bytes name : count_names) {
       fields->erase(name);
     }
-    for (const Bytes name : {"state", "member_of", "delivery", "connectors", "link", "queues"}) {
+    for (const Bytes name :
+         {"state", "member_of", "delivery", "connectors", "link", "queues", "size", "defined"}) {
       fields->erase(name);
     }
   }

@@ -52,7 +52,8 @@ const json::value* find_path(const json::object& object, Bytes path);
 
 struct Row {
   std::string name;
-  std::function<bool(View&)> fill;  // false if the thing has gone
+  std::function<bool(View&)> fill;   // false if the thing has gone
+  std::vector<std::string> aliases;  // that the filter by name also finds it by
 };
 
 Row row_of(json::object object);

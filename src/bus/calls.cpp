@@ -101,6 +101,8 @@ class BatchReader {
   HttpHeaders defaults_;
 };
 
+}  // namespace
+
 json::array catalogue_json(engine::Engine& engine) {
   json::array entries;
   for (const definitions::CatalogueEntry& entry : definitions::catalogue(engine)) {
@@ -110,8 +112,6 @@ json::array catalogue_json(engine::Engine& engine) {
   }
   return entries;
 }
-
-}  // namespace
 
 void Calls::handle(const HttpCallRef& http) {
   admit(bus_, http, [this, http](const engine::Login& login) {

@@ -5,6 +5,9 @@
 
 namespace waybill::bus {
 
+// Every error code, built in or added, with its texts.
+json::array catalogue_json(engine::Engine& engine);
+
 // Its connections must go before it does.
 class Calls {
  public:

@@ -1,6 +1,7 @@
 #include "engine/logins.hpp"
 
 #include "base/random.hpp"
+#include "engine/session_token.hpp"
 
 namespace waybill::engine {
 namespace {
@@ -58,7 +59,8 @@ std::shared_ptr<User> Logins::user_for(Bytes name, const Origin& origin) const {
 
 std::optional<Login> Logins::by_token(Bytes secret, const Origin& origin) const {
   const auto login = users_.redeem_token(secret);
-  return login && user_for(login->user->name, origin) ? login : std::nullopt;
+  const bool holds = login && !is_session(*login->token) && user_for(login->user->name, origin);
+  return holds ? login : std::nullopt;
 }
 
 std::optional<Login> Logins::by_name(Bytes name, const Origin& origin) const {

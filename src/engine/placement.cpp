@@ -1,5 +1,6 @@
 #include "engine/placement.hpp"
 
+#include "engine/onlooker.hpp"
 #include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
@@ -39,6 +40,7 @@ Placement store(Context& context, const Publication& publication, const Slots& d
   cause.message = &message;
   cause.placing = &placing;
   context.events.record(cause);
+  Onlooker::show(cause);
   context.show_to_bus(publication.properties());
   return placement;
 }

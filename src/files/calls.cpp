@@ -63,26 +63,6 @@ Task<> read(Store& store, net::HttpCall& http, const Name& name) {
   co_return {};
 }
 
-Task<File> write(Store& store, const bus::HttpCallRef& http, const Name& name, Bytes writer) {
-  const net::HttpRequest& request = http->request();
-  if (const auto wanted = query_of(request, "rename-to")) {
-    const std::string key(*wanted);
-    WAYBILL_CO_TRY(check_key(key));
-    co_return co_await store.rename(name, key);
-  }
-  const auto brought = query_of(request, "id");
-  if (brought) {
-    WAYBILL_CO_TRY(check_id(*brought));
-  }
-  const File file{.id = std::string(brought.value_or(name.id)),
-                  .key = name.key,
-                  .type = content_type_from(request.header("Content-Type")),
-                  .writer = std::string(writer),
-                  .origin = store.origin_for(request)};
-  Inflow body(store.depot(), http, store.bucket().max_size);
-  co_return co_await store.put(file, body);
-}
-
 Task<> serve(std::shared_ptr<Store> store, bus::HttpCallRef http, std::string caller) {
   const net::HttpRequest& request = http->request();
   const bool reads = request.method == "GET" || request.method == "HEAD";
@@ -102,7 +82,7 @@ Task<> serve(std::shared_ptr<Store> store, bus::HttpCallRef http, std::string ca
     WAYBILL_CO_TRY(co_await store->remove(*name));
     answer(*http, json::object());
   } else if (request.method == "POST" || request.method == "PUT") {
-    const auto file = co_await write(*store, http, *name, caller);
+    const auto file = co_await write_file(*store, http, *name, caller);
     WAYBILL_CO_TRY(file);
     answer_with(*store, *http, *file);
   } else {
@@ -181,6 +161,26 @@ Error fit_for_caller(const Error& error) {
              ? fail(ErrorCode::disk_full, "the disk is full").error()
              : fail(ErrorCode::file_store_failed, "the disk has failed; the bus's log says how")
                    .error();
+}
+
+Task<File> write_file(Store& store, const bus::HttpCallRef& http, const Name& name, Bytes writer) {
+  const net::HttpRequest& request = http->request();
+  if (const auto wanted = query_of(request, "rename-to")) {
+    const std::string key(*wanted);
+    WAYBILL_CO_TRY(check_key(key));
+    co_return co_await store.rename(name, key);
+  }
+  const auto brought = query_of(request, "id");
+  if (brought) {
+    WAYBILL_CO_TRY(check_id(*brought));
+  }
+  const File file{.id = std::string(brought.value_or(name.id)),
+                  .key = name.key,
+                  .type = content_type_from(request.header("Content-Type")),
+                  .writer = std::string(writer),
+                  .origin = store.origin_for(request)};
+  Inflow body(store.depot(), http, store.bucket().max_size);
+  co_return co_await store.put(file, body);
 }
 
 Task<json::value> list_files(Store& store, const net::HttpRequest& request) {

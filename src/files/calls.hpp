@@ -15,6 +15,8 @@ void serve_call(const std::shared_ptr<Store>& store, const bus::HttpCallRef& htt
 // MinIO's notifications.
 void serve_events(Depot& depot, const bus::HttpCallRef& http);
 
+// Stores the request's body, or renames the file if the query says so.
+Task<File> write_file(Store& store, const bus::HttpCallRef& http, const Name& name, Bytes writer);
 // By the query's `prefix`, `after` and `limit`.
 Task<json::value> list_files(Store& store, const net::HttpRequest& request);
 

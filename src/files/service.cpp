@@ -13,6 +13,19 @@ Task<json::value> show_file(Store& store, Name name, std::string origin) {
   co_return json::value(describe(*file, store.bucket().name, origin));
 }
 
+Task<json::value> send_file(Store& store, Name name, bus::HttpCallRef http) {
+  WAYBILL_CO_TRY(check_key(name.key));
+  WAYBILL_CO_TRY(co_await store.send(name, *http));
+  co_return json::value();
+}
+
+Task<json::value> store_file(Store& store, Name name, bus::HttpCallRef http, std::string writer) {
+  WAYBILL_CO_TRY(check_key(name.key));
+  const auto file = co_await write_file(store, http, name, writer);
+  WAYBILL_CO_TRY(file);
+  co_return json::value(describe(*file, store.bucket().name, store.origin_for(http->request())));
+}
+
 Task<json::value> remove_file(Store& store, Name name) {
   WAYBILL_CO_TRY(check_key(name.key));
   WAYBILL_CO_TRY(co_await store.remove(name));
@@ -89,6 +102,18 @@ void Service::list(const net::HttpRequest& request, Bytes bucket, Reply reply) {
 void Service::show(const net::HttpRequest& request, Bytes bucket, Bytes key, Reply reply) {
   parts_->ask(bucket, std::move(reply), [&](Store& store) {
     return show_file(store, {.key = std::string(key)}, parts_->depot.origin_for(request));
+  });
+}
+
+void Service::send(const bus::HttpCallRef& http, Bytes bucket, Bytes key, Reply reply) {
+  parts_->ask(bucket, std::move(reply),
+              [&](Store& store) { return send_file(store, {.key = std::string(key)}, http); });
+}
+
+void Service::store(const bus::HttpCallRef& http, Bytes bucket, Bytes key, Bytes writer,
+                    Reply reply) {
+  parts_->ask(bucket, std::move(reply), [&](Store& store) {
+    return store_file(store, {.key = std::string(key)}, http, std::string(writer));
   });
 }
 

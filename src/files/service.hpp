@@ -30,6 +30,10 @@ class Service {
   // For an administrator. The request gives the links' origin, and a list its query.
   void list(const net::HttpRequest& request, Bytes bucket, Reply reply);
   void show(const net::HttpRequest& request, Bytes bucket, Bytes key, Reply reply);
+  // `reply` gets null once the content is sent, or else the error.
+  void send(const bus::HttpCallRef& http, Bytes bucket, Bytes key, Reply reply);
+  // The request's body, which has not been read yet.
+  void store(const bus::HttpCallRef& http, Bytes bucket, Bytes key, Bytes writer, Reply reply);
   void remove(Bytes bucket, Bytes key, Reply reply);
 
  private:
