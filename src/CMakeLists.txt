@@ -38,13 +38,16 @@ waybill_library(connectors PUBLIC waybill_bus
 # Only its header: it is loaded on first use.
 target_include_directories(waybill_connectors SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
-waybill_library(api PUBLIC waybill_connectors waybill_link waybill_files PRIVATE Boost::url)
+waybill_library(operations PUBLIC waybill_link)
+waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files PRIVATE Boost::url)
+waybill_library(console PUBLIC waybill_net PRIVATE waybill_storage)
+include(console/bundle.cmake)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url yaml-cpp)
 # Only its header: it is loaded on first use.
 target_include_directories(waybill_remote SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp waybill_protocols_stomp
                 waybill_protocols_mqtt waybill_remote
-                PRIVATE tomlplusplus::tomlplusplus)
+                PRIVATE waybill_console tomlplusplus::tomlplusplus)
 
 add_executable(waybill cli/main.cpp)
 target_link_libraries(waybill PRIVATE waybill_cli)

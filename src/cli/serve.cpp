@@ -10,6 +10,7 @@
 #include "cli/node.hpp"
 #include "cli/process.hpp"
 #include "connectors/connectors.hpp"
+#include "console/pages.hpp"
 #include "files/service.hpp"
 #include "link/enrolments.hpp"
 #include "link/file_office.hpp"
@@ -57,10 +58,13 @@ net::websocket::Server websocket_for(const Configuration& configuration,
            {{"mqtt", "mqttv3.1", "mqttv3.1.1"}, factories.mqtt}}};
 }
 
-api::NodeFacts facts_of(Listeners& listeners) {
+api::NodeFacts facts_of(Listeners& listeners, const std::filesystem::path& data) {
+  std::error_code unknown;
+  const uint64_t disk_size = std::filesystem::space(data, unknown).capacity;
   api::NodeFacts facts{.name = node_name(),
                        .certificate_expiry = [&] { return listeners.certificate_expiry(); },
-                       .usage = measure_process};
+                       .usage = measure_process,
+                       .disk_size = unknown ? 0 : disk_size};
   for (const Listeners::Open& listener : listeners.list()) {
     facts.listeners.push_back({std::string(listener.protocol), listener.address});
     if (listener.is_http()) {
@@ -99,6 +103,7 @@ void print_summary(std::FILE* out, Node& node, const Listeners& listeners, bool 
   for (const Listeners::Open& listener : listeners.list()) {
     line(listener.label, listener.address.text());
     if (listener.is_http()) {
+      line("Console", fmt::format("{}://{}/", listener.protocol, listener.address.text()));
       line("WebSocket", fmt::format("{}://{}/ws", listener.protocol == "https" ? "wss" : "ws",
                                     listener.address.text()));
     }
@@ -180,13 +185,15 @@ Result<> serve(const ServeOptions& options) {
       files.handle(call);
     } else if (bus::Calls::is_for_the_bus(request)) {
       calls.handle(call);
+    } else if (console::is_for_the_console(request)) {
+      console::serve(*call);
     } else {
       api.handle(call);
     }
   });
   Result<> result = listeners->open(node.loop(), factories);
   if (result) {
-    api.node = facts_of(*listeners);
+    api.node = facts_of(*listeners, node.folder().path());
     files.start(own_origin(*listeners));
     print_summary(configuration->trace.log.is_stdout() ? stderr : stdout, node, *listeners,
                   options.dev);
