@@ -12,6 +12,7 @@ pytestmark = pytest.mark.waybill_only
 # or in / where the path has none.
 TABLE = """
 GET             overview                                            management
+GET             status                                              monitoring
 GET             cluster-name                                        management
 PUT             cluster-name                                        administrator
 GET             nodes                                               monitoring
@@ -44,6 +45,8 @@ PUT,DELETE      exchanges/{vhost}/{name}                            management  
 GET             exchanges/{vhost}/{name}/bindings/source            management    view
 GET             exchanges/{vhost}/{name}/bindings/destination       management    view
 POST            exchanges/{vhost}/{name}/publish                    management    use
+POST            exchanges/{vhost}/{name}/routes                     management    view
+GET             exchanges/{vhost}/{name}/tail                       management    use
 GET             queues                                              management
 GET             queues/{vhost}                                      management    view
 GET             queues/{vhost}/{name}                               management    view
@@ -54,6 +57,7 @@ POST            queues/{vhost}/{name}/get                           management  
 GET             queues/{vhost}/{name}/messages                      management    use
 POST            queues/{vhost}/{name}/messages/{name}/replay        management    use
 POST            queues/{vhost}/{name}/jobs                          management    use
+GET             queues/{vhost}/{name}/tail                          management    use
 GET             jobs                                                management
 GET,DELETE      jobs/{name}                                         management
 GET             parked                                              management
@@ -115,6 +119,7 @@ GET             buckets                                             administrato
 GET,PUT,DELETE  buckets/{name}                                      administrator
 GET             buckets/{name}/files                                administrator
 GET,DELETE      buckets/{name}/files/{name}                         administrator
+GET,PUT         buckets/{name}/files/{name}/content                 administrator
 GET             alerts                                              monitoring
 GET             policies                                            management
 GET             policies/{vhost}                                    management    administer
@@ -147,7 +152,17 @@ ROUTES = [
     for methods, template, tag, *scope in map(str.split, TABLE.strip().splitlines())
     for method in methods.split(",")
 ]
-TAGS = ["", "impersonator", "management", "policymaker", "monitoring", "administrator"]
+# These need no login, and test_sessions.py has them.
+OPEN = {(method, "session") for method in ("GET", "POST", "DELETE")}
+FOR_VIEWERS = {
+    route("GET", template)
+    for template in """
+    status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
+    journeys journeys/{name} systems systems/{name} adapters adapters/{name}
+    groups groups/{name} error-codes error-codes/{name}
+    """.split()
+}
+TAGS = ["", "impersonator", "viewer", "management", "policymaker", "monitoring", "administrator"]
 SATISFIED_BY = {
     "management": {"management", "policymaker", "monitoring", "administrator"},
     "policymaker": {"policymaker", "administrator"},
@@ -182,8 +197,11 @@ def test_table_and_description_agree_on_every_route(api):
     described = {
         key: (operation["x-tag"], operation.get("x-vhost-access", False))
         for key, operation in operations(api).items()
+        if key not in OPEN
     }
     assert described == expected
+    assert {key for key, each in operations(api).items() if each.get("security") == []} == OPEN
+    assert {key for key, each in operations(api).items() if "x-viewer" in each} == FOR_VIEWERS
 
 
 @pytest.mark.parametrize(
@@ -196,6 +214,10 @@ def test_route_admits_only_those_with_the_right(
         assert call(caller, method, template, vhost).expect(401)["error"] == "not_authorized"
 
     expect_refusal(api.as_user(None))
+    admitted = SATISFIED_BY[tag]
+    if route(method, template) in FOR_VIEWERS:
+        call(callers["viewer"], method, template, vhost).expect(200, 404)
+        admitted = admitted | {"viewer"}
     for outsider in SATISFIED_BY[tag] - EXEMPT[scope] if scope else ():
         expect_refusal(callers[outsider])
     if scope and "{vhost}" not in template:
@@ -205,7 +227,7 @@ def test_route_admits_only_those_with_the_right(
     rights = {"vhost": vhost, "configure": ".*", "write": ".*", "read": ".*"}
     permissions = [rights | {"user": each.user} for each in callers.values()]
     api.post("definitions", {"permissions": permissions})
-    for other in set(TAGS) - SATISFIED_BY[tag]:
+    for other in set(TAGS) - admitted:
         expect_refusal(callers[other])
     for enough in SATISFIED_BY[tag]:
         response = call(callers[enough], method, template, vhost)

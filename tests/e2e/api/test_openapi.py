@@ -54,7 +54,7 @@ def test_every_operation_is_described_in_full(api):
         for method in {each.lower() for each in METHODS} & set(item):
             operation, where = item[method], f"{method} {template}"
             assert operation["summary"], where
-            assert operation["x-tag"] in TAGS, where
+            assert operation.get("security") == [] or operation["x-tag"] in TAGS, where
             responses = [resolved(document, each) for each in operation["responses"].values()]
             assert all(each["description"] for each in responses), where
             assert any(status.startswith("2") for status in operation["responses"]), where
