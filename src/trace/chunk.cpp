@@ -67,11 +67,7 @@ void ChunkReader::read_event(uint8_t code) {
   entry_.run = 1;
   switch (entry_.kind) {
     case EventKind::arrived:
-      entry_.type = Entry::Type::arrival;
-      entry_.run = reader_.read<uint8_t>();
-      entry_.id = entry_.origin = entry_.placed = read_id();
-      entry_.retries = 0;
-      read_placing();
+      read_arrival(code);
       break;
     case EventKind::dead_lettered:
     case EventKind::parked:
@@ -108,6 +104,7 @@ void ChunkReader::read_event(uint8_t code) {
       break;
     case EventKind::purged:
     case EventKind::queue_deleted:
+    case EventKind::scaled_down:
       entry_.type = Entry::Type::sweep;
       entry_.queue_id = reader_.varint();
       break;
@@ -124,6 +121,20 @@ void ChunkReader::read_event(uint8_t code) {
   if (entry_.run == 0) {
     reader_.fail();
   }
+}
+
+void ChunkReader::read_arrival(uint8_t code) {
+  entry_.type = Entry::Type::arrival;
+  entry_.reason = Reason::none;
+  entry_.is_first = (code & way::not_first) == 0;
+  entry_.run = reader_.read<uint8_t>();
+  entry_.id = entry_.origin = entry_.placed = read_id();
+  if ((code & way::passage) != 0) {
+    entry_.origin = next_origin_ + from_zigzag(reader_.varint());
+    next_origin_ = entry_.origin + entry_.run;
+  }
+  entry_.retries = 0;
+  read_placing();
 }
 
 void ChunkReader::read_relay(uint8_t step) {

@@ -60,7 +60,14 @@ inline constexpr std::array stored_kinds{EventKind::arrived,      EventKind::dea
                                          EventKind::purged,       EventKind::queue_deleted,
                                          EventKind::started,      EventKind::shed,
                                          EventKind::transformed,  EventKind::postponed,
-                                         EventKind::relayed};
+                                         EventKind::relayed,      EventKind::distributed,
+                                         EventKind::scaled_down};
+static_assert(stored_kinds.size() <= std::to_underlying(Op::gap));
+
+// Above the kind of an arrival.
+namespace way {
+enum : uint8_t { not_first = 1 << op_bits, passage = 0x80 };
+}
 
 // Texts that hold until they are set again.
 namespace slot {
@@ -95,12 +102,12 @@ inline uint64_t milliseconds_of(Time time) {
 // One event, or a run of like ones for consecutive ids. The views are into the chunk.
 struct Entry {
   enum class Type : uint8_t {
-    arrival,
+    arrival,     // by a passage, it has another `origin`, and the node that it left as its cause
     move,        // `id` leaves the queue `label`, and is placed as `placed`
     copy,        // something happens to `id` in the queue `label`; if postponed, `count` times
     acceptance,  // its source's adapter took `id` at `relayed`
     duplicate,   // `count` copies of `id`, from `arrived` on
-    sweep,       // the queue with the id `queue_id` is purged or deleted
+    sweep,       // the queue with the id `queue_id` is purged, deleted or scaled down
     start,       // ids go on from `id`
     gap,         // events were dropped, and placings below `id` may be among them
     queue,       // `label` stands for `queue` in this segment
@@ -113,6 +120,7 @@ struct Entry {
   bool is_setback() const {
     return type == Type::copy && kind == EventKind::relayed && step > Relay::Step::delivered;
   }
+  bool is_passage() const { return type == Type::arrival && origin != id; }
   Part part() const { return static_cast<Part>(flags & flag::part); }
 
   Type type = Type::copy;
@@ -120,6 +128,7 @@ struct Entry {
   Reason reason = Reason::none;
   Relay::Step step = Relay::Step::accepted;
   bool settled = false;
+  bool is_first = true;  // of an arrival: straight from its producer
   uint8_t flags = 0;
   uint32_t run = 1;
   uint32_t label = 0;
@@ -165,6 +174,7 @@ class ChunkReader {
 
  private:
   void read_event(uint8_t code);
+  void read_arrival(uint8_t code);
   void read_relay(uint8_t step);
   void read_placing();
   void read_targets();
@@ -175,6 +185,7 @@ class ChunkReader {
   ByteReader reader_;
   Entry entry_;
   uint64_t next_id_ = 0;
+  uint64_t next_origin_ = 0;
 };
 
 // The same encoding serves a segment's table of queues.

@@ -35,6 +35,10 @@ void ChunkWriter::add_arrival(const Event& event, const Identity* identity) {
     route_ = placing.route;
   }
   placed_below_ = std::to_underlying(placing.id) + 1;
+  if (event.passage != nullptr) [[unlikely]] {
+    add_passage(event, identity);
+    return;
+  }
   const uint8_t code = code_of(event);
   const uint8_t flags = flags_of(event, identity);
   const uint64_t kind = unsigned{flags} << 8 | code;
@@ -45,6 +49,28 @@ void ChunkWriter::add_arrival(const Event& event, const Identity* identity) {
   out_.commit(put_placing(put_id(put(run_count_, uint8_t{1}), placing.id), flags, event, identity));
   if ((flags & ~flag::persistent) == 0) {
     run_kind_ = kind;
+    run_room_ = longest_run - 1;
+  }
+}
+
+void ChunkWriter::add_passage(const Event& event, const Identity* identity) {
+  const Passage& passage = *event.passage;
+  const MessageId id = event.placing->id;
+  set_text(slot::cause, passage.node);
+  const uint8_t code = code_of(event) | way::passage | (passage.is_first ? 0 : way::not_first);
+  const uint8_t flags = flags_of(event, identity);
+  const uint64_t kind = unsigned{flags} << 8 | code;
+  const uint64_t origin = std::to_underlying(passage.origin);
+  const uint64_t step = origin - std::exchange(next_origin_, origin + 1);
+  if (step == 0 && event.message->arrived == run_time_ && extend_run(kind, id)) {
+    return;
+  }
+  run_count_ = start_op(code, placing_room);
+  char* to = put_varint(put_id(put(run_count_, uint8_t{1}), id), to_zigzag(step));
+  out_.commit(put_placing(to, flags, event, identity));
+  if ((flags & ~(flag::persistent | flag::earlier)) == 0) {
+    run_kind_ = kind;
+    run_time_ = event.message->arrived;
     run_room_ = longest_run - 1;
   }
 }
@@ -81,7 +107,7 @@ void ChunkWriter::add_relay(const Event& event) {
   const bool has_queue = relay.step != Relay::Step::accepted;
   const uint32_t label = has_queue ? label_of(*event.queue) : 0;
   const uint64_t kind = uint64_t{label} << 16 | code;
-  if (relay.time == run_relayed_ && extend_run(kind, event.id)) {
+  if (relay.time == run_time_ && extend_run(kind, event.id)) {
     return;
   }
   run_count_ = start_op(code, event_room);
@@ -91,7 +117,7 @@ void ChunkWriter::add_relay(const Event& event) {
     to = put_time(put_varint(to, relay.attempt), relay.due);
   } else {
     run_kind_ = kind;
-    run_relayed_ = relay.time;
+    run_time_ = relay.time;
     run_room_ = longest_run - 1;
   }
   out_.commit(to);
@@ -123,6 +149,9 @@ void ChunkWriter::add_tries(const Tries& tries, const TracedQueue& queue) {
 void ChunkWriter::add_sweep(const Event& event) {
   begin();
   set_text(slot::user, event.user);
+  if (event.passage != nullptr) {
+    set_text(slot::cause, event.passage->node);
+  }
   out_.commit(put_varint(start_op(code_of(event), event_room), event.queue->id));
 }
 
@@ -149,7 +178,7 @@ void ChunkWriter::end_chunk() {
     out_ = {};
   }
   time_ = {};
-  next_id_ = route_ = label_ = run_room_ = 0;
+  next_id_ = next_origin_ = route_ = label_ = run_room_ = 0;
   std::ranges::for_each(texts_, &std::string::clear);
   targets_.clear();
   // A fan-out wider than the limit must not have its queues named again for every message.

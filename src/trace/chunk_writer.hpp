@@ -106,6 +106,7 @@ class ChunkWriter {
     return true;
   }
 
+  void add_passage(const Event& event, const Identity* identity);
   void catch_up();
   void set_time(Time time);
   void write_text(uint8_t which, Bytes text);
@@ -132,6 +133,7 @@ class ChunkWriter {
   size_t full_at_ = 0;  // zero while no segment is open
   Time time_;
   uint64_t next_id_ = 0;
+  uint64_t next_origin_ = 0;
   uint32_t label_ = 0;
   uint64_t route_ = 0;
   std::array<std::string, slot::count> texts_;
@@ -140,7 +142,7 @@ class ChunkWriter {
   // The last operation, if more ids can join it.
   uint32_t run_room_ = 0;
   uint64_t run_kind_ = 0;
-  Time run_relayed_;
+  Time run_time_;  // of a relay's step, or of the first arrival before a passage
   char* run_count_ = nullptr;
 
   // The open segment.

@@ -39,7 +39,12 @@ bool Inquiry::work() {
 Search::Search(Setting setting, Query query, std::function<void(Answer)> done)
     : Inquiry(std::move(setting), std::move(query), std::nullopt),
       done_(std::move(done)),
-      batch_size_(query_.sequence ? 1 : std::max<size_t>(query_.limit, 1)) {}
+      batch_size_(query_.sequence ? 1 : std::max<size_t>(query_.limit, 1)) {
+  for (const MessageId origin : query_.origins) {
+    batch_.push_back({std::to_underlying(origin), std::to_underlying(origin), 1});
+    batch_size_ = 0;
+  }
+}
 
 void Search::pause(Duration taken) {
   is_late_ = !query_.patient && taken >= limits_.search_time;
@@ -67,7 +72,7 @@ bool Search::step() {
       }
       break;
     case Stage::judging:
-      return judge_next();
+      return query_.origins.empty() ? judge_next() : tell_next();
   }
   return false;
 }
@@ -114,7 +119,8 @@ bool Search::judge_next() {
   effort_ += hit.copies / 8;
   auto& [trail, first_passing] = replay_->of(hit.origin);
   if (hit.placed == first_passing || query_.sequence) {
-    if (auto journey = finish(trail); journey && is_wanted(*journey)) {
+    if (auto journey = finish(trail); journey && query_.admits(*journey)) {
+      journey->found_at = MessageId{hit.placed};
       answered_copies_ += journey->recipients.size();
       answer_.journeys.push_back(std::move(*journey));
     }
@@ -138,6 +144,18 @@ bool Search::judge_next() {
   return false;
 }
 
+bool Search::tell_next() {
+  auto& [trail, first_passing] = replay_->of(batch_.front().origin);
+  batch_.pop_front();
+  if (auto journey = finish(trail)) {
+    if (Journey censored = *journey; first_passing != UINT64_MAX && query_.admits(censored)) {
+      journey->found_at = MessageId{first_passing};
+    }
+    answer_.journeys.push_back(std::move(*journey));
+  }
+  return batch_.empty() && conclude(0);
+}
+
 std::optional<Journey> Search::finish(Trail& trail) {
   for (size_t at = 0; at < trail.stays().size() && !missing_queues_.empty(); ++at) {
     if (const auto& stay = trail.stays()[at];
@@ -145,20 +163,7 @@ std::optional<Journey> Search::finish(Trail& trail) {
       trail.lose_queue(at);
     }
   }
-  return trail.finish(query_.viewer);
-}
-
-bool Search::is_wanted(const Journey& journey) const {
-  if (query_.source && *query_.source != journey.source && *query_.source != journey.user) {
-    return false;
-  }
-  if (!query_.recipient) {
-    return query_.state.value_or(journey.state) == journey.state;
-  }
-  return std::ranges::any_of(journey.recipients, [&](const Recipient& recipient) {
-    return recipient.queue.name == *query_.recipient &&
-           query_.state.value_or(recipient.state) == recipient.state;
-  });
+  return trail.finish();
 }
 
 bool Search::conclude(uint64_t next) {

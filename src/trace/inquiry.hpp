@@ -60,7 +60,7 @@ class Search : public Inquiry {
   void ask_about_queues();
   bool judge_next();
   std::optional<Journey> finish(Trail& trail);
-  bool is_wanted(const Journey& journey) const;
+  bool tell_next();
   bool conclude(uint64_t next);
 
   const std::function<void(Answer)> done_;

@@ -1,5 +1,6 @@
 #include "trace/journey.hpp"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -26,6 +27,50 @@ std::optional<State> parse_state(Bytes name) {
     return std::nullopt;
   }
   return static_cast<State>(found - state_names.begin());
+}
+
+State overall_state(const std::vector<Recipient>& recipients) {
+  std::tuple least(true, true, State::dropped);
+  for (const Recipient& recipient : recipients) {
+    least =
+        std::min(least, {recipient.is_elsewhere, !recipient.passed_to.empty(), recipient.state});
+  }
+  return std::get<State>(least);
+}
+
+bool Viewer::censor(Journey& journey) const {
+  const auto queues = readable.find(journey.host);
+  if (queues == readable.end()) {
+    return false;
+  }
+  const Bytes own = system_host == journey.host ? Bytes(system) : "";
+  if (user == journey.user || (journey.source != journey.user && journey.source == own)) {
+    return true;
+  }
+  const auto is_hidden = [&](Bytes queue) {
+    return queue != own && !queues->second.matches(queue);
+  };
+  std::erase_if(journey.recipients, [&](const auto& one) { return is_hidden(one.queue.name); });
+  for (Recipient& recipient : journey.recipients) {
+    std::erase_if(recipient.passed_to, is_hidden);
+  }
+  std::erase_if(journey.steps,
+                [&](const Step& step) { return !step.queue.empty() && is_hidden(step.queue); });
+  journey.state = overall_state(journey.recipients);
+  return !journey.recipients.empty();
+}
+
+bool Query::admits(Journey& journey) const {
+  if ((viewer && !viewer->censor(journey)) ||
+      (source && *source != journey.source && *source != journey.user)) {
+    return false;
+  }
+  if (!recipient) {
+    return state.value_or(journey.state) == journey.state;
+  }
+  return std::ranges::any_of(journey.recipients, [&](const Recipient& one) {
+    return one.queue.name == *recipient && state.value_or(one.state) == one.state;
+  });
 }
 
 }  // namespace waybill::trace

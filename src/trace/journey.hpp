@@ -45,7 +45,11 @@ struct Recipient {
   uint64_t parts = 0;
   std::string part;            // its id
   bool is_at_adapter = false;  // it has left the queue, and the recipient's adapter has it
+  bool is_elsewhere = false;   // it has been sent to that queue's journal, which knows the rest
 };
+
+// Those that passed the message on, or are elsewhere, count only if there are no others.
+State overall_state(const std::vector<Recipient>& recipients);
 
 // What is absent is empty or zero.
 struct Step {
@@ -60,6 +64,7 @@ struct Step {
   uint64_t count = 0;  // of duplicates, failed tries, or what a route's steps made
   std::string part;    // the id of the part that it happened to
   Hop hop = Hop::hub;
+  std::string node;  // that it was distributed from, or scaled down to
 };
 
 struct Journey {
@@ -79,11 +84,18 @@ struct Journey {
   std::vector<Step> steps;      // if they were asked for
   uint64_t steps_left_out = 0;  // from the middle of a very long journey, or routine ones of parts
   uint64_t parts_left_out = 0;  // copies of parts that were too many to follow
+
+  // In a cluster each journal has a piece of it.
+  bool has_arrival = false;
+  MessageId found_at{};  // the `after` that goes on behind it; zero if it does not meet the query
 };
 
 // Someone who may not see everything: only what it sent in these hosts, and what became of other
 // messages in the queues that it may read.
 struct Viewer {
+  // Takes out what is not for its eyes. Returns whether anything is left.
+  bool censor(Journey& journey) const;
+
   std::string user;
   TextMap<Pattern> readable;  // by host
   // If it is a system's: what that sent is its own, and it reads the queue of that name.
@@ -93,6 +105,9 @@ struct Viewer {
 
 // Every condition that is given must hold.
 struct Query {
+  // Censors a whole journey, and checks the conditions that no single placing can settle.
+  bool admits(Journey& journey) const;
+
   std::optional<MessageId> sequence;  // its own, or one that it was stored under later
   std::optional<std::string> id;
   std::optional<std::string> correlation_id;
@@ -109,6 +124,8 @@ struct Query {
   size_t limit = 50;
   bool with_steps = false;
   bool patient = false;  // it takes as long as it needs to reach the limit or the end
+  // If there are any, it answers all that it has of these journeys, uncensored, and of no others.
+  std::vector<MessageId> origins;
 
   std::optional<Viewer> viewer;
   // Asked on the engine's thread about stored queues, since a crash can take away the event of a

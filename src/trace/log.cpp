@@ -56,6 +56,9 @@ void Log::record(const Event& event) {
       return record_arrival(event);
     case EventKind::left:
       return record_departure(event);
+    case EventKind::distributed:
+    case EventKind::scaled_down:
+      return record_passage(event, wording.text);
     case EventKind::acknowledged:
     case EventKind::rejected:
     case EventKind::requeued:
@@ -76,6 +79,9 @@ void Log::record(const Event& event) {
 }
 
 void Log::record_arrival(const Event& event) {
+  if (event.passage != nullptr) {  // the engine that took it from its producer has said so
+    return;
+  }
   const std::string address = destination_of(*event.message);
   if (!filter_.passes(address)) {
     return;
@@ -113,6 +119,17 @@ void Log::record_departure(const Event& event) {
     delivery.id = event.id;
     delivery.queue_id = event.queue->id;
     format_.take_note(delivery.note, subject);
+  }
+}
+
+// Without a message, the line stands for `count` of them.
+void Log::record_passage(const Event& event, Bytes text) {
+  if (!event.passage->node.empty() && filter_.passes(event.queue->name)) {
+    write({.text = text,
+           .address = event.queue->name,
+           .count = event.message == nullptr ? event.count : 0,
+           .other_node = event.passage->node},
+          subject_of(event));
   }
 }
 

@@ -49,6 +49,7 @@ class Log {
 
   void record_arrival(const Event& event);
   void record_departure(const Event& event);
+  void record_passage(const Event& event, Bytes text);
   void record_answer(const Event& event, Bytes text);
   void record_postponement(const Event& event);
   void record_relay(const Event& event);

@@ -9,6 +9,7 @@
 #include <climits>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "base/clock.hpp"
 
@@ -43,6 +44,18 @@ bool is_standard_error(const struct stat& status) {
 
 }  // namespace
 
+LogFile::~LogFile() {
+  const std::scoped_lock lock(options_.turns->mutex);
+  if (options_.turns->inside_line == this) {
+    options_.turns->inside_line = nullptr;
+  }
+}
+
+void LogFile::close() {
+  const std::scoped_lock lock(options_.turns->mutex);
+  ++options_.turns->moves;
+}
+
 int LogFile::number() const {
   return file_ ? file_->number() : STDOUT_FILENO;
 }
@@ -73,8 +86,9 @@ Result<> LogFile::open() {
 // Others may have emptied or deleted the file since the last write.
 Result<> LogFile::prepare() {
   struct stat status{};
-  if (file_ && ::fstat(number(), &status) == 0 && status.st_nlink == 0) {
-    close();
+  const bool has_moved = std::exchange(moves_, options_.turns->moves) != options_.turns->moves;
+  if (has_moved || (file_ && ::fstat(number(), &status) == 0 && status.st_nlink == 0)) {
+    file_.reset();
   }
   if (!file_ && !options_.is_stdout()) {
     WAYBILL_TRY(open());
@@ -105,11 +119,26 @@ Result<> LogFile::rotate() {
       return storage::system_failure("rename", path_of(age - 1));
     }
   }
-  close();
+  ++options_.turns->moves;
   return prepare();
 }
 
 LogFile::Outcome LogFile::write(Bytes lines) {
+  LogOptions::Turns& turns = *options_.turns;
+  std::unique_lock lock(turns.mutex);
+  if (turns.inside_line != nullptr && turns.inside_line != this) {
+    lock.unlock();
+    std::this_thread::sleep_for(1ms);
+    return {};
+  }
+  Outcome outcome = write_in_turn(lines);
+  if (outcome.error || outcome.written > 0) {
+    turns.inside_line = !outcome.error && lines[outcome.written - 1] != '\n' ? this : nullptr;
+  }
+  return outcome;
+}
+
+LogFile::Outcome LogFile::write_in_turn(Bytes lines) {
   if (auto prepared = prepare(); !prepared) {
     return {0, std::move(prepared.error().text)};
   }
@@ -138,7 +167,7 @@ LogFile::Outcome LogFile::write(Bytes lines) {
   }
   const size_t kept = whole_lines(lines, written).size();
   take_back(written - kept);
-  close();
+  file_.reset();
   return {kept, std::move(step.error().text)};
 }
 

@@ -2,6 +2,8 @@
 // but does not wait long for a reader. One thread at a time.
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <optional>
 
 #include "base/bytes.hpp"
@@ -9,13 +11,23 @@
 
 namespace waybill::trace {
 
+class LogFile;
+
 struct LogOptions {
+  // The engines of a cluster's node take turns at one file.
+  struct Turns {
+    std::mutex mutex;
+    uint64_t moves = 0;                    // how often the file has been moved away
+    const LogFile* inside_line = nullptr;  // it has written a part of one to a pipe
+  };
+
   bool is_stdout() const { return path == "stdout"; }
 
   std::filesystem::path path;  // empty: no log
   bool own_events = false;
   uint64_t max_size = 256 * mib;
-  size_t files = 5;  // the current one included
+  size_t files = 5;                                          // the current one included
+  std::shared_ptr<Turns> turns = std::make_shared<Turns>();  // the same for all copies
 };
 
 class LogFile {
@@ -26,15 +38,18 @@ class LogFile {
   };
 
   explicit LogFile(LogOptions options) : options_(std::move(options)) {}
+  LogFile(const LogFile&) = delete;
+  ~LogFile();
 
   // Opens it if need be, and writes as much as it takes within a moment. `lines` ends with a line.
   Outcome write(Bytes lines);
-  // The next write opens the path afresh.
-  void close() { file_.reset(); }
+  // The next write opens the path afresh, and so does that of all who share the file.
+  void close();
 
  private:
   int number() const;
   std::unexpected<Error> failure() const;
+  Outcome write_in_turn(Bytes lines);
   Result<> open();
   Result<> prepare();
   Result<> rotate();
@@ -45,6 +60,7 @@ class LogFile {
 
   const LogOptions options_;
   std::optional<storage::Descriptor> file_;
+  uint64_t moves_ = 0;  // when it was opened
   bool is_regular_ = false;
   bool rotates_ = false;
   bool shares_pipe_ = false;  // with the program's own log

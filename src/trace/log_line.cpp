@@ -80,6 +80,9 @@ void put_news(Buffer& out, const News& news) {
   if (news.user) {
     put_string(out, R"(,"user":)", *news.user);
   }
+  if (!news.other_node.empty()) {
+    put_string(out, R"(,"distributionAddress":)", news.other_node);
+  }
   if (news.attempt != 0) {
     put_number(out, R"(,"attempt":)", news.attempt);
   }

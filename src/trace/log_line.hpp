@@ -31,6 +31,7 @@ struct News {
   Bytes cause;
   Time due;
   uint64_t count = 0;
+  Bytes other_node;
 };
 
 class LineFormat {

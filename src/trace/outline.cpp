@@ -12,10 +12,13 @@ struct Digest {
     summary.times.add(milliseconds_of(entry.time));
     switch (entry.type) {
       case move:
-        add_ids(entry.origin, 1);
         add_ids(entry.placed, 1);
         [[fallthrough]];
       case arrival:
+        if (entry.origin != entry.id) {
+          add_ids(entry.origin, entry.run);
+        }
+        [[fallthrough]];
       case copy:
       case acceptance:
       case duplicate:

@@ -80,14 +80,7 @@ void Replay::apply(const Entry& entry) {
     case Entry::Type::copy:
     case Entry::Type::acceptance:
     case Entry::Type::duplicate:
-      if (const uint64_t last = entry.id + entry.run - 1;
-          ids_.overlaps({entry.id, last}) &&
-          (hashes_.contains(hash_of_id(entry.id)) || hashes_.contains(hash_of_id(last)))) {
-        effort_ += entry.run / 16;
-        for (uint32_t offset = 0; offset < entry.run; ++offset) {
-          apply_to_id(entry, entry.id + offset);
-        }
-      }
+      apply_to_run(entry);
       break;
     case Entry::Type::move:
       apply_move(entry);
@@ -99,6 +92,18 @@ void Replay::apply(const Entry& entry) {
       break;
     case Entry::Type::queue:
       break;
+  }
+}
+
+void Replay::apply_to_run(const Entry& entry) {
+  const uint64_t first = entry.type == Entry::Type::arrival ? entry.origin : entry.id;
+  const uint64_t last = first + entry.run - 1;
+  if (ids_.overlaps({first, last}) &&
+      (hashes_.contains(hash_of_id(first)) || hashes_.contains(hash_of_id(last)))) {
+    effort_ += entry.run / 16;
+    for (uint32_t offset = 0; offset < entry.run; ++offset) {
+      apply_to_id(entry, first + offset);
+    }
   }
 }
 
@@ -115,8 +120,9 @@ void Replay::apply_to_id(const Entry& entry, uint64_t id) {
   const size_t followed = origin != origins_.end() ? origin->second : last_placed_.second;
   Trail& trail = followed_[followed].trail;
   if (entry.type == Entry::Type::arrival) {
-    trail.arrive(stream_, entry, targets_of(entry), placed_);
-    note_placed(entry, followed, id);
+    const uint64_t placed = entry.placed + (id - entry.origin);
+    trail.arrive(stream_, entry, placed, targets_of(entry), placed_);
+    note_placed(entry, followed, placed);
   } else if (entry.type == Entry::Type::acceptance) {
     trail.accept(stream_, entry);
   } else if (entry.type == Entry::Type::duplicate) {

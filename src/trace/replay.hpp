@@ -52,6 +52,8 @@ class Replay {
   void look_up(const Hashes& hashes, uint32_t from);
 
   void apply(const Entry& entry);
+  void apply_to_run(const Entry& entry);
+  // An arrival's is that of its journey.
   void apply_to_id(const Entry& entry, uint64_t id);
   void apply_to_copy(const Entry& entry, Copy copy);
   void apply_move(const Entry& entry);

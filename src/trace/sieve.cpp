@@ -106,6 +106,9 @@ Span Sieve::passing_in_any_state(const Entry& entry, const Reading& reading) con
   if (entry.type == Entry::Type::move && entry.origin == sequence) {
     return ids;
   }
+  if (const uint64_t offset = sequence - entry.origin; entry.is_passage() && offset < entry.run) {
+    return {ids.first + offset, ids.first + offset};
+  }
   return ids.overlaps({sequence, sequence}) ? Span{sequence, sequence} : Span();
 }
 

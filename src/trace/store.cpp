@@ -72,6 +72,9 @@ void Store::record(const Event& event) {
         lane_of(event.lasting).writer.add_copy_event(event);
       }
       break;
+    case EventKind::distributed:
+      lane_of(event.lasting).writer.add_copy_event(event);
+      break;
     case EventKind::relayed:
       if (event.queue != nullptr) {
         is_part_of_a_try(event);  // it never is, but it ends them
@@ -102,6 +105,7 @@ void Store::record(const Event& event) {
       break;
     case EventKind::purged:
     case EventKind::queue_deleted:
+    case EventKind::scaled_down:
     case EventKind::started:
       record_sweep(event);
       break;

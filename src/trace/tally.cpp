@@ -6,6 +6,9 @@ namespace waybill::trace {
 namespace {
 
 State state_of(const Trail::Stay& stay) {
+  if (stay.is_elsewhere) {
+    return State::in_flight;
+  }
   return stay.sweep ? State::dropped : stay.state;
 }
 
@@ -19,14 +22,14 @@ Recipient recipient_of(const Trail::Stay& stay) {
     recipient.due = stay.due;
   }
   recipient.part = stay.name;
+  recipient.is_elsewhere = stay.is_elsewhere;
   recipient.is_at_adapter = stay.is_at_adapter && !stay.is_over() && !stay.sweep;
   return recipient;
 }
 
 }  // namespace
 
-std::vector<Recipient> recipients_of(const std::vector<Trail::Stay>& stays,
-                                     const std::function<bool(Bytes)>& is_visible) {
+std::vector<Recipient> recipients_of(const std::vector<Trail::Stay>& stays) {
   struct Group {
     const Trail::Stay* first;
     uint64_t parts = 0;
@@ -51,26 +54,13 @@ std::vector<Recipient> recipients_of(const std::vector<Trail::Stay>& stays,
 
   std::vector<Recipient> recipients;
   for (const Group& group : groups) {
-    if (!is_visible(group.first->queue->name)) {
-      continue;
-    }
     Recipient& recipient = recipients.emplace_back(recipient_of(*group.first));
     recipient.parts = group.parts;
     for (const QueueName* queue : group.passed_to) {
-      if (is_visible(queue->name)) {
-        recipient.passed_to.push_back(queue->name);
-      }
+      recipient.passed_to.push_back(queue->name);
     }
   }
   return recipients;
-}
-
-State overall_state(const std::vector<Recipient>& recipients) {
-  std::pair least(true, State::dropped);
-  for (const Recipient& recipient : recipients) {
-    least = std::min(least, {!recipient.passed_to.empty(), recipient.state});
-  }
-  return least.second;
 }
 
 }  // namespace waybill::trace

@@ -6,11 +6,6 @@
 
 namespace waybill::trace {
 
-// Of the stays in queues that `is_visible`.
-std::vector<Recipient> recipients_of(const std::vector<Trail::Stay>& stays,
-                                     const std::function<bool(Bytes)>& is_visible);
-
-// Those that passed the message on count only if there are no others.
-State overall_state(const std::vector<Recipient>& recipients);
+std::vector<Recipient> recipients_of(const std::vector<Trail::Stay>& stays);
 
 }  // namespace waybill::trace

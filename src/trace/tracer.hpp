@@ -26,12 +26,17 @@ class Tracer final : public EventSink {
   // Before recovery. It blocks. A log that cannot be opened is an error in its status.
   void start_log(const LogOptions& options, const Broker& broker);
 
+  // For a cluster's front, whose messages have their journeys at their homes. Before recovery.
+  void keep_no_store() { stores_ = false; }
+
   void attach(storage::Journal& journal) override { store_.attach(journal); }
   void record(const Event& event) override {
     if (observed_) [[unlikely]] {
       observe(event);
     }
-    store_.record(event);
+    if (stores_) [[likely]] {
+      store_.record(event);
+    }
   }
   bool is_behind() const override {
     return store_.is_behind() || (log_ && log_->writer().is_behind());
@@ -56,6 +61,7 @@ class Tracer final : public EventSink {
   void apply(Settings settings);
 
   bool observed_ = false;  // by more than the store
+  bool stores_ = true;
   Clock& clock_;
   Workers& workers_;
   Store store_;

@@ -86,6 +86,7 @@ void Trail::describe(const Entry& entry, uint64_t placed) {
   journey_.data_type = entry.keys[key::data_type];
   journey_.host = entry.texts[slot::host];
   const bool is_arrival = entry.type == Entry::Type::arrival;
+  journey_.has_arrival = is_arrival && entry.is_first;
   const Bytes system = is_arrival ? entry.texts[slot::system] : Bytes();
   journey_.user = is_arrival ? entry.texts[slot::source] : Bytes();
   journey_.source = system.empty() ? Bytes(journey_.user) : system;
@@ -94,10 +95,28 @@ void Trail::describe(const Entry& entry, uint64_t placed) {
   journey_.durable = (entry.flags & flag::persistent) != 0;
 }
 
-void Trail::arrive(Stream stream, const Entry& entry, Queues targets, std::vector<size_t>& placed) {
-  describe(entry, origin());
-  last_placed_[stream] = origin();
-  if (Step* step = note(stream, text::arrived, entry.time, nullptr)) {
+void Trail::arrive(Stream stream, const Entry& entry, uint64_t id, Queues targets,
+                   std::vector<size_t>& placed) {
+  describe(entry, id);
+  last_placed_[stream] = id;
+  if (entry.is_first) {
+    note_arrival(stream, entry);
+  }
+  // It is told here, since a front that has sent it keeps no events.
+  const Bytes node = entry.is_passage() ? entry.texts[slot::cause] : Bytes();
+  stays_.reserve(stays_.size() + targets.size());
+  for (const QueueName* queue : targets) {
+    if (Step* step = node.empty() ? nullptr : note(stream, text::distributed, entry.time, queue)) {
+      step->node = node;
+    }
+    placed.push_back(find_room(stream, queue));
+    place(placed.back(), entry, id);
+  }
+}
+
+void Trail::note_arrival(Stream stream, const Entry& entry) {
+  const Time time = entry.is_passage() ? entry.arrived : entry.time;
+  if (Step* step = note(stream, text::arrived, time, nullptr)) {
     step->user = journey_.user;
   }
   if (entry.targets.empty()) {
@@ -106,12 +125,6 @@ void Trail::arrive(Stream stream, const Entry& entry, Queues targets, std::vecto
     if (Step* step = note(stream, text::delayed, entry.time, nullptr)) {
       step->due = entry.due;
     }
-  }
-  stays_.reserve(stays_.size() + targets.size());
-  for (const QueueName* queue : targets) {
-    placed.push_back(stays_.size());
-    stays_.push_back({queue, stream, origin()});
-    place(placed.back(), entry, origin());
   }
 }
 
@@ -243,6 +256,12 @@ void Trail::apply(size_t stay, const Entry& entry) {
     relay(copy, entry);
     return;
   }
+  if (entry.kind == EventKind::distributed) {
+    copy.is_elsewhere = true;
+    copy.state = State::delivered;
+    vacated_.emplace(std::pair(copy.queue, copy.stream), stay);
+    return;
+  }
   // A broken link has it sent again, and the adapter knows the copy.
   if (copy.is_at_adapter && (entry.kind == EventKind::left || entry.kind == EventKind::requeued ||
                              entry.kind == EventKind::shed)) {
@@ -347,6 +366,10 @@ void Trail::sweep(size_t stay, const Entry& entry) {
   }
   if (entry.type == Entry::Type::gap) {
     copy.cause = cause::gap;
+  } else if (entry.kind == EventKind::scaled_down) {
+    if (Step* step = note_of(copy, text::scaled_down, entry.time)) {
+      step->node = entry.texts[slot::cause];
+    }
   } else if (entry.kind == EventKind::queue_deleted) {
     end_by(entry.texts[slot::user], cause::queue_deleted);
   } else if (entry.kind == EventKind::purged) {
@@ -454,30 +477,17 @@ void Trail::gather_steps() {
   }
 }
 
-std::optional<Journey> Trail::finish(const std::optional<Viewer>& viewer) {
-  if (described_by_ == UINT64_MAX || (viewer && !viewer->readable.contains(journey_.host))) {
+std::optional<Journey> Trail::finish() {
+  if (described_by_ == UINT64_MAX) {
     return std::nullopt;
   }
-  const Bytes system = viewer && viewer->system_host == journey_.host ? Bytes(viewer->system) : "";
-  const bool is_from_system = journey_.source != journey_.user && journey_.source == system;
-  const Pattern* readable = viewer && viewer->user != journey_.user && !is_from_system
-                                ? &viewer->readable.at(journey_.host)
-                                : nullptr;
-  const auto is_visible = [&](Bytes queue) {
-    return readable == nullptr || queue == system || readable->matches(queue);
-  };
   if (!std::ranges::is_sorted(stays_, {}, &Stay::first_id)) {
     std::ranges::stable_sort(stays_, {}, &Stay::first_id);
   }
-  journey_.recipients = recipients_of(stays_, is_visible);
-  if (readable != nullptr && journey_.recipients.empty()) {
-    return std::nullopt;
-  }
+  journey_.recipients = recipients_of(stays_);
   journey_.state = overall_state(journey_.recipients);
   if (terms_.most_steps > 0) {
     gather_steps();
-    std::erase_if(journey_.steps,
-                  [&](const Step& step) { return !step.queue.empty() && !is_visible(step.queue); });
   }
   return std::move(journey_);
 }

@@ -30,6 +30,7 @@ class Trail {
     bool is_sought = false;      // it is the part that was asked for
     bool is_quiet = false;       // one part among many, whose routine steps are only counted
     bool is_at_adapter = false;  // whatever the queue still does with it
+    bool is_elsewhere = false;   // the queue is another journal's, whose store goes on from here
     uint32_t open_step = 0;      // the number of a step that its next event may be counted in
     Part part = Part::waiting;
     State state = State::waiting;
@@ -59,14 +60,15 @@ class Trail {
 
   // Both add the new copies' stays to `placed`. A move's `from` is the stay that it leaves, if that
   // is known.
-  void arrive(Stream stream, const Entry& entry, Queues targets, std::vector<size_t>& placed);
+  void arrive(Stream stream, const Entry& entry, uint64_t id, Queues targets,
+              std::vector<size_t>& placed);
   void move(Stream stream, const Entry& entry, const QueueName* queue, std::optional<size_t> from,
             Queues targets, std::vector<size_t>& placed);
   void apply(size_t stay, const Entry& entry);
   void accept(Stream stream, const Entry& entry);
   void refuse(Stream stream, const Entry& entry, const QueueName& queue, uint64_t id);
   void count_duplicates(const Entry& entry);
-  // A purge, a queue's deletion, a start or a gap.
+  // A purge, a queue's deletion or scaling down, a start or a gap.
   void sweep(size_t stay, const Entry& entry);
   // Its queue was deleted just before a crash.
   void lose_queue(size_t stay);
@@ -74,8 +76,8 @@ class Trail {
   uint64_t origin() const { return std::to_underlying(journey_.sequence); }
   const std::vector<Stay>& stays() const { return stays_; }
 
-  // Once, after all events. Nothing if the viewer may see none of it.
-  std::optional<Journey> finish(const std::optional<Viewer>& viewer);
+  // Once, after all events. Nothing if none of them has placed it.
+  std::optional<Journey> finish();
 
  private:
   struct Noted {
@@ -85,6 +87,7 @@ class Trail {
   };
 
   void describe(const Entry& entry, uint64_t placed);
+  void note_arrival(Stream stream, const Entry& entry);
   size_t find_room(Stream stream, const QueueName* queue);
   void place(size_t stay, const Entry& entry, uint64_t id);
   void transform(Stream stream, const Entry& entry, std::optional<size_t> from, Queues targets,

@@ -1,5 +1,7 @@
 #include "trace/vocabulary.hpp"
 
+#include <algorithm>
+
 namespace waybill::trace {
 
 Wording wording_of(EventKind kind, Reason reason) {
@@ -8,6 +10,10 @@ Wording wording_of(EventKind kind, Reason reason) {
       return {text::arrived, true};
     case EventKind::left:
       return {text::left, true};
+    case EventKind::distributed:
+      return {text::distributed, true};
+    case EventKind::scaled_down:
+      return {text::scaled_down, true};
     case EventKind::dead_lettered:
       return {reason == Reason::expired ? text::expired : text::dead_lettered, true};
     case EventKind::parked:
@@ -61,6 +67,19 @@ Wording wording_of(Relay::Step step) {
   return {std::array{text::arrived_at_adapter, text::stored_at_adapter, text::delivered_by_adapter,
                      text::retry_scheduled, text::postponed}
               .at(std::to_underlying(step))};
+}
+
+Bytes find_text(Bytes spelled) {
+  using namespace text;
+  // clang-format off
+  static constexpr std::array all{
+      arrived, left, distributed, expired, dead_lettered, deleted_or_moved, scaled_down,
+      acknowledged, rejected, requeued, timed_out, retry_scheduled, delayed, came_due, unroutable,
+      refused, duplicate, overflowed, discarded, replayed, edited, transformed, postponed, lost,
+      arrived_at_adapter, stored_at_adapter, delivered_by_adapter};
+  // clang-format on
+  const auto* found = std::ranges::find(all, spelled);
+  return found != all.end() ? *found : Bytes();
 }
 
 std::string address_of(Bytes exchange, Bytes routing_key) {

@@ -11,9 +11,11 @@ namespace text {
 // Those of ActiveMQ Artemis installations, on which dashboards depend.
 inline constexpr Bytes arrived = "MESSAGE_ARRIVED_AT_THE_SERVER";
 inline constexpr Bytes left = "MESSAGE_LEFT_THE_SERVER";
+inline constexpr Bytes distributed = "MESSAGE_LEFT_THE_SERVER_DURING_DISTRIBUTION";
 inline constexpr Bytes expired = "MESSAGE_ARRIVED_AT_THE_EXPIRED_QUEUE";
 inline constexpr Bytes dead_lettered = "MESSAGE_ARRIVED_AT_THE_DEAD_LETTER_QUEUE";
 inline constexpr Bytes deleted_or_moved = "MESSAGE_DELETED_OR_MOVED";
+inline constexpr Bytes scaled_down = "MESSAGE_SCALED_DOWN";
 
 // Waybill's own.
 inline constexpr Bytes acknowledged = "MESSAGE_ACKNOWLEDGED";
@@ -52,6 +54,9 @@ struct Wording {
 // For `relayed`, it is the step that has one.
 Wording wording_of(EventKind kind, Reason reason);
 Wording wording_of(Relay::Step step);
+
+// The one of the above that is spelled so, which outlives `spelled`. Empty if there is none.
+Bytes find_text(Bytes spelled);
 
 // The routing key for the default exchange; otherwise the exchange, a dot and the routing key.
 std::string address_of(Bytes exchange, Bytes routing_key);
