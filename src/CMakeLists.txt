@@ -18,6 +18,9 @@ waybill_library(base PUBLIC Boost::headers fmt::fmt
 target_compile_definitions(waybill_base PRIVATE WAYBILL_VERSION="${PROJECT_VERSION}")
 waybill_library(message PUBLIC waybill_base)
 waybill_library(storage PUBLIC waybill_base PRIVATE SQLite::SQLite3 PkgConfig::xxhash)
+waybill_library(postgres PUBLIC waybill_storage)
+# Only its header: it is loaded on first use.
+target_include_directories(waybill_postgres SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE Boost::json PkgConfig::zstd)
 waybill_library(engine PUBLIC waybill_storage waybill_trace
                 PRIVATE PkgConfig::sodium PkgConfig::xxhash OpenSSL::Crypto)
@@ -33,14 +36,13 @@ waybill_library(definitions PUBLIC waybill_engine waybill_transform
 waybill_library(bus PUBLIC waybill_definitions waybill_net PRIVATE OpenSSL::Crypto LibXml2::LibXml2)
 waybill_library(files PUBLIC waybill_bus PRIVATE OpenSSL::Crypto Boost::url LibXml2::LibXml2)
 waybill_library(link PUBLIC waybill_files PRIVATE PkgConfig::zstd)
-waybill_library(connectors PUBLIC waybill_bus
+waybill_library(connectors PUBLIC waybill_bus waybill_postgres
                 PRIVATE waybill_protocols_amqp LibXml2::LibXml2 OpenSSL::Crypto)
-# Only its header: it is loaded on first use.
-target_include_directories(waybill_connectors SYSTEM PRIVATE ${libpq_INCLUDE_DIRS})
 waybill_library(cluster PUBLIC waybill_engine waybill_net)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
 waybill_library(operations PUBLIC waybill_link)
-waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files PRIVATE Boost::url)
+waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files
+                PRIVATE waybill_cluster waybill_membership Boost::url)
 waybill_library(console PUBLIC waybill_net PRIVATE waybill_storage)
 include(console/bundle.cmake)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url yaml-cpp)

@@ -4,6 +4,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
+#include "api/relay.hpp"
 #include "api/sessions.hpp"
 #include "base/encodings.hpp"
 #include "base/quantities.hpp"
@@ -239,7 +240,13 @@ void Call::respond_when_synced(unsigned status, json::value answer) {
   });
 }
 
-void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> version) {
+void Call::respond_when_defined(unsigned status, json::value answer) {
+  server_.desk().when_defined([self = shared_from_this(), status, answer = std::move(answer)] {
+    self->respond(status, answer);
+  });
+}
+
+void Call::audit(std::optional<uint64_t> version) {
   std::string action = request().method + " ";
   for (const std::string& segment : request().path) {
     action.append("/").append(percent_encode(segment));
@@ -247,11 +254,26 @@ void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> v
   if (!audit_note.empty()) {
     action += fmt::format(" ({})", audit_note);
   }
+  if (brief) {
+    response_headers.emplace_back(audit_header, action);
+  } else {
+    server_.audit_log().record(user().name, request().peer.host, action, version);
+  }
+}
+
+void Call::commit(unsigned status, json::value answer, std::optional<uint64_t> version) {
   if (version) {
     end_outdated_sessions(engine().users());
   }
-  server_.audit_log().record(user().name, request().peer.host, action, version);
-  respond_when_synced(status, std::move(answer));
+  audit(version);
+  respond_when_defined(status, std::move(answer));
+}
+
+const json::object& Call::surveyed() {
+  if (!survey) {
+    survey = spread_of(*route_).survey(*this);
+  }
+  return *survey;
 }
 
 }  // namespace waybill::api

@@ -8,6 +8,14 @@ namespace waybill::api {
 // All but letters, digits and "-._" as %XX.
 std::string percent_encode(Bytes text);
 
+// What a cluster's main engine wants of a call that it relays.
+struct Brief {
+  enum class Part : uint8_t { whole, rows, survey, journeys };
+
+  Part part = Part::whole;
+  engine::Homes absent = 0;  // the journals that have not listed their own queues
+};
+
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Server& server, std::shared_ptr<net::HttpCall> http)
@@ -55,16 +63,26 @@ class Call : public std::enable_shared_from_this<Call> {
   void refuse(const Error& error);
   // Answers when all that has been done is on disk. A null answer has no body.
   void respond_when_synced(unsigned status, json::value answer);
-  // The same, for a change that the audit log must have.
+  // The same, once every engine of a cluster also has the definitions.
+  void respond_when_defined(unsigned status, json::value answer);
+  void audit(std::optional<uint64_t> version = {});
+  // Both of those, for a change.
   void commit(unsigned status, json::value answer = {}, std::optional<uint64_t> version = {});
   // Has the editor make a change, and answers 204 unless that added the first thing wanted. It
   // heeds `dry_run`, and If-Match and If-None-Match for the first thing named.
   void edit(definitions::Request request, unsigned if_added = 201);
+  // If-Match and If-None-Match. It answers the call if they are not met.
+  bool meets_conditions(const definitions::Kind& kind, const definitions::Item& identity);
   // Gives the answer the ETag of that definition.
   void tag(const definitions::Kind& kind, const definitions::Item& identity);
 
+  // The `survey`, which a single node takes now.
+  const json::object& surveyed();
+
   json::value body;
-  std::string audit_note;  // what the path does not say
+  std::optional<Brief> brief;          // if it was relayed
+  std::optional<json::object> survey;  // the sum of all engines', if its route has one
+  std::string audit_note;              // what the path does not say
   std::vector<std::pair<std::string, std::string>> response_headers;
 
  private:

@@ -1,6 +1,6 @@
 // Connections, channels and consumers. Without the monitoring role, a caller sees its own.
 #include "api/handlers.hpp"
-#include "api/view.hpp"
+#include "api/surveys.hpp"
 #include "engine/session.hpp"
 
 namespace waybill::api {
@@ -123,12 +123,14 @@ Row row_of(const Session& session, const Call& call,
           }};
 }
 
-}  // namespace
+std::string order_of(const Client& client) {
+  return fmt::format("{:016x}", client.connected_at().time_since_epoch().count());
+}
 
 json::object describe_consumer(const engine::Consumer& consumer, const Call& call) {
   const Session& session = *consumer.session;
   const ConnectionDetails connection = details_of(session.client());
-  const bool active = consumer.queue->is_active(consumer);
+  const bool active = consumer.queue->is_remote() || consumer.queue->is_active(consumer);
   const Bytes status = consumer.queue->settings().single_active_consumer ? "single_active" : "up";
   return {{"consumer_tag", consumer.tag},
           {"queue", {{"name", consumer.queue->name()}, {"vhost", consumer.queue->host().name()}}},
@@ -148,6 +150,72 @@ json::object describe_consumer(const engine::Consumer& consumer, const Call& cal
             {"peer_port", connection.peer_port}}}};
 }
 
+// It is the same for a consumer and the one that stands in for it at its queue's home.
+std::string key_of(const engine::Consumer& consumer) {
+  return fmt::format("{} {} {}", consumer.session->client().key(), consumer.queue->id(),
+                     consumer.tag);
+}
+
+void add_consumers(json::object& survey, const engine::Queue& queue, const Call& call) {
+  for (const engine::Consumer& consumer : queue.consumers()) {
+    if (const Client& client = consumer.session->client(); client.key() == client.id()) {
+      json::object described = describe_consumer(consumer, call);
+      described["key"] = key_of(consumer);
+      survey["consumers"].as_array().push_back(std::move(described));
+    } else if (!queue.is_active(consumer)) {
+      survey["waiting"].as_object()[key_of(consumer)] = true;
+    }
+  }
+}
+
+std::vector<Row> rows_of_surveyed(const json::object& survey) {
+  std::vector<Row> rows;
+  for (json::value& consumer : consumers_in(survey)) {
+    const json::object described = std::move(consumer.as_object());
+    const json::object& queue = object_in(described, "queue");
+    Row& row = rows.emplace_back(api::row_of(described));
+    row.name = text_at(described, "consumer_tag");
+    row.aliases = {std::string(text_at(queue, "name")),
+                   std::string(text_at(object_in(described, "channel_details"), "user"))};
+    row.order = api::order_of(text_at(queue, "vhost"), text_at(queue, "name"));
+  }
+  std::ranges::stable_sort(rows, {}, &Row::order);
+  return rows;
+}
+
+}  // namespace
+
+json::object survey_consumers(Call& call) {
+  json::object survey{{"consumers", json::array()}, {"waiting", json::object()}};
+  if (const auto name = call.parameter("name")) {
+    if (const engine::Queue* queue = call.host().find_queue(*name)) {
+      add_consumers(survey, *queue, call);
+    }
+    return survey;
+  }
+  for (const engine::VirtualHost* host : call.visible_hosts()) {
+    for (const auto& [name, queue] : host->queues()) {
+      if (!is_hidden(*queue)) {
+        add_consumers(survey, *queue, call);
+      }
+    }
+  }
+  return survey;
+}
+
+json::array consumers_in(const json::object& survey) {
+  json::array consumers = array_in(survey, "consumers");
+  for (json::value& consumer : consumers) {
+    json::object& described = consumer.as_object();
+    if (object_in(survey, "waiting").contains(text_at(described, "key"))) {
+      described["active"] = false;
+      described["activity_status"] = "waiting";
+    }
+    described.erase("key");
+  }
+  return consumers;
+}
+
 Result<> list_connections(const CallRef& call) {
   const auto clients = select(*call);
   WAYBILL_TRY(clients);
@@ -163,6 +231,7 @@ Result<> list_connections(const CallRef& call) {
                     }});
     rows.back().aliases = {std::string(client->user_name()),
                            std::string(details.client_properties.text("connection_name"))};
+    rows.back().order = order_of(*client);
   }
   return respond_with_list(call, std::move(rows));
 }
@@ -202,6 +271,7 @@ Result<> list_channels(const CallRef& call) {
         describe(view, still, call);
         return true;
       }));
+      rows.back().order = order_of(*client);
     }
   }
   return respond_with_list(call, std::move(rows));
@@ -231,6 +301,9 @@ Result<> show_channel(const CallRef& call) {
 }
 
 Result<> list_consumers(const CallRef& call) {
+  if (call->survey) {
+    return respond_with_list(call, rows_of_surveyed(*call->survey));
+  }
   std::vector<Row> rows;
   for (const engine::VirtualHost* host : call->visible_hosts()) {
     for (const engine::Queue* queue : sorted_values(host->queues())) {

@@ -1,7 +1,8 @@
 // Queues and exchanges.
 #include "api/handlers.hpp"
+#include "api/peers.hpp"
 #include "api/selections.hpp"
-#include "api/view.hpp"
+#include "api/surveys.hpp"
 #include "engine/client.hpp"
 
 namespace waybill::api {
@@ -21,7 +22,7 @@ void describe_policies(View& view, const engine::AppliedPolicies& policies) {
   view.set("operator_policy", name_of(policies.by_operator));
 }
 
-void describe(View& view, Exchange& exchange, const Call& /*call*/) {
+void describe(View& view, Exchange& exchange, const Call& call) {
   const engine::ExchangeDeclaration declared = exchange.declaration();
   view.set("name", declared.name);
   view.set("vhost", exchange.host().name());
@@ -33,7 +34,38 @@ void describe(View& view, Exchange& exchange, const Call& /*call*/) {
   view.set("binding_count",
            exchange.is_default() ? exchange.host().queues().size() : exchange.bindings().size());
   describe_policies(view, exchange.policies());
-  view.set_message_stats(exchange.meter, true);
+  set_surveyed_stats(view, call, order_of(exchange.host().name(), exchange.name()), exchange.meter,
+                     true);
+}
+
+void describe_owner(View& view, const Queue& queue) {
+  const engine::Client* client = queue.owner();
+  if (client != nullptr && client->key() == client->id() && view.wants("owner_pid_details")) {
+    const engine::ConnectionDetails owner = client->connection().details();
+    view.set("owner_pid_details", json::object{{"name", owner.name},
+                                               {"peer_host", owner.peer_host},
+                                               {"peer_port", owner.peer_port}});
+  }
+}
+
+// Only the main engine describes a remote queue, and only while its journal does not answer.
+void describe_home(View& view, const Queue& queue, const Server& server) {
+  view.set("node",
+           queue.is_remote() ? server.peers()->journal(queue.home()).node : server.node.name);
+  view.set("state", queue.is_remote() ? "down" : "running");
+  if (server.is_in_cluster()) {
+    view.set("journal", std::to_underlying(queue.home()));
+  }
+}
+
+bool is_listed(const Exchange& exchange, const Call& /*call*/) {
+  return !is_hidden(exchange);
+}
+
+bool is_listed(const Queue& queue, const Call& call) {
+  const engine::Homes absent = call.brief.value_or(Brief()).absent;
+  return !is_hidden(queue) &&
+         (!queue.is_remote() || (absent >> std::to_underlying(queue.home()) & 1) != 0);
 }
 
 void describe(View& view, Queue& queue, const Call& call) {
@@ -45,8 +77,7 @@ void describe(View& view, Queue& queue, const Call& call) {
   view.set("auto_delete", declared.auto_delete);
   view.set("exclusive", declared.exclusive);
   view.set("arguments", to_json(declared.arguments));
-  view.set("node", call.server().node.name);
-  view.set("state", "running");
+  describe_home(view, queue, call.server());
   view.set("consumers", queue.consumer_count());
   view.set("message_bytes_ready", queue.index().ready().body_bytes);
   view.set("messages_parked", queue.count(Part::parked));
@@ -56,12 +87,7 @@ void describe(View& view, Queue& queue, const Call& call) {
   if (view.wants("effective_policy_definition")) {
     view.set("effective_policy_definition", to_json(queue.policies().definition().view()));
   }
-  if (queue.owner() != nullptr && view.wants("owner_pid_details")) {
-    const engine::ConnectionDetails owner = queue.owner()->connection().details();
-    view.set("owner_pid_details", json::object{{"name", owner.name},
-                                               {"peer_host", owner.peer_host},
-                                               {"peer_port", owner.peer_port}});
-  }
+  describe_owner(view, queue);
   queue.count_messages();
   view.set_lengths(queue.meter);
   view.set_message_stats(queue.meter);
@@ -72,7 +98,7 @@ Result<> list(const CallRef& call, const Map& (VirtualHost::*all)() const) {
   std::vector<Row> rows;
   for (VirtualHost* host : call->visible_hosts()) {
     for (const auto* each : sorted_values((host->*all)())) {
-      if (is_hidden(*each)) {
+      if (!is_listed(*each, *call)) {
         continue;
       }
       rows.push_back({each->name(), [&call = *call, all, kept = host->shared_from_this(),
@@ -83,12 +109,39 @@ Result<> list(const CallRef& call, const Map& (VirtualHost::*all)() const) {
                         }
                         return still != nullptr;
                       }});
+      if (call->brief) {
+        rows.back().order = order_of(host->name(), each->name());
+      }
     }
   }
   return respond_with_list(call, std::move(rows));
 }
 
 }  // namespace
+
+json::object survey_exchanges(Call& call) {
+  json::object survey;
+  const auto wanted = call.exchange_parameter("name");
+  for (const VirtualHost* host : call.visible_hosts()) {
+    for (const auto& [name, exchange] : host->exchanges()) {
+      if (wanted.value_or(name) == name) {
+        survey_meter(survey, call, order_of(host->name(), name), exchange->meter, true);
+      }
+    }
+  }
+  return survey;
+}
+
+json::object survey_queue(Call& call) {
+  json::object survey = survey_consumers(call);
+  Queue* queue = call.host().find_queue(call.parameter("name").value());
+  if (const auto selection = Selection::of(call); selection && queue != nullptr) {
+    View view(*selection);
+    queue->is_remote() ? describe_owner(view, *queue) : describe(view, *queue, call);
+    survey[queue->is_remote() ? "owner" : "queue"] = view.take();
+  }
+  return survey;
+}
 
 Result<> list_exchanges(const CallRef& call) {
   return list(call, &VirtualHost::exchanges);
@@ -112,12 +165,11 @@ Result<> show_queue(const CallRef& call) {
     return not_found();
   }
   return respond_with_one(call, [&](View& view) {
-    describe(view, *queue, *call);
-    json::array consumers;
-    for (const engine::Consumer& consumer : queue->consumers()) {
-      consumers.push_back(describe_consumer(consumer, *call));
-    }
-    view.set("consumer_details", std::move(consumers));
+    const json::object& survey = call->surveyed();
+    survey.contains("queue") ? view.set_all(object_in(survey, "queue"))
+                             : describe(view, *queue, *call);
+    view.set_all(object_in(survey, "owner"));
+    view.set("consumer_details", consumers_in(survey));
   });
 }
 
@@ -150,15 +202,21 @@ Result<> delete_queue(const CallRef& call) {
   WAYBILL_TRY(if_unused);
   WAYBILL_TRY(if_empty);
   WAYBILL_TRY((*queue)->check_deletion(*if_unused, *if_empty));
-  if ((*queue)->owner_key() != 0 || (*queue)->is_kept()) {  // a client's, and no definition
-    if (call->query_flag("dry_run") != false) {
-      return fail(Errc::malformed, "this queue is a client's, so deleting it has no dry run");
-    }
+  const bool is_definition = (*queue)->owner_key() == 0 && !(*queue)->is_kept();
+  const bool is_real = call->query_flag("dry_run") == false;
+  if (!is_definition && !is_real) {
+    return fail(Errc::malformed, "this queue is a client's, so deleting it has no dry run");
+  }
+  // At its home in a cluster, no message can come between the check and the deletion.
+  if (is_definition && !(is_real && call->brief)) {
+    return delete_item(call);
+  }
+  const definitions::Item identity{{"vhost", call->host().name()}, {"name", (*queue)->name()}};
+  if (!is_definition || call->meets_conditions(definitions::queues(), identity)) {
     call->host().remove(**queue, call->user().name);
     call->commit(204);
-    return {};
   }
-  return delete_item(call);
+  return {};
 }
 
 Result<> purge_queue(const CallRef& call) {

@@ -17,7 +17,7 @@ definitions::Editor::Done answer_with_report(const CallRef& call, bool reports) 
     if (report->applied) {
       call->commit(reports ? 200 : 204, std::move(answer), report->version);
     } else {
-      call->respond_when_synced(reports ? 200 : 204, std::move(answer));
+      call->respond_when_defined(reports ? 200 : 204, std::move(answer));
     }
   };
 }

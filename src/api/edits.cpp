@@ -22,29 +22,9 @@ bool is_conditional(const Call& call) {
   return call.request().header("If-Match") || call.request().header("If-None-Match");
 }
 
-// Answers the call if it does not.
-bool meets_conditions(Call& call, const Request& request) {
-  if (!is_conditional(call) || (request.wanted.empty() && request.unwanted.empty())) {
-    return true;
-  }
-  const Request::Part& named =
-      request.wanted.empty() ? request.unwanted.front() : request.wanted.front();
-  const auto tag = tag_of(call.engine(), *named.kind, named.item);
-  const auto is_named_in = [&](Bytes tags) { return tag && (tags == "*" || tags.contains(*tag)); };
-  Bytes reason;
-  if (const auto tags = call.request().header("If-Match"); tags && !is_named_in(*tags)) {
-    reason = tag ? "it has been changed since it was read" : "it has been deleted";
-  } else if (is_named_in(call.request().header("If-None-Match").value_or(""))) {
-    reason = "it exists already";
-  } else {
-    return true;
-  }
-  call.respond(412, {{"error", "precondition_failed"}, {"reason", reason}});
-  return false;
-}
-
 void carry_out(const CallRef& call, Request request, unsigned if_added) {
-  if (!meets_conditions(*call, request)) {
+  const auto& named = request.wanted.empty() ? request.unwanted : request.wanted;
+  if (!named.empty() && !call->meets_conditions(*named.front().kind, named.front().item)) {
     return;
   }
   const definitions::Kind* first = request.wanted.empty() ? nullptr : request.wanted.front().kind;
@@ -55,8 +35,8 @@ void carry_out(const CallRef& call, Request request, unsigned if_added) {
     } else if (is_dry) {
       call->respond(200, report->to_json());
     } else if (report->changes.empty()) {
-      call->respond_when_synced(call->route().method == "POST" && first != nullptr ? if_added : 204,
-                                {});
+      call->respond_when_defined(
+          call->route().method == "POST" && first != nullptr ? if_added : 204, {});
     } else {
       const definitions::Change& change = report->changes.front();
       call->commit(change.kind == first && !change.before ? if_added : 204, {}, report->version);
@@ -86,6 +66,24 @@ void hash_and_carry_out(const CallRef& call, Request request, unsigned if_added)
 }
 
 }  // namespace
+
+bool Call::meets_conditions(const definitions::Kind& kind, const definitions::Item& identity) {
+  if (!is_conditional(*this)) {
+    return true;
+  }
+  const auto tag = tag_of(engine(), kind, identity);
+  const auto is_named_in = [&](Bytes tags) { return tag && (tags == "*" || tags.contains(*tag)); };
+  Bytes reason;
+  if (const auto tags = request().header("If-Match"); tags && !is_named_in(*tags)) {
+    reason = tag ? "it has been changed since it was read" : "it has been deleted";
+  } else if (is_named_in(request().header("If-None-Match").value_or(""))) {
+    reason = "it exists already";
+  } else {
+    return true;
+  }
+  respond(412, {{"error", "precondition_failed"}, {"reason", reason}});
+  return false;
+}
 
 void Call::tag(const definitions::Kind& kind, const definitions::Item& identity) {
   if (auto found = tag_of(engine(), kind, identity)) {

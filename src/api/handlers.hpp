@@ -13,10 +13,23 @@ Result<> show_overview(const CallRef& call);
 Result<> list_nothing(const CallRef& call);
 Result<> show_cluster_name(const CallRef& call);
 Result<> put_cluster_name(const CallRef& call);
-Result<> list_nodes(const CallRef& call);
-Result<> show_node(const CallRef& call);
 Result<> list_hosts(const CallRef& call);
 Result<> show_host(const CallRef& call);
+json::object survey_totals(Call& call);
+json::object survey_hosts(Call& call);
+
+// nodes.cpp
+Result<> list_nodes(const CallRef& call);
+Result<> show_node(const CallRef& call);
+json::object survey_node(Call& call);
+
+// cluster.cpp
+Result<> show_cluster(const CallRef& call);
+Result<> rebalance_cluster(const CallRef& call);
+Result<> retire_node(const CallRef& call);
+
+// surveys.cpp, for a route that only wants to know who answers
+json::object survey_nothing(Call& call);
 
 // sessions.cpp, for callers who need not be logged in
 Result<> start_session(const CallRef& call);
@@ -39,7 +52,9 @@ Result<> close_connections(const CallRef& call);
 Result<> list_channels(const CallRef& call);
 Result<> show_channel(const CallRef& call);
 Result<> list_consumers(const CallRef& call);
-json::object describe_consumer(const engine::Consumer& consumer, const Call& call);
+// Of the queue that the path names, or else of all that the caller may see.
+json::object survey_consumers(Call& call);
+json::array consumers_in(const json::object& survey);
 
 // destinations.cpp
 Result<> list_exchanges(const CallRef& call);
@@ -50,6 +65,8 @@ Result<> show_queue(const CallRef& call);
 Result<> delete_queue(const CallRef& call);
 Result<> purge_queue(const CallRef& call);
 Result<> put_destination(const CallRef& call);
+json::object survey_exchanges(Call& call);
+json::object survey_queue(Call& call);
 
 // bindings.cpp
 Result<> list_bindings(const CallRef& call);
@@ -63,12 +80,14 @@ Result<> probe_routing(const CallRef& call);
 // tails.cpp
 Result<> tail_exchange(const CallRef& call);
 Result<> tail_queue(const CallRef& call);
+json::object survey_tail(Call& call);
 
 // messages.cpp
 Result<> publish(const CallRef& call);
 Result<> get_messages(const CallRef& call);
 Result<> settle_receipt(const CallRef& call);
 Result<> test_aliveness(const CallRef& call);
+inline constexpr Bytes aliveness_queue = "aliveness-test";
 
 // browsing.cpp
 Result<> browse_messages(const CallRef& call);
@@ -80,6 +99,8 @@ Result<> list_jobs(const CallRef& call);
 Result<> show_job(const CallRef& call);
 Result<> cancel_job(const CallRef& call);
 Result<> edit_and_replay(const CallRef& call);
+// In a cluster, of the one that the path names. There may be no such journal.
+engine::Home home_of_job(const Call& call);
 
 // files.cpp
 Result<> list_files(const CallRef& call);
@@ -91,9 +112,12 @@ Result<> delete_file(const CallRef& call);
 // journeys.cpp
 Result<> list_journeys(const CallRef& call);
 Result<> show_journey(const CallRef& call);
+// For the main engine, which joins the pieces.
+Result<> search_own_journal(const CallRef& call, Bytes transcript);
 
 // trace.cpp
 Result<> show_trace(const CallRef& call);
+json::object survey_trace(Call& call);
 
 // systems.cpp
 Result<> pause_system(const CallRef& call);

@@ -1,11 +1,9 @@
 // The status, and health checks: those are 200 if all is well, and 503 with the reason if not.
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "api/call.hpp"
 #include "api/handlers.hpp"
+#include "api/nodes.hpp"
 #include "base/text.hpp"
-#include "engine/client.hpp"
-#include "operations/status.hpp"
 
 namespace waybill::api {
 namespace {
@@ -19,27 +17,10 @@ Result<> report(const CallRef& call, bool is_well, Bytes reason, json::object fa
   return {};
 }
 
-operations::Node measure(const Server& server) {
-  const engine::Context& context = server.engine().context();
-  const NodeFacts::Usage usage = server.node.usage();
-  const auto connections = std::ranges::count_if(
-      context.clients, [](const auto& client) { return client.second->connection().is_listed(); });
-  return {.name = server.node.name,
-          .is_stopping = context.stopping,
-          .uptime = server.uptime(),
-          .connections = static_cast<uint64_t>(connections),
-          .memory = usage.memory,
-          .memory_limit = usage.memory_limit,
-          .descriptors = usage.descriptors,
-          .descriptor_limit = usage.descriptor_limit,
-          .certificate_expiry = server.node.certificate_expiry(),
-          .is_disk_full = context.store.is_full(),
-          .disk_free = context.store.space().free(),
-          .disk_size = server.node.disk_size,
-          .disk_reserve = context.store.limits().disk_reserve,
-          .trace_bytes = server.tracer().store().status().bytes,
-          .trace_error = server.tracer().write_error(),
-          .trace_settings_error = server.tracer().settings_error()};
+std::optional<std::string> first_of(const std::vector<operations::Node>& nodes,
+                                    std::optional<std::string> operations::Node::* error) {
+  const auto found = std::ranges::find_if(nodes, [&](const auto& one) { return !!(one.*error); });
+  return found != nodes.end() ? (*found).*error : std::nullopt;
 }
 
 }  // namespace
@@ -48,25 +29,28 @@ Result<> show_status(const CallRef& call) {
   const auto most = call->query_number("members", 1000, 0, INT32_MAX);
   WAYBILL_TRY(most);
   const Server& server = call->server();
-  const std::array nodes{measure(server)};
-  call->respond(200, operations::Status::of(server.bus(), *server.roster, nodes).to_json(*most));
+  const auto status = operations::Status::of(server.bus(), *server.roster, measure_nodes(*call),
+                                             measure_database(*call));
+  call->respond(200, status.to_json(*most));
   return {};
 }
 
 Result<> check_alarms(const CallRef& call) {
-  if (call->engine().context().store.is_full()) {
+  const std::vector<operations::Node> nodes = measure_nodes(*call);
+  if (std::ranges::any_of(nodes, &operations::Node::is_disk_full) ||
+      call->surveyed().contains("full_journals")) {
     return report(call, false, "resource alarm(s) in effect: disk");
   }
-  const auto error = call->server().tracer().write_error();
+  const auto error = first_of(nodes, &operations::Node::trace_error);
   return report(call, !error, error.value_or(""));
 }
 
 Result<> check_trace(const CallRef& call) {
-  const trace::Tracer& tracer = call->server().tracer();
-  if (const auto error = tracer.write_error()) {
+  const std::vector<operations::Node> nodes = measure_nodes(*call);
+  if (const auto error = first_of(nodes, &operations::Node::trace_error)) {
     return report(call, false, *error);
   }
-  const auto error = tracer.settings_error();
+  const auto error = first_of(nodes, &operations::Node::trace_settings_error);
   return report(call, !error, "the trace settings file is not in force: " + error.value_or(""));
 }
 

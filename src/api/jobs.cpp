@@ -17,7 +17,20 @@ constexpr size_t most_changed_headers = 16 * kib;
 constexpr std::array<Bytes, 4> action_names{"count", "replay", "move", "delete"};
 constexpr std::array<Bytes, 4> status_names{"running", "done", "failed", "cancelled"};
 
-json::object describe(const Job& job) {
+// In a cluster, the last two digits of a job's id are the number of its journal.
+constexpr uint64_t journal_digits = 100;
+
+uint64_t id_of(const Job& job, const Call& call) {
+  return call.server().is_in_cluster()
+             ? job.id() * journal_digits + std::to_underlying(call.engine().context().home())
+             : job.id();
+}
+
+uint64_t id_in_path(const Call& call) {
+  return parse_number<uint64_t>(call.parameter("id").value()).value_or(0);
+}
+
+json::object describe(const Job& job, const Call& call) {
   const Job::Order& order = job.order();
   const engine::Handling& handling = order.handling;
   const Job::Progress& progress = job.progress();
@@ -25,7 +38,7 @@ json::object describe(const Job& job) {
     return is_absent ? json::value() : json::value(value);
   };
   json::object object{
-      {"id", job.id()},
+      {"id", id_of(job, call)},
       {"vhost", order.host},
       {"queue", order.queue},
       {"action", action_names.at(std::to_underlying(handling.action))},
@@ -159,8 +172,10 @@ bool may_see(const Call& call, const Job& job, engine::Role others) {
 
 Result<std::shared_ptr<Job>> job_for(const Call& call) {
   const auto& jobs = call.engine().jobs().all();
-  const auto found = jobs.find(parse_number<uint64_t>(call.parameter("id").value()).value_or(0));
-  if (found == jobs.end() || !may_see(call, *found->second, engine::Role::monitoring)) {
+  const uint64_t id = id_in_path(call);
+  const auto found = jobs.find(call.server().is_in_cluster() ? id / journal_digits : id);
+  if (found == jobs.end() || id_of(*found->second, call) != id ||
+      !may_see(call, *found->second, engine::Role::monitoring)) {
     return not_found();
   }
   return found->second;
@@ -173,9 +188,9 @@ void answer_when_ended(const CallRef& call, const std::shared_ptr<Job>& job, Dur
       !call->http().is_abandoned()) {
     call->server().later([=] { answer_when_ended(call, job, deadline); });
   } else if (job->is_running() || context.store.is_full()) {
-    call->respond(200, describe(*job));
+    call->respond(200, describe(*job, *call));
   } else {
-    call->respond_when_synced(200, describe(*job));
+    call->respond_when_synced(200, describe(*job, *call));
   }
 }
 
@@ -241,6 +256,10 @@ struct Edit : std::enable_shared_from_this<Edit> {
 
 }  // namespace
 
+engine::Home home_of_job(const Call& call) {
+  return static_cast<engine::Home>(id_in_path(call) % journal_digits);
+}
+
 Result<> start_job(const CallRef& call) {
   const auto queue = queue_for(*call, Right::read);
   WAYBILL_TRY(queue);
@@ -256,9 +275,9 @@ Result<> start_job(const CallRef& call) {
            order.selection = std::move(narrowed);
            const auto job = call->engine().jobs().add(**still, std::move(order));
            WAYBILL_TRY(job);
-           json::object answer = describe(**job);
+           json::object answer = describe(**job, *call);
            const Job::Order& given = (*job)->order();
-           call->audit_note = fmt::format("job {}: {} {} messages, filter {}", (*job)->id(),
+           call->audit_note = fmt::format("job {}: {} {} messages, filter {}", id_of(**job, *call),
                                           text_at(answer, "action"), state_of(given.selection),
                                           cut_between_characters(given.filter, 512));
            if (given.handling.action == Action::move) {
@@ -274,8 +293,9 @@ Result<> list_jobs(const CallRef& call) {
   std::vector<Row> rows;
   for (const auto& [id, job] : call->engine().jobs().all()) {
     if (may_see(*call, *job, engine::Role::monitoring)) {
-      rows.push_back(row_of(describe(*job)));
+      rows.push_back(row_of(describe(*job, *call)));
       rows.back().name = job->order().queue;
+      rows.back().order = fmt::format("{:016x}", (Time::max() - job->order().started).count());
     }
   }
   std::ranges::reverse(rows);

@@ -1,7 +1,14 @@
 // Where a message is, and searches of journeys.
-#include "api/call.hpp"
+#include <boost/algorithm/string/split.hpp>
+#include <fmt/format.h>
+
 #include "api/handlers.hpp"
+#include "api/peers.hpp"
+#include "api/relay.hpp"
 #include "base/text.hpp"
+#include "trace/gathering.hpp"
+#include "trace/transcript.hpp"
+#include "trace/vocabulary.hpp"
 
 namespace waybill::api {
 namespace {
@@ -11,8 +18,15 @@ using trace::Journey;
 using trace::Query;
 
 constexpr size_t most_others = 100;
+constexpr Duration patience_for_a_journal = 2min;
 constexpr Bytes unreadable_note =
     "some of the trace store cannot be read, so events may be missing";
+
+struct Page {
+  std::vector<Journey> journeys;
+  std::string next;  // empty at the end
+  std::string note;  // why something may be missing
+};
 
 int64_t milliseconds_of(Time time) {
   return time.time_since_epoch().count();
@@ -54,6 +68,7 @@ json::object describe(const trace::Step& step) {
   set_if_any(described, "queue", step.queue);
   set_if_any(described, "user", step.user);
   set_if_any(described, "part", step.part);
+  set_if_any(described, step.text == trace::text::distributed ? "from_node" : "to_node", step.node);
   if (step.attempt > 0) {
     described["attempt"] = step.attempt;
   }
@@ -66,6 +81,8 @@ json::object describe(const trace::Step& step) {
   }
   return described;
 }
+
+json::object describe(const Journey& journey);
 
 template <typename Item>
 json::array describe_each(const std::vector<Item>& items) {
@@ -154,16 +171,80 @@ Query start_query(const Call& call) {
           }};
 }
 
-void search(const CallRef& call, Query query, std::function<void(Answer)> done) {
-  call->server().tracer().store().search(std::move(query), std::move(done));
+// With a mark for each journal. A single node has one.
+Result<trace::Marks> read_marks(const Call& call) {
+  const Peers* peers = call.server().peers();
+  const auto after = call.query("after");
+  if (peers == nullptr) {
+    std::optional<MessageId> id;
+    WAYBILL_TRY(read_id(call, "after", id));
+    return id ? trace::Marks{*id} : trace::Marks();
+  }
+  std::vector<std::string> pieces;
+  if (after) {
+    boost::split(pieces, *after, [](char letter) { return letter == '-'; });
+  }
+  trace::Marks marks;
+  for (const std::string& piece : pieces) {
+    const auto number = parse_number<uint64_t>(piece);
+    if (!number || pieces.size() != peers->journal_count()) {
+      return fail(Errc::malformed, "the parameter 'after' must be the 'next' of an earlier answer");
+    }
+    marks.push_back(MessageId{*number});
+  }
+  return marks;
+}
+
+Page page_of(trace::Gathered gathered) {
+  Page page{std::move(gathered.answer.journeys)};
+  if (std::ranges::any_of(gathered.next, [](MessageId mark) { return mark != MessageId{}; })) {
+    for (const MessageId mark : gathered.next) {
+      page.next += fmt::format("{}{}", page.next.empty() ? "" : "-", std::to_underlying(mark));
+    }
+  }
+  if (!gathered.silent.empty()) {
+    page.note = fmt::format("there is no answer from journal {}, so events may be missing",
+                            fmt::join(gathered.silent, ", "));
+  } else if (gathered.answer.incomplete) {
+    page.note = unreadable_note;
+  }
+  return page;
+}
+
+trace::JournalSearch search_by_relay(const CallRef& call) {
+  return [call](size_t journal, const Query& query, const auto& done) {
+    Peers& peers = *call->server().peers();
+    peers.ask(
+        peers.journal(static_cast<engine::Home>(journal)),
+        question_for(*call, {Brief::Part::journeys}, transcript_of(query)), patience_for_a_journal,
+        [done](const std::optional<net::HttpResponse>& answer) {
+          done(answer && answer->status == 200 ? trace::read_answer(answer->body) : std::nullopt);
+        });
+  };
+}
+
+// From the newest, unless there are marks.
+void search(const CallRef& call, Query query, std::function<void(Page)> done,
+            trace::Marks after = {}) {
+  if (const Peers* peers = call->server().peers()) {
+    after.resize(peers->journal_count(), trace::first_mark);
+    trace::gather(
+        std::move(query), std::move(after), call->engine().context().clock, search_by_relay(call),
+        [done = std::move(done)](trace::Gathered gathered) { done(page_of(std::move(gathered))); });
+    return;
+  }
+  query.after = after.empty() ? std::nullopt : std::optional(after.front());
+  call->server().tracer().store().search(std::move(query), [done = std::move(done)](Answer answer) {
+    trace::Marks next{answer.next.value_or(MessageId{})};
+    done(page_of({std::move(answer), std::move(next)}));
+  });
 }
 
 // `sharing` has the messages with that id, and `wanted` the one to show.
-void respond_with_journey(Call& call, const Answer& sharing, const Answer& wanted) {
+void respond_with_journey(Call& call, const Page& sharing, const Page& wanted) {
   if (wanted.journeys.empty()) {
-    call.refuse(sharing.incomplete || wanted.incomplete
-                    ? Error{Errc::damaged, std::string(unreadable_note)}
-                    : not_found().error());
+    const std::string& note = wanted.note.empty() ? sharing.note : wanted.note;
+    call.refuse(note.empty() ? not_found().error() : Error{Errc::damaged, note});
     return;
   }
   const Journey& journey = wanted.journeys.front();
@@ -179,13 +260,25 @@ void respond_with_journey(Call& call, const Answer& sharing, const Answer& wante
   if (journey.steps_left_out > 0) {
     described["events_left_out"] = journey.steps_left_out;
   }
-  if (wanted.incomplete) {
-    described["note"] = unreadable_note;
-  }
+  set_if_any(described, "note", wanted.note);
   call.respond(200, std::move(described));
 }
 
 }  // namespace
+
+Result<> search_own_journal(const CallRef& call, Bytes transcript) {
+  auto query = trace::read_query(transcript);
+  if (!query) {
+    return fail(Errc::not_implemented, "the search is from another version of Waybill");
+  }
+  Query own = start_query(*call);
+  query->viewer = std::move(own.viewer);
+  query->queue_exists = std::move(own.queue_exists);
+  call->server().tracer().store().search(std::move(*query), [call](const Answer& answer) {
+    call->http().respond({.body = transcript_of(answer)});
+  });
+  return {};
+}
 
 Result<> show_journey(const CallRef& call) {
   std::optional<MessageId> chosen;
@@ -195,7 +288,7 @@ Result<> show_journey(const CallRef& call) {
   query.patient = true;
   // The others are listed whatever their source and virtual host.
   Query broad{.id = query.id, .limit = most_others + 1, .patient = true, .viewer = query.viewer};
-  search(call, std::move(broad), [call, query, chosen](Answer sharing) mutable {
+  search(call, std::move(broad), [call, query, chosen](Page sharing) mutable {
     const auto number = parse_number<uint64_t>(query.id.value());
     if (sharing.journeys.empty() && !number) {
       respond_with_journey(*call, sharing, sharing);
@@ -210,7 +303,7 @@ Result<> show_journey(const CallRef& call) {
     query.sequence = chosen;
     query.limit = 1;
     query.with_steps = true;
-    search(call, std::move(query), [call, sharing = std::move(sharing)](const Answer& wanted) {
+    search(call, std::move(query), [call, sharing = std::move(sharing)](const Page& wanted) {
       respond_with_journey(*call, sharing, wanted);
     });
   });
@@ -241,24 +334,19 @@ Result<> list_journeys(const CallRef& call) {
   WAYBILL_TRY(until);
   query.since = *since;
   query.until = *until;
-  WAYBILL_TRY(read_id(*call, "after", query.after));
+  auto after = read_marks(*call);
+  WAYBILL_TRY(after);
   const auto limit = call->query_number("limit", 50, 1, 500);
   WAYBILL_TRY(limit);
   query.limit = *limit;
-  search(call, std::move(query), [call](const Answer& answer) {
-    json::array journeys;
-    for (const Journey& journey : answer.journeys) {
-      journeys.push_back(describe(journey));
-    }
-    json::object page;
-    page["journeys"] = std::move(journeys);
-    page["next"] =
-        answer.next ? json::value(std::to_string(std::to_underlying(*answer.next))) : json::value();
-    if (answer.incomplete) {
-      page["note"] = unreadable_note;
-    }
-    call->respond(200, std::move(page));
-  });
+  const auto respond = [call](const Page& page) {
+    json::object answer;
+    answer["journeys"] = describe_each(page.journeys);
+    answer["next"] = page.next.empty() ? json::value() : json::value(page.next);
+    set_if_any(answer, "note", page.note);
+    call->respond(200, std::move(answer));
+  };
+  search(call, std::move(query), respond, std::move(*after));
   return {};
 }
 

@@ -175,7 +175,7 @@ Result<> settle_receipt(const CallRef& call) {
 
 Result<> test_aliveness(const CallRef& call) {
   start_visit(call, [call](Visit& visit) -> Result<bool> {
-    constexpr Bytes name = "aliveness-test";
+    constexpr Bytes name = aliveness_queue;
     engine::Client& client = visit.client();
     if (client.host().find_queue(name) == nullptr) {
       WAYBILL_TRY(client.host().declare_queue({.name = name, .exclusive = true}, &client, false));

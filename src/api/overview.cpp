@@ -1,10 +1,7 @@
-// The broker as a whole, its node and its virtual hosts.
-#include <unistd.h>
-
-#include <thread>
-
+// The broker as a whole, and its virtual hosts.
 #include "api/handlers.hpp"
-#include "api/view.hpp"
+#include "api/peers.hpp"
+#include "api/surveys.hpp"
 #include "base/version.hpp"
 #include "definitions/document.hpp"
 #include "engine/session.hpp"
@@ -12,13 +9,7 @@
 namespace waybill::api {
 namespace {
 
-json::object count_objects(const Call& call) {
-  size_t queues = 0;
-  size_t exchanges = 0;
-  for (const engine::VirtualHost* host : call.visible_hosts()) {
-    queues += host->queues().size();
-    exchanges += host->exchanges().size();
-  }
+json::object count_clients(const Call& call) {
   size_t connections = 0;
   size_t channels = 0;
   size_t consumers = 0;
@@ -31,58 +22,49 @@ json::object count_objects(const Call& call) {
       }
     }
   }
-  return {{"channels", channels},
-          {"connections", connections},
-          {"consumers", consumers},
-          {"exchanges", exchanges},
-          {"queues", queues}};
+  return {{"channels", channels}, {"connections", connections}, {"consumers", consumers}};
+}
+
+json::object count_objects(Call& call) {
+  size_t queues = 0;
+  size_t exchanges = 0;
+  for (const engine::VirtualHost* host : call.visible_hosts()) {
+    queues += host->queues().size();
+    exchanges += host->exchanges().size();
+  }
+  json::object counts = object_in(call.surveyed(), "clients");
+  counts["exchanges"] = exchanges;
+  counts["queues"] = queues;
+  return counts;
 }
 
 // Of what the caller may see. That has no rates unless it is everything.
-void set_totals(View& view, const Call& call, const Selection& selection) {
+const engine::Meter& meter_for(const Call& call, engine::Meter& partial) {
   call.engine().count_messages();
-  engine::Meter partial;
   for (const engine::VirtualHost* host : call.visible_hosts()) {
     partial.include(host->meter);
   }
-  const engine::Meter& meter = call.sees_all() ? call.engine().context().meter : partial;
-  const Selection whole{{}, selection.rates, selection.lengths, selection.clock};
-  View totals(whole);
-  totals.set_lengths(meter);
-  view.set("queue_totals", totals.take());
-  view.set("message_stats", json::object());
-  view.set_message_stats(meter);
+  return call.sees_all() ? call.engine().context().meter : partial;
 }
 
-json::object describe_node(const Call& call) {
-  const NodeFacts& node = call.server().node;
-  const NodeFacts::Usage usage = node.usage();
-  const storage::Store& store = call.engine().context().store;
-  const auto expiry = node.certificate_expiry();
-  return {{"name", node.name},
-          {"type", "disc"},
-          {"running", true},
-          {"being_drained", false},
-          {"partitions", json::array()},
-          {"os_pid", std::to_string(getpid())},
-          {"processors", std::thread::hardware_concurrency()},
-          {"uptime", call.server().uptime().count()},
-          {"mem_used", usage.memory},
-          {"mem_limit", usage.memory_limit},
-          {"mem_alarm", false},
-          {"fd_used", usage.descriptors},
-          {"fd_total", usage.descriptor_limit},
-          {"sockets_used", call.engine().context().clients.size()},
-          {"sockets_total", usage.descriptor_limit},
-          // Erlang's processes, for checks that divide one by the other.
-          {"proc_used", 1},
-          {"proc_total", usage.descriptor_limit},
-          {"disk_free", store.space().free()},
-          {"disk_free_limit", store.limits().disk_reserve},
-          {"disk_free_alarm", store.is_full()},
-          {"certificate_expires_at",
-           expiry ? json::value(expiry->time_since_epoch().count()) : json::value()},
-          {"rates_mode", "basic"}};
+void set_totals(View& view, Call& call, const Selection& selection) {
+  const Selection whole{{}, selection.rates, selection.lengths, selection.clock};
+  View totals(whole);
+  engine::Meter partial;
+  totals.set_lengths(meter_for(call, partial));
+  view.set("queue_totals", totals.take());
+  view.set("message_stats", json::object());
+  view.set_all(object_in(call.surveyed(), "stats"));
+}
+
+json::object states_of_nodes(const Server& server) {
+  json::object states{{server.node.name, "running"}};
+  if (const Peers* peers = server.peers()) {
+    for (const membership::NodeStatus& node : peers->administration().status().nodes) {
+      states[node.name] = node.is_alive() ? "running" : "nodedown";
+    }
+  }
+  return states;
 }
 
 void describe_host(View& view, const engine::VirtualHost& host, const Call& call) {
@@ -94,12 +76,38 @@ void describe_host(View& view, const engine::VirtualHost& host, const Call& call
            json::object{{"description", settings.description}, {"tags", to_json(settings.tags)}});
   view.set("default_queue_type", "classic");
   view.set("tracing", false);
-  view.set("cluster_state", json::object{{call.server().node.name, "running"}});
+  view.set("cluster_state", states_of_nodes(call.server()));
   view.set_lengths(host.meter);
-  view.set_message_stats(host.meter);
+  set_surveyed_stats(view, call, host.name(), host.meter);
 }
 
 }  // namespace
+
+json::object survey_totals(Call& call) {
+  json::object survey;
+  survey["clients"] = count_clients(call);
+  engine::Meter partial;
+  survey_meter(survey, call, "stats", meter_for(call, partial));
+  json::array& listeners = survey["listeners"].emplace_array();
+  if (const NodeFacts& node = call.server().node; call.server().speaks_for_node()) {
+    for (const auto& [protocol, address] : node.listeners) {
+      listeners.push_back({{"node", node.name},
+                           {"protocol", protocol},
+                           {"ip_address", address.host},
+                           {"port", address.port}});
+    }
+  }
+  return survey;
+}
+
+json::object survey_hosts(Call& call) {
+  call.engine().count_messages();
+  json::object survey;
+  for (const engine::VirtualHost* host : call.visible_hosts()) {
+    survey_meter(survey, call, host->name(), host->meter);
+  }
+  return survey;
+}
 
 Result<> show_overview(const CallRef& call) {
   const auto selection = Selection::of(*call);
@@ -121,15 +129,8 @@ Result<> show_overview(const CallRef& call) {
     view.set("exchange_types", std::move(types));
     view.set("object_totals", count_objects(*call));
     set_totals(view, *call, *selection);
-    json::array listeners;
-    for (const auto& [protocol, address] : node.listeners) {
-      listeners.push_back({{"node", node.name},
-                           {"protocol", protocol},
-                           {"ip_address", address.host},
-                           {"port", address.port}});
-    }
     if (call->sees_all()) {
-      view.set("listeners", std::move(listeners));
+      view.set("listeners", array_in(call->surveyed(), "listeners"));
     }
   });
 }
@@ -150,20 +151,6 @@ Result<> put_cluster_name(const CallRef& call) {
   call->server().rename_cluster(name);
   call->commit(204);
   return {};
-}
-
-Result<> list_nodes(const CallRef& call) {
-  return respond_with_list(call, {row_of(describe_node(*call))});
-}
-
-// Checks written for RabbitMQ ask for rabbit@HOST.
-Result<> show_node(const CallRef& call) {
-  const Bytes own = call->server().node.name;
-  const Bytes asked = call->parameter("name").value();
-  if (asked != own && asked != fmt::format("rabbit{}", own.substr(own.find('@')))) {
-    return not_found();
-  }
-  return respond_with_one(call, [&](View& view) { view.set_all(describe_node(*call)); });
 }
 
 Result<> list_hosts(const CallRef& call) {

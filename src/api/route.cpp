@@ -24,6 +24,11 @@ constexpr auto table = std::to_array<Route>({
   {"PUT", "cluster-name", administrator, none, put_cluster_name, "Name the broker"},
   {"GET", "nodes", monitoring, none, list_nodes, "The nodes"},
   {"GET", "nodes/{name}", monitoring, none, show_node, "A node"},
+  {"GET", "cluster", monitoring, none, show_cluster, "The nodes, journals and database"},
+  {"POST", "cluster/rebalance", administrator, none, rebalance_cluster,
+   "Spread the journals evenly over the nodes"},
+  {"POST", "cluster/nodes/{name}/retire", administrator, none, retire_node,
+   "Have a node hand its journals over and leave"},
 
   {"GET", "aliveness-test/{vhost}", management, use, test_aliveness, "Pass a message through"},
   {"GET", "health/checks/alarms", management, none, check_alarms, "Whether the disk has room"},
@@ -270,6 +275,50 @@ constexpr auto table = std::to_array<Route>({
   {"POST", "definitions-history/{version}/restore", administrator, none, restore_version,
    "Undo all later versions"},
 });
+
+// In a cluster, the main engine answers all others alone, or its handler asks for itself.
+constexpr auto spreads = std::to_array<std::pair<Handler, Spread>>({
+  {purge_queue, {Reach::queue}},
+  {get_messages, {Reach::queue}},
+  {browse_messages, {Reach::queue}},
+  {edit_and_replay, {Reach::queue}},
+  {start_job, {Reach::queue}},
+  {tail_queue, {Reach::queue}},
+  {test_aliveness, {Reach::queue}},
+  {delete_queue, {.reach = Reach::queue, .only_with = {"if-empty", "if-unused"}}},
+  {show_job, {Reach::job}},
+  {cancel_job, {Reach::job}},
+
+  {settle_receipt, {Reach::holder, Among::journals}},
+  {show_connection, {Reach::holder, Among::clients}},
+  {close_connections, {Reach::holder, Among::clients}},
+  {show_channel, {Reach::holder, Among::clients}},
+
+  {list_queues, {Reach::rows, Among::journals}},
+  {list_jobs, {Reach::rows, Among::journals}},
+  {list_connections, {Reach::rows, Among::clients}},
+  {list_channels, {Reach::rows, Among::clients}},
+
+  {show_overview, {Reach::survey, Among::all, survey_totals, Counts::wanted}},
+  {list_hosts, {Reach::survey, Among::all, survey_hosts, Counts::wanted}},
+  {show_host, {Reach::survey, Among::all, survey_hosts, Counts::wanted}},
+  {list_exchanges, {Reach::survey, Among::all, survey_exchanges}},
+  {show_exchange, {Reach::survey, Among::all, survey_exchanges}},
+  {tail_exchange, {Reach::survey, Among::all, survey_tail}},
+  {show_queue, {Reach::survey, Among::all, survey_queue}},
+  {list_consumers, {Reach::survey, Among::all, survey_consumers}},
+  {show_trace, {Reach::survey, Among::all, survey_trace}},
+  {show_status, {Reach::survey, Among::all, survey_node, Counts::wanted}},
+  {list_nodes, {Reach::survey, Among::all, survey_node}},
+  {show_node, {Reach::survey, Among::all, survey_node}},
+  {check_alarms, {Reach::survey, Among::all, survey_node}},
+  {check_trace, {Reach::survey, Among::all, survey_node}},
+  {show_cluster, {Reach::survey, Among::journals, survey_nothing, Counts::wanted}},
+  {list_parked, {Reach::survey, Among::journals, survey_nothing, Counts::wanted}},
+  // They remove no queue that has messages.
+  {import_definitions, {Reach::survey, Among::journals, survey_nothing, Counts::needed, {"prune"}}},
+  {restore_version, {Reach::survey, Among::journals, survey_nothing, Counts::needed}},
+});
 // clang-format on
 
 }  // namespace
@@ -292,6 +341,11 @@ bool takes_dry_run(const Route& route) {
                               resume_system, import_definitions, restore_version});
   return route.method != "GET" &&
          (route.kind != nullptr || std::ranges::count(others, route.handler) > 0);
+}
+
+Spread spread_of(const Route& route) {
+  const auto* found = std::ranges::find(spreads, route.handler, &std::pair<Handler, Spread>::first);
+  return found != spreads.end() ? found->second : Spread();
 }
 
 std::vector<Bytes> segments_of(const Route& route) {

@@ -41,6 +41,34 @@ inline constexpr Bytes viewer_tag = "viewer";
 bool admits_viewers(const Route& route);
 bool takes_dry_run(const Route& route);
 
+// Which engines of a cluster have a part in an answer.
+enum class Reach : uint8_t {
+  main,
+  queue,   // the handler runs at the home of the queue that the path names
+  job,     // likewise, of the job
+  holder,  // on each engine, of which those that do not have the thing say 404
+  rows,    // on each engine, and their lists are merged
+  survey,  // on the main one, with the sum of what the surveyor says on each
+};
+
+// Clients are on the fronts and the main engine.
+enum class Among : uint8_t { all, journals, clients };
+
+// Those of remote queues. If they are needed, there is no answer while a journal is away.
+enum class Counts : uint8_t { unused, wanted, needed };
+
+using Surveyor = json::object (*)(Call& call);
+
+struct Spread {
+  Reach reach = Reach::main;
+  Among among = Among::all;
+  Surveyor survey = nullptr;
+  Counts counts = Counts::unused;
+  std::array<Bytes, 2> only_with;  // unless one of these flags is set, the main engine suffices
+};
+
+Spread spread_of(const Route& route);
+
 using Parameters = std::map<Bytes, std::string>;
 
 // Nothing unless the segments below /api/ fit the route's path.

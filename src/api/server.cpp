@@ -1,10 +1,14 @@
 #include "api/server.hpp"
 
 #include "api/call.hpp"
+#include "api/forwarding.hpp"
 #include "api/handlers.hpp"
+#include "api/peers.hpp"
+#include "api/relay.hpp"
 #include "api/sessions.hpp"
 #include "base/log.hpp"
 #include "bus/answers.hpp"
+#include "operations/scale_down.hpp"
 
 namespace waybill::api {
 namespace {
@@ -43,22 +47,36 @@ Result<> check_dry_run(const Call& call) {
   return {};
 }
 
-void run(const CallRef& call) {
-  // Again, since the body may have taken a while.
-  Result<> handled = call->authorize();
-  handled = handled ? check_dry_run(*call) : handled;
-  handled = handled ? call->route().handler(call) : handled;
-  if (!handled) {
+// Its rights are checked again, since the body or other engines may have taken a while.
+bool may_go_on(Call& call) {
+  Result<> allowed = call.authorize();
+  allowed = allowed ? check_dry_run(call) : allowed;
+  if (!allowed) {
+    call.refuse(allowed.error());
+  }
+  return allowed.has_value();
+}
+
+void run_here(const CallRef& call) {
+  if (const auto handled = may_go_on(*call) ? call->route().handler(call) : Result<>(); !handled) {
     call->refuse(handled.error());
+  }
+}
+
+void run(const CallRef& call) {
+  if (call->server().peers() == nullptr) {
+    run_here(call);
+  } else if (may_go_on(*call)) {
+    spread(call, run_here);
   }
 }
 
 }  // namespace
 
-Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tracer& tracer)
+Server::Server(const storage::Environment& environment, bus::Desk& desk, trace::Tracer& tracer)
     : environment_(environment),
-      bus_(bus),
-      engine_(bus.engine()),
+      desk_(desk),
+      engine_(desk.engine()),
       tracer_(tracer),
       editor_(environment, engine_),
       audit_log_(environment, engine_.context()),
@@ -68,14 +86,46 @@ Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tr
         for (const auto& action : std::exchange(later_, {})) {
           action();
         }
-      }) {
-  bus_.audit = [this](Bytes user, Bytes address, Bytes action) {
+      }) {}
+
+Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tracer& tracer)
+    : Server(environment, bus.desk(), tracer) {
+  bus_ = &bus;
+  bus.audit = [this](Bytes user, Bytes address, Bytes action) {
     audit_log_.record(user, address, action);
   };
 }
 
 Server::~Server() {
-  bus_.audit = nullptr;
+  if (bus_ != nullptr) {
+    bus_->audit = nullptr;
+  }
+  if (member_ != nullptr) {
+    member_->answerer = nullptr;
+  }
+}
+
+void Server::join(cluster::Member& member, membership::Administration* administration) {
+  member_ = &member;
+  member.answerer = [this](Bytes question, cluster::Member::Reply reply) {
+    answer_question(*this, question, std::move(reply));
+  };
+  if (administration != nullptr) {
+    peers_ = std::make_unique<Peers>(*this, member, *administration);
+  }
+}
+
+void Server::announce_scale_down(std::string to, std::function<void()> done) {
+  scale_down_ = std::make_shared<operations::ScaleDown>(engine_, tracer_, std::move(to));
+  scale_down_->start(std::move(done));
+}
+
+// No node's name would do for a cluster, since the main journal moves.
+Bytes Server::cluster_name() const {
+  if (!cluster_name_.empty()) {
+    return cluster_name_;
+  }
+  return is_in_cluster() ? Bytes("waybill") : Bytes(node.name);
 }
 
 Result<> Server::restore() {

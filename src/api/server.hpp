@@ -18,7 +18,21 @@ namespace waybill::link {
 class Roster;
 }
 
+namespace waybill::cluster {
+class Member;
+}
+
+namespace waybill::membership {
+class Administration;
+}
+
+namespace waybill::operations {
+class ScaleDown;
+}
+
 namespace waybill::api {
+
+class Peers;
 
 // What only the program around the engine knows.
 struct NodeFacts {
@@ -44,26 +58,38 @@ struct NodeFacts {
 class Server {
  public:
   Server(const storage::Environment& environment, bus::Bus& bus, trace::Tracer& tracer);
+  // For the other engines of a cluster. It only answers the main one, and needs no restore().
+  Server(const storage::Environment& environment, bus::Desk& desk, trace::Tracer& tracer);
   // Its connections must have gone.
   ~Server();
 
   // At start-up: it blocks.
   Result<> restore();
 
+  // On each engine of a cluster. Only the main one has an `administration`. Both outlive this.
+  void join(cluster::Member& member, membership::Administration* administration);
+  // For a journal that a retiring node hands over `to` another, as operations::ScaleDown does.
+  void announce_scale_down(std::string to, std::function<void()> done);
+
   void handle(const std::shared_ptr<net::HttpCall>& http);
 
   // For handlers.
   engine::Engine& engine() const { return engine_; }
-  bus::Bus& bus() const { return bus_; }
-  bus::Desk& desk() const { return bus_.desk(); }
+  bus::Bus& bus() const { return *bus_; }
+  bus::Desk& desk() const { return desk_; }
   trace::Tracer& tracer() const { return tracer_; }
   definitions::Editor& editor() { return editor_; }
   AuditLog& audit_log() { return audit_log_; }
   Tails& tails() { return tails_; }
   Duration uptime() const { return engine_.context().clock.uptime() - started_; }
-  const std::string& cluster_name() const {
-    return cluster_name_.empty() ? node.name : cluster_name_;
+  // Null but on a cluster's main engine.
+  Peers* peers() const { return peers_.get(); }
+  bool is_in_cluster() const { return engine_.context().settings.membership.has_value(); }
+  // For its process and its listeners, which a cluster's front does.
+  bool speaks_for_node() const {
+    return !is_in_cluster() || engine_.context().home() == engine::Home::none;
   }
+  Bytes cluster_name() const;
   void rename_cluster(const std::string& name);
 
   // In a moment, when others have had their turn.
@@ -80,7 +106,8 @@ class Server {
   void parse_body(const CallRef& call);
 
   const storage::Environment environment_;
-  bus::Bus& bus_;
+  bus::Desk& desk_;
+  bus::Bus* bus_ = nullptr;
   engine::Engine& engine_;
   trace::Tracer& tracer_;
   definitions::Editor editor_;
@@ -90,6 +117,9 @@ class Server {
   std::string cluster_name_;
   std::vector<std::function<void()>> later_;
   Timer later_timer_;
+  cluster::Member* member_ = nullptr;
+  std::unique_ptr<Peers> peers_;
+  std::shared_ptr<operations::ScaleDown> scale_down_;
 };
 
 }  // namespace waybill::api

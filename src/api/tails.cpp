@@ -3,6 +3,7 @@
 #include "api/handlers.hpp"
 #include "api/message_json.hpp"
 #include "api/selections.hpp"
+#include "api/surveys.hpp"
 
 namespace waybill::api {
 namespace {
@@ -25,22 +26,36 @@ bool concerns(const Tails::Subject& subject, const Event& event) {
   const bool is_routed =
       event.kind == arrived || event.kind == dead_lettered || event.kind == moved;
   if (subject.kind == Kind::exchange) {
-    return is_routed && event.message->exchange == subject.name;
+    // In a cluster it is seen by the engine that has routed it, and again at its queue's home.
+    return is_routed && event.passage == nullptr && event.message->exchange == subject.name;
   }
   return (is_routed || event.kind == replayed || event.kind == transformed) &&
          std::ranges::count(event.placing->queues, subject.name, &TracedQueue::name) > 0;
 }
 
-Result<> respond_with_tail(Call& call, Kind kind, Bytes name) {
-  const auto after = call.query_number("after", 0, 0, INT64_MAX);
-  WAYBILL_TRY(after);
+Result<Tails::Subject> subject_of(const Call& call, Kind kind, Bytes name) {
   const Bytes key_part = call.query("routing_key").value_or("");
   if (key_part.size() > UINT8_MAX) {
     return fail(Errc::malformed, "the parameter 'routing_key' has over {} bytes", UINT8_MAX);
   }
+  return Tails::Subject{call.login().user, call.host().name(), kind, std::string(name),
+                        std::string(key_part)};
+}
+
+Result<Tails::Subject> exchange_in_path(const Call& call) {
+  const Bytes name = call.exchange_parameter("name").value();
+  WAYBILL_TRY(call.user().check(Right::read, call.host(), Kind::exchange, name));
+  return call.host().find_exchange(name) != nullptr ? subject_of(call, Kind::exchange, name)
+                                                    : not_found();
+}
+
+Result<> respond_with_tail(Call& call, Result<Tails::Subject> subject) {
+  const auto after = call.query_number("after", 0, 0, INT64_MAX);
+  WAYBILL_TRY(subject);
+  WAYBILL_TRY(after);
   auto answer = call.server().tails().read(
-      {call.login().user, call.host().name(), kind, std::string(name), std::string(key_part)},
-      call.query("after") ? std::optional<uint64_t>(*after) : std::nullopt);
+      std::move(*subject), call.query("after") ? std::optional<uint64_t>(*after) : std::nullopt,
+      call.survey.value_or(json::object()));
   WAYBILL_TRY(answer);
   call.respond(200, std::move(*answer));
   return {};
@@ -53,7 +68,7 @@ Tails::Tails(engine::Engine& engine)
       clock_(engine.context().clock),
       idle_timer_(clock_, [this] { end_idle_ones(); }) {}
 
-Result<json::object> Tails::read(Subject subject, std::optional<uint64_t> after) {
+Result<Tails::Tail*> Tails::open(Subject subject) {
   if (const auto known = std::ranges::find(tails_, subject, &Tail::subject);
       known != tails_.end()) {
     tails_.splice(tails_.end(), tails_, known);
@@ -71,8 +86,36 @@ Result<json::object> Tails::read(Subject subject, std::optional<uint64_t> after)
   tail.read_at = clock_.uptime();
   look(true);
   idle_timer_.start_within(patience);
+  return &tail;
+}
 
-  const uint64_t from = std::clamp(after.value_or(tail.last), tail.first, tail.last);
+Result<json::object> Tails::read(Subject subject, std::optional<uint64_t> after,
+                                 const json::object& elsewhere) {
+  const auto opened = open(std::move(subject));
+  WAYBILL_TRY(opened);
+  Tail& tail = **opened;
+  std::multimap<int64_t, const json::object*> by_time;
+  for (const json::value& message : array_in(elsewhere, "messages")) {
+    by_time.emplace(message.at("arrived_at").to_number<int64_t>(), &message.as_object());
+  }
+  tail.last += elsewhere.contains("missed") ? elsewhere.at("missed").to_number<uint64_t>() : 0;
+  for (const auto& [time, message] : by_time) {
+    ++tail.last;
+    keep(tail, serialize_json(*message).size(), *message);
+  }
+  return news_of(tail, after.value_or(tail.last));
+}
+
+Result<json::object> Tails::drain(Subject subject) {
+  const auto tail = open(std::move(subject));
+  WAYBILL_TRY(tail);
+  json::object news = news_of(**tail, std::exchange((*tail)->drained, (*tail)->last));
+  news.erase("next");
+  return news;
+}
+
+json::object Tails::news_of(const Tail& tail, uint64_t after) {
+  const uint64_t from = std::clamp(after, tail.first, tail.last);
   json::array messages;
   for (const Copy& copy : tail.copies) {
     if (copy.number > from) {
@@ -137,14 +180,18 @@ void Tails::take(Tail& tail, const Event& event) const {
   for (const TracedQueue* queue : event.placing->queues | std::views::take(most_queues_named)) {
     queues.emplace_back(queue->name);
   }
-  json::object described{{"number", tail.last},
-                         {"journey", std::to_underlying(origin_of(message, event.placing->id))},
+  json::object described{{"journey", std::to_underlying(origin_of(message, event.placing->id))},
                          {"arrived_at", clock_.now().time_since_epoch().count()},
                          {"user", event.user},
                          {"queue_count", event.placing->queues.size()}};
   described["queues"] = std::move(queues);
   add_message(described, message, {.truncate = most_of_a_body});
-  const size_t size = message.properties.size() + std::min(message.body.size(), most_of_a_body);
+  keep(tail, message.properties.size() + std::min(message.body.size(), most_of_a_body),
+       std::move(described));
+}
+
+void Tails::keep(Tail& tail, size_t size, json::object described) {
+  described["number"] = tail.last;
   tail.copies.push_back({tail.last, size, std::move(described)});
   tail.bytes += size;
   while (tail.copies.size() > most_copies || tail.bytes > most_bytes) {
@@ -153,18 +200,22 @@ void Tails::take(Tail& tail, const Event& event) const {
   }
 }
 
+json::object survey_tail(Call& call) {
+  auto subject = exchange_in_path(call);
+  if (!subject || !call.engine().context().is_follower()) {
+    return {};
+  }
+  return call.server().tails().drain(std::move(*subject)).value_or(json::object());
+}
+
 Result<> tail_exchange(const CallRef& call) {
-  const Bytes name = call->exchange_parameter("name").value();
-  WAYBILL_TRY(call->user().check(Right::read, call->host(), Kind::exchange, name));
-  return call->host().find_exchange(name) != nullptr
-             ? respond_with_tail(*call, Kind::exchange, name)
-             : not_found();
+  return respond_with_tail(*call, exchange_in_path(*call));
 }
 
 Result<> tail_queue(const CallRef& call) {
   const auto queue = queue_for(*call, Right::read);
   WAYBILL_TRY(queue);
-  return respond_with_tail(*call, Kind::queue, (*queue)->name());
+  return respond_with_tail(*call, subject_of(*call, Kind::queue, (*queue)->name()));
 }
 
 }  // namespace waybill::api

@@ -26,8 +26,12 @@ class Tails final : engine::Onlooker {
   explicit Tails(engine::Engine& engine);
   ~Tails() override = default;
 
-  // It starts the tail if need be. With no `after`, there are no messages.
-  Result<json::object> read(Subject subject, std::optional<uint64_t> after);
+  // It starts the tail if need be. With no `after`, there are no messages. `elsewhere` is the sum
+  // of what the other engines of a cluster have drained.
+  Result<json::object> read(Subject subject, std::optional<uint64_t> after,
+                            const json::object& elsewhere = {});
+  // Gives what has come since the last time.
+  Result<json::object> drain(Subject subject);
 
  private:
   struct Copy {
@@ -40,6 +44,7 @@ class Tails final : engine::Onlooker {
     Subject subject;
     uint64_t first = 0;  // numbers go on from the time, so that those of an ended tail are lower
     uint64_t last = 0;
+    uint64_t drained = last;
     Duration read_at{};
     Duration second_ends{};
     size_t taken_this_second = 0;
@@ -47,6 +52,9 @@ class Tails final : engine::Onlooker {
     size_t bytes = 0;
   };
 
+  Result<Tail*> open(Subject subject);
+  static void keep(Tail& tail, size_t size, json::object described);
+  static json::object news_of(const Tail& tail, uint64_t after);
   void see(const Event& event) override;
   bool may_show(const Subject& subject, const Event& event) const;
   void take(Tail& tail, const Event& event) const;

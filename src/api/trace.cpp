@@ -1,6 +1,6 @@
 // The state of tracing: its settings, its log, its store and the latency histogram.
-#include "api/call.hpp"
 #include "api/handlers.hpp"
+#include "api/surveys.hpp"
 
 namespace waybill::api {
 namespace {
@@ -49,26 +49,33 @@ json::object describe(Bytes address, const trace::Latency::Histogram& histogram)
           {"buckets", std::move(buckets)}};
 }
 
-json::array describe(const trace::Latency& latency) {
-  std::vector<std::string> addresses = keys_of(latency.rows());
-  std::ranges::sort(addresses);
-  json::array rows;
-  for (const std::string& address : addresses) {
-    rows.push_back(describe(address, latency.rows().at(address)));
-  }
-  return rows;
-}
-
 }  // namespace
 
-Result<> show_trace(const CallRef& call) {
-  trace::Tracer& tracer = call->server().tracer();
+json::object survey_trace(Call& call) {
+  trace::Tracer& tracer = call.server().tracer();
   trace::Log* log = tracer.log();
-  call->respond(200, {{"settings", describe(tracer.settings())},
-                      {"settings_error", text_or_null(tracer.settings_error())},
+  json::object survey{{"settings_error", text_or_null(tracer.settings_error())},
                       {"log", log != nullptr ? describe(log->writer().status()) : json::value()},
-                      {"store", describe(tracer.store().status())},
-                      {"latency", describe(tracer.latency())}});
+                      {"store", describe(tracer.store().status())}};
+  json::object& latency = survey["latency"].emplace_object();
+  for (const auto& [address, histogram] : tracer.latency().rows()) {
+    latency[address] = describe(address, histogram);
+  }
+  return survey;
+}
+
+Result<> show_trace(const CallRef& call) {
+  json::object answer = call->surveyed();
+  answer["settings"] = describe(call->server().tracer().settings());
+  std::map<Bytes, const json::value*> by_address;
+  for (const auto& row : object_in(call->surveyed(), "latency")) {
+    by_address[row.key()] = &row.value();
+  }
+  json::array& latency = answer["latency"].emplace_array();
+  for (const auto& [address, row] : by_address) {
+    latency.push_back(*row);
+  }
+  call->respond(200, std::move(answer));
   return {};
 }
 

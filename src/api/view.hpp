@@ -54,12 +54,19 @@ struct Row {
   std::string name;
   std::function<bool(View&)> fill;   // false if the thing has gone
   std::vector<std::string> aliases;  // that the filter by name also finds it by
+  std::string order;                 // among those of other engines, in a list that is merged
 };
 
 Row row_of(json::object object);
+// For a row's `order`: by virtual host, and then by name.
+inline std::string order_of(Bytes host, Bytes name) {
+  return std::string(host).append(1, '\0').append(name);
+}
 
 // Filters, sorts and pages as the query says, a slice at a time so that other work goes on.
 Result<> respond_with_list(const CallRef& call, std::vector<Row> rows);
+// Of what that answered on each engine, to a call that was relayed for its rows.
+Result<> respond_with_merged(Call& call, std::span<const Bytes> parts);
 Result<> respond_with_one(const CallRef& call, const std::function<void(View&)>& fill);
 
 }  // namespace waybill::api

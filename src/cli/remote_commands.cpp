@@ -189,6 +189,22 @@ void add_definitions(const Command& root, remote::Transfer& to) {
   }
 }
 
+void add_cluster(const Command& root, remote::ClusterOrder& to) {
+  const Command cluster = root.add_group("cluster", "See and steer a cluster", "Commands");
+  cluster.add("status", "Show the nodes, the journals and the database", remote::cluster_status)
+      .json();
+  const Command rebalance = cluster.add("rebalance", "Spread the journals evenly over the nodes",
+                                        remote::rebalance_cluster, to);
+  const Command retire = cluster.add("retire", "Have a node hand its journals over and leave",
+                                     remote::retire_node, to);
+  retire.required("node", to.node, "Its name");
+  for (const Command& command : {rebalance, retire}) {
+    command.text("--timeout", to.timeout, "TIME", "How long to wait; by default 10m")
+        .excludes(command.flag("--no-wait", to.no_wait, "Only set it going"));
+    command.json();
+  }
+}
+
 }  // namespace
 
 void add_remote_commands(CLI::App& app, RemoteCall& call) {
@@ -207,6 +223,7 @@ void add_remote_commands(CLI::App& app, RemoteCall& call) {
   add_publish(root, call.publication);
   add_reading(root, call.reading);
   add_definitions(root, call.transfer);
+  add_cluster(root, call.cluster_order);
   add_message_commands(Command(app, call, "Finding and mending messages"), call);
   add_bus_commands(Command(app, call, "The bus"), deleting, call);
 }

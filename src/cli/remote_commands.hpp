@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "remote/bus_commands.hpp"
+#include "remote/cluster.hpp"
 #include "remote/commands.hpp"
 #include "remote/enrolments.hpp"
 #include "remote/message_commands.hpp"
@@ -34,6 +35,7 @@ struct RemoteCall {
   remote::RouteTest route_test;
   remote::FileChoice file_choice;
   remote::Enrolment enrolment;
+  remote::ClusterOrder cluster_order;
 };
 
 void add_remote_commands(CLI::App& app, RemoteCall& call);

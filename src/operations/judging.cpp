@@ -93,6 +93,22 @@ void add_systems(Status& status, bus::Bus& bus, const link::Roster& roster) {
   }
 }
 
+// A cluster goes on without a node that has left in good order.
+Problem problem_of(Node::Presence presence) {
+  switch (presence) {
+    case Node::Presence::leaving:
+      return {"node-leaving", State::warning};
+    case Node::Presence::silent:
+      return {"node-silent", State::warning};
+    case Node::Presence::stopped:
+      return {"node-stopped", State::warning};
+    case Node::Presence::lost:
+      return {"node-lost", State::failed};
+    default:
+      return {"node-stopping", State::failed};
+  }
+}
+
 Member judge_broker(const Node& node, Time now) {
   Member member{node.name,
                 {{"uptime", node.uptime.count()},
@@ -101,8 +117,8 @@ Member judge_broker(const Node& node, Time now) {
                  {"memory_limit", node.memory_limit},
                  {"descriptors", node.descriptors},
                  {"descriptor_limit", node.descriptor_limit}}};
-  if (node.is_stopping) {
-    member.problems.push_back({"node-stopping", State::failed});
+  if (node.presence != Node::Presence::running) {
+    member.problems.push_back(problem_of(node.presence));
   }
   if (const auto expiry = node.certificate_expiry; expiry && *expiry < now + certificate_notice) {
     const bool is_over = *expiry <= now;
@@ -117,6 +133,7 @@ Member judge_broker(const Node& node, Time now) {
   };
   check_use("memory-high", node.memory, node.memory_limit);
   check_use("descriptors-high", node.descriptors, node.descriptor_limit);
+  std::ranges::stable_sort(member.problems, std::greater(), &Problem::state);
   return member;
 }
 
@@ -156,6 +173,29 @@ Member judge_storage(const Node& node) {
   return member;
 }
 
+Member judge_database(const Database& database) {
+  Member member{"PostgreSQL", {{"database_bytes", database.size}}};
+  if (!database.trouble.empty()) {
+    member.problems.push_back(
+        {"database-unreachable", State::failed, {{"cause", database.trouble}}});
+  }
+  for (size_t number = 0; const Database::Journal& journal : database.journals) {
+    json::object facts{{"journal", number++}};
+    if (journal.state == "failing") {
+      facts["cause"] = journal.trouble;
+      member.problems.push_back({"journal-failing", State::failed, facts});
+    } else if (journal.state == "unheld") {
+      member.problems.push_back({"journal-unheld", State::failed, facts});
+    } else if (journal.is_full) {
+      member.problems.push_back({"journal-full", State::failed, facts});
+    } else if (journal.state == "starting") {
+      member.problems.push_back({"journal-starting", State::warning, facts});
+    }
+  }
+  std::ranges::stable_sort(member.problems, std::greater(), &Problem::state);
+  return member;
+}
+
 void add_parked(Tile& tile, const engine::Queue& queue) {
   const uint64_t parked = queue.count(Part::parked);
   // In a plain queue, a publisher may have asked for the delay.
@@ -183,7 +223,8 @@ void add_parked(Tile& tile, const engine::Queue& queue) {
 
 }  // namespace
 
-Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes) {
+Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
+                  const std::optional<Database>& database) {
   Status status{bus.engine().context().clock.now()};
   // So that an empty tile has its figures too.
   status.shops.tally.figures = status.central.tally.figures = {{"waiting", 0}, {"parked", 0}};
@@ -196,7 +237,12 @@ Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Nod
       add_stalled_routes(broker, bus);
     }
     status.brokers.add(std::move(broker));
-    status.storage.add(judge_storage(node));
+    if (node.is_measured) {
+      status.storage.add(judge_storage(node));
+    }
+  }
+  if (database) {
+    status.storage.add(judge_database(*database));
   }
   for (const auto& [host_name, host] : bus.engine().hosts()) {
     for (const auto& [name, queue] : host->queues()) {

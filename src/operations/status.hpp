@@ -52,8 +52,12 @@ struct Tile {
 
 // What one node has measured of itself.
 struct Node {
+  // A single node is only ever running or stopping, and one of a cluster is never stopping.
+  enum class Presence : uint8_t { running, stopping, leaving, silent, stopped, lost };
+
   std::string name;
-  bool is_stopping = false;
+  Presence presence = Presence::running;
+  bool is_measured = true;
   Duration uptime{};
   uint64_t connections = 0;
   uint64_t memory = 0;
@@ -71,9 +75,23 @@ struct Node {
   std::optional<std::string> trace_settings_error;
 };
 
+// A cluster's.
+struct Database {
+  struct Journal {
+    Bytes state;  // as /api/cluster has it
+    std::string trouble;
+    bool is_full = false;
+  };
+
+  uint64_t size = 0;
+  std::string trouble;
+  std::vector<Journal> journals;
+};
+
 struct Status {
   // The first node is the one that runs `bus`.
-  static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes);
+  static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
+                   const std::optional<Database>& database);
 
   // With the worst so many members and groups of each tile.
   json::object to_json(size_t most) const;

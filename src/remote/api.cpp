@@ -264,6 +264,7 @@ Result<std::string> Api::transfer(const Request& request) {
   libcurl().easy_setopt(curl, CURLOPT_ERRORBUFFER, nullptr);
   libcurl().easy_setopt(curl, CURLOPT_HTTPHEADER, nullptr);
   libcurl().slist_free_all(headers);
+  is_turned_away_ = code == CURLE_COULDNT_CONNECT;
   if (code != CURLE_OK) {
     const bool bad_file = code == CURLE_SSL_CACERT_BADFILE || code == CURLE_SSL_CERTPROBLEM;
     return fail(bad_file ? Errc::malformed : unreachable, "cannot reach the broker at {}: {}",

@@ -46,6 +46,8 @@ class Api {
   const std::string& address() const { return address_; }
   // Of the last call.
   long status() const { return status_; }
+  // Nothing listened at the address.
+  bool is_turned_away() const { return is_turned_away_; }
 
  private:
   Api();
@@ -57,6 +59,7 @@ class Api {
   std::string address_;
   bool has_login_ = false;
   long status_ = 0;
+  bool is_turned_away_ = false;
 };
 
 }  // namespace waybill::remote

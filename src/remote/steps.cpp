@@ -28,6 +28,8 @@ struct Phrase {
 constexpr auto phrases = std::to_array<Phrase>({
     {"ARRIVED_AT_THE_SERVER", "received from {user}"},
     {"LEFT_THE_SERVER", "handed to {user}"},
+    {"LEFT_THE_SERVER_DURING_DISTRIBUTION", "brought here from the node {from}"},
+    {"SCALED_DOWN", "handed over to the node {to}, as its own was retired"},
     {"ARRIVED_AT_THE_ADAPTER", "accepted by its source's adapter"},
     {"STORED_AT_THE_ADAPTER", "stored by the recipient's adapter"},
     {"DELIVERED_BY_THE_ADAPTER", "accepted by the recipient from its adapter"},
@@ -193,6 +195,8 @@ std::string deed_of(const json::value& event) {
   return fmt::format(fmt::runtime(words_for(event)), fmt::arg("name", name_of(event)),
                      fmt::arg("address", address_of(event)), fmt::arg("user", actor_in(event)),
                      fmt::arg("by", user.empty() ? "" : " by " + user),
+                     fmt::arg("from", text_of(field(event, "from_node"))),
+                     fmt::arg("to", text_of(field(event, "to_node"))),
                      fmt::arg("because", because(event)),
                      fmt::arg("attempt", number_of(field(event, "attempt"))),
                      fmt::arg("due", local_time(number_of(field(event, "due_at")))),

@@ -17,6 +17,9 @@ GET             cluster-name                                        management
 PUT             cluster-name                                        administrator
 GET             nodes                                               monitoring
 GET             nodes/{name}                                        monitoring
+GET             cluster                                             monitoring
+POST            cluster/rebalance                                   administrator
+POST            cluster/nodes/{name}/retire                         administrator
 GET             whoami                                              management
 GET             extensions                                          management
 GET             openapi.json                                        management

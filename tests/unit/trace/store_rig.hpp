@@ -138,6 +138,19 @@ class StoreRig {
     return copy;
   }
 
+  // From another engine of a cluster.
+  Copy receive(const Copy& from, const Sent& sent, Passage passage = {}) {
+    const Copy copy{MessageId{next_id++}, from.origin, from.key, from.arrived, from.lasting};
+    passage.origin = from.origin;
+    place({.kind = EventKind::arrived,
+           .lasting = copy.lasting,
+           .id = copy.id,
+           .user = passage.is_first ? sent.user : "",
+           .passage = &passage},
+          copy, sent, {});
+    return copy;
+  }
+
   Copy move(const Copy& from, Bytes name, const Move& how) {
     const Copy copy{MessageId{next_id++}, from.origin, how.key.empty() ? from.key : how.key,
                     from.arrived, how.lasting.value_or(from.lasting)};
