@@ -2,6 +2,9 @@
 // thread only.
 #pragma once
 
+#include <algorithm>
+#include <vector>
+
 #include "engine/home.hpp"
 #include "net/loop.hpp"
 

@@ -84,17 +84,6 @@ void Session::lose(Consumer& consumer) {
   cancel(std::string(consumer.tag));
 }
 
-void Session::recall(Bytes consumer_tag, uint64_t last_seen) {
-  const Consumer* consumer = find_consumer(consumer_tag);
-  for (Deliveries::Delivery& delivery :
-       deliveries_.between(last_seen, last_tag_) | std::views::reverse) {
-    if (consumer != nullptr && delivery.consumer == consumer) {
-      decide(delivery, Outcome::release);
-    }
-  }
-  deliveries_.tidy();
-}
-
 void Session::pass_on(Consumer* consumer, Delivery delivery, std::optional<storage::HoldId> slot,
                       uint64_t remaining) {
   delivery.tag = ++last_tag_;

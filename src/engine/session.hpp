@@ -136,8 +136,6 @@ class Session : public Link<Session>, public Link<Getting> {
                uint64_t remaining = 0);
   // The consumer has ended at its queue's home.
   void lose(Consumer& consumer);
-  // Its deliveries with later tags never reached the client.
-  void recall(Bytes consumer_tag, uint64_t last_seen);
 
   Meter meter;
   std::unique_ptr<Attachment> attachment;

@@ -1,5 +1,4 @@
 // A channel's methods for consuming, and for its modes.
-#include "base/random.hpp"
 #include "protocols/amqp/channel.hpp"
 
 namespace waybill::amqp {
@@ -79,7 +78,7 @@ Result<> Channel::consume(MethodFields& fields) {
   const Table arguments = fields.table();
   WAYBILL_TRY(fields.finish());
   if (tag.empty()) {
-    tag = "amq.ctag-" + random_token();
+    tag = "amq.ctag-" + wire_.client().request_token();
   }
   auto queue = name == reply_queue ? declare_reply_queue(no_ack) : topology_.find_queue(name);
   WAYBILL_TRY(queue);

@@ -39,7 +39,11 @@ Result<> TopologyMethods::take(Method method, MethodFields& fields) {
 
 MethodWriter TopologyMethods::reply(Method method, bool stored) {
   if (stored) {
-    wire_.hold_until(client_.context().definitions_ticket);
+    // Even if another client made the change, that may have been a moment ago.
+    engine::Context& context = client_.context();
+    client_.await_definitions();
+    wire_.hold_until(client_.has_all_promised() ? context.definitions_ticket
+                                                : context.store.journal().demand_sync());
   }
   return wire_.method(channel_, ok(method));
 }

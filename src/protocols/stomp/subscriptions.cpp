@@ -61,8 +61,10 @@ Result<> Subscriptions::subscribe(const Frame& frame) {
   auto queue = queue_to_subscribe(wire_, request->destination, frame);
   WAYBILL_TRY(queue);
   // Even if another connection declared it, that may have been a moment ago.
+  wire_.client().await_definitions();
   wire_.owe_sync((*queue)->is_stored() &&
-                 !wire_.client().is_synced(wire_.context().definitions_ticket));
+                 (!wire_.client().is_synced(wire_.context().definitions_ticket) ||
+                  !wire_.client().has_all_promised()));
   WAYBILL_TRY(add(std::move(*request), **queue));
   return {};
 }

@@ -43,6 +43,9 @@ class Subscriptions {
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Subscription>> all_;  // by serial
   TextMap<Subscription*> active_;                                           // by name
   uint64_t last_serial_ = 0;
+  // Of a frame that waits for another engine of the cluster, and will be offered again.
+  std::unique_ptr<Subscription> starting_;
+  std::string doomed_;
 };
 
 }  // namespace waybill::stomp
