@@ -96,7 +96,7 @@ void Replica::catch_up(const std::vector<Document>& all) {
   const Bodies wanted = bodies_of(all);
   for (const Document& document : own | std::views::reverse) {
     if (!wanted.contains({document.kind, document.key})) {
-      apply(engine::removal_of(document));
+      apply({document.kind, document.key, std::nullopt});
     }
   }
   const Bodies had = bodies_of(own);

@@ -182,6 +182,12 @@ class Buckets : public ShelvedKind {
   }
 
   Result<> check(const Check& check, Item& item) const override {
+    if (check.engine.context().settings.membership && !item.contains("s3")) {
+      return fault_at("s3", {Errc::precondition_failed,
+                             fmt::format("bucket '{}' needs an s3 section: a cluster keeps no file "
+                                         "on one node's disk",
+                                         label(item))});
+    }
     const json::value* before =
         check.current != nullptr ? check.current->if_contains("s3") : nullptr;
     if (check.current != nullptr && item.contains("s3") != (before != nullptr) &&
