@@ -39,6 +39,7 @@ waybill_library(link PUBLIC waybill_files PRIVATE PkgConfig::zstd)
 waybill_library(connectors PUBLIC waybill_bus waybill_postgres
                 PRIVATE waybill_protocols_amqp LibXml2::LibXml2 OpenSSL::Crypto)
 waybill_library(cluster PUBLIC waybill_engine waybill_net)
+waybill_library(membership PUBLIC waybill_cluster waybill_postgres)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
 waybill_library(operations PUBLIC waybill_link)
 waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files
@@ -49,7 +50,7 @@ waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url yaml-c
 # Only its header: it is loaded on first use.
 target_include_directories(waybill_remote SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp waybill_protocols_stomp
-                waybill_protocols_mqtt waybill_remote
+                waybill_protocols_mqtt waybill_membership waybill_remote
                 PRIVATE waybill_console tomlplusplus::tomlplusplus)
 
 add_executable(waybill cli/main.cpp)

@@ -3,10 +3,14 @@
 // blocks, so only the source's own thread uses it.
 #pragma once
 
-#include "connectors/database.hpp"
 #include "connectors/source.hpp"
+#include "postgres/database.hpp"
 
 namespace waybill::connectors {
+
+using postgres::array_of;
+using postgres::Database;
+using postgres::quoted_name;
 
 class Outbox {
  public:

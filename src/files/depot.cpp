@@ -13,6 +13,10 @@ uint64_t reserve_for(const storage::Limits& limits) {
   return limits.disk_reserve + 2 * limits.segment_size;
 }
 
+storage::Catalog* cluster_catalog(const engine::Context& context) {
+  return context.settings.membership ? &context.store.environment().catalog : nullptr;
+}
+
 bool is_authority(Bytes text) {
   return !text.empty() && text.size() <= UINT8_MAX &&
          std::ranges::all_of(text, [](unsigned char letter) {
@@ -25,8 +29,9 @@ bool is_authority(Bytes text) {
 Depot::Depot(bus::Bus& bus, const std::filesystem::path& data_folder, Settings settings)
     : bus_(bus),
       settings_(std::move(settings)),
-      path_(data_folder / "files"),
+      path_(data_folder / folder_name),
       reserve_(reserve_for(bus.engine().context().store.limits())),
+      catalog_(cluster_catalog(bus.engine().context())),
       locks_(clock()),
       announce_timer_(clock(), [this] { announce_changes(); }) {}
 
@@ -34,7 +39,8 @@ Depot::~Depot() = default;
 
 void Depot::start(std::string own_origin) {
   own_origin_ = std::move(own_origin);
-  if (std::error_code unknown; std::filesystem::exists(path_, unknown)) {
+  std::error_code unknown;
+  if (catalog_ != nullptr ? !stores().empty() : std::filesystem::exists(path_, unknown)) {
     announce_changes();
   }
 }
@@ -42,7 +48,8 @@ void Depot::start(std::string own_origin) {
 // Only when it is first needed, so a broker without buckets pays nothing.
 Result<> Depot::open_folder() {
   if (!folder_) {
-    auto opened = Folder::open(path_, reserve_);
+    auto opened = catalog_ != nullptr ? Folder::open_cache(path_, reserve_, *catalog_)
+                                      : Folder::open(path_, reserve_);
     WAYBILL_TRY(opened);
     folder_ = std::move(*opened);
   }

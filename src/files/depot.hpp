@@ -43,7 +43,9 @@ class Depot {
   auto on_disk(Work work) {
     return Errand(bus_.workers(), [this, work]() -> std::invoke_result_t<Work, Folder&> {
       WAYBILL_TRY(open_folder());
-      return work(*folder_);
+      auto result = work(*folder_);
+      WAYBILL_TRY(folder_->index().save());
+      return result;
     });
   }
 
@@ -59,7 +61,8 @@ class Depot {
   const Settings settings_;
   const std::filesystem::path path_;
   const uint64_t reserve_;
-  std::unique_ptr<Folder> folder_;  // the worker's
+  storage::Catalog* const catalog_;  // a cluster's, which has the index
+  std::unique_ptr<Folder> folder_;   // the worker's
   std::string own_origin_;
   Stores stores_;
   uint64_t stores_version_ = 0;

@@ -63,7 +63,7 @@ Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t rese
   for (const fs::path& folder : {path, path / "limbo", path / "contents"}) {
     WAYBILL_TRY(make_folder(folder));
   }
-  auto index = Index::open(path / "index.db");
+  auto index = Index::open(path / index_name);
   WAYBILL_TRY(index);
   auto folder = std::make_unique<Folder>(path, reserve, std::move(*index));
   std::error_code error;
@@ -75,6 +75,21 @@ Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t rese
     return fail(Errc::io, "cannot list {}: {}", folder->limbo().string(), error.message());
   }
   return folder;
+}
+
+Result<std::unique_ptr<Folder>> Folder::open_cache(const fs::path& path, uint64_t reserve,
+                                                   storage::Catalog& catalog) {
+  const fs::path cache = path / "cache";
+  std::error_code error;
+  if (fs::remove_all(cache, error); error) {
+    return fail(Errc::io, "cannot delete {}: {}", cache.string(), error.message());
+  }
+  for (const fs::path& folder : {path, cache, cache / "limbo"}) {
+    WAYBILL_TRY(make_folder(folder));
+  }
+  auto index = Index::open(cache / index_name, &catalog);
+  WAYBILL_TRY(index);
+  return std::make_unique<Folder>(cache, reserve, std::move(*index));
 }
 
 fs::path Folder::place_of(Bytes tag) const {

@@ -18,6 +18,9 @@ struct Draft {
   uint64_t size = 0;
 };
 
+inline constexpr const char* folder_name = "files";
+inline constexpr const char* index_name = "index.db";
+
 Result<> sync_folder(const std::filesystem::path& path);
 // Unless it exists.
 Result<> make_folder(const std::filesystem::path& path);
@@ -27,6 +30,9 @@ class Folder {
  public:
   // Uploads leave `reserve` bytes of the disk free.
   static Result<std::unique_ptr<Folder>> open(const std::filesystem::path& path, uint64_t reserve);
+  // For a cluster, whose index is in the catalog. It leaves alone what a single node has there.
+  static Result<std::unique_ptr<Folder>> open_cache(const std::filesystem::path& path,
+                                                    uint64_t reserve, storage::Catalog& catalog);
   Folder(std::filesystem::path path, uint64_t reserve, Index index)
       : path_(std::move(path)), reserve_(reserve), index_(std::move(index)) {}
 

@@ -1,6 +1,7 @@
 #include "files/index.hpp"
 
 #include "base/random.hpp"
+#include "files/mirror.hpp"
 
 namespace waybill::files {
 namespace {
@@ -56,10 +57,19 @@ File read_file(Row& row) {
 
 }  // namespace
 
-Result<Index> Index::open(const std::filesystem::path& file) {
+Result<Index> Index::open(const std::filesystem::path& file, storage::Catalog* catalog) {
   auto database = storage::Database::open(file, schema, format);
   WAYBILL_TRY(database);
-  return Index(std::move(*database));
+  WAYBILL_TRY(catalog != nullptr ? mirror::restore(*database, *catalog) : Result<>());
+  return Index(std::move(*database), catalog);
+}
+
+Result<> Index::save() {
+  return catalog_ != nullptr ? mirror::save(database_, *catalog_) : Result<>();
+}
+
+Result<> Index::copy_to(storage::Catalog& catalog) {
+  return mirror::copy(database_, catalog);
 }
 
 Result<std::vector<File>> Index::select(Bytes condition, Values values) {

@@ -1,5 +1,5 @@
 // What is known of every file, and what is still to be done about some. It is on disk, and a
-// change is durable when its call returns. The files worker only.
+// change is durable when its call returns, or in a cluster once it is saved. The files worker only.
 //
 // A space is a bucket in one kind of store, so that neither kind ever sees the other's files.
 #pragma once
@@ -7,6 +7,7 @@
 #include <span>
 
 #include "files/file.hpp"
+#include "storage/catalog.hpp"
 #include "storage/database.hpp"
 
 namespace waybill::files {
@@ -35,7 +36,12 @@ class Index {
     bool is_own = true;  // or else it was seen in S3, and is a change only if the tag is new
   };
 
-  static Result<Index> open(const std::filesystem::path& file);
+  // With a catalog, the file must be new, and is a cache of what that has.
+  static Result<Index> open(const std::filesystem::path& file, storage::Catalog* catalog = nullptr);
+  // Commits the changes so far to that catalog, if there is one.
+  Result<> save();
+  // A single node's index, for a cluster to open.
+  Result<> copy_to(storage::Catalog& catalog);
 
   // Fails if there is none.
   Result<File> get(Bytes space, const Name& name);
@@ -72,7 +78,8 @@ class Index {
  private:
   using Values = std::initializer_list<storage::Database::Value>;
 
-  explicit Index(storage::Database database) : database_(std::move(database)) {}
+  Index(storage::Database database, storage::Catalog* catalog)
+      : database_(std::move(database)), catalog_(catalog) {}
 
   Result<std::vector<File>> select(Bytes condition, Values values);
   Result<std::optional<File>> look_up(Bytes space, const Name& name, bool even_missing);
@@ -81,6 +88,7 @@ class Index {
   Result<> give_id(Bytes space, File& file, const std::optional<File>& before);
 
   storage::Database database_;
+  storage::Catalog* catalog_;
 };
 
 }  // namespace waybill::files

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <expected>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -56,7 +57,8 @@ class Database {
     // warning, which is all that tells of a cancelled wait for the standby.
     enum class Is : uint8_t { unreachable, broken, refused };
 
-    Error error() const { return {Errc::io, "the database: " + text}; }
+    // With Errc::io if the same may well work later.
+    Error error() const;
 
     Is is = Is::unreachable;
     std::string text;
@@ -69,11 +71,20 @@ class Database {
     static Parameter bytes(Bytes bytes) { return {std::string(bytes), true}; }
     static Parameter number(int64_t number) { return {std::to_string(number)}; }
     static Parameter flag(bool is_set) { return {is_set ? "t" : "f"}; }
+    // Bytes that outlive the call, and are not copied.
+    static Parameter lent(Bytes bytes) { return {{}, true, bytes}; }
     // A bytea[].
     static Parameter array(const std::vector<std::optional<Bytes>>& values);
 
     std::optional<std::string> value;
     bool is_binary = false;
+    Bytes borrowed;
+  };
+
+  struct Statement {
+    std::string text;
+    std::vector<Parameter> parameters;
+    bool is_frequent = false;  // so the server keeps its plan
   };
 
   // The values are in binary form, which for `text` and `bytea` is their bytes. Null is empty.
@@ -95,12 +106,10 @@ class Database {
   Outcome run_and_check(const std::string& statement, const std::vector<Parameter>& parameters,
                         const std::string& check);
 
-  // What is run between these is one transaction, which fails for good with its connection. It
-  // keeps its locks while this process is frozen, so a node that serves never uses it.
-  Outcome begin();
-  Outcome commit(const std::string& check);
+  // Likewise, with several statements in that transaction. The rows are those of the last.
+  Outcome run_and_check(const std::vector<Statement>& statements, const std::string& check);
 
-  void disconnect() { connection_.reset(); }
+  void disconnect();
 
   // Whether a notification has come since it was last asked.
   bool take_notifications();
@@ -115,16 +124,16 @@ class Database {
     void operator()(pg_conn* connection) const;
   };
 
-  bool is_alive();
   Done connect();
   Done connect_for_connector();
   Done connect_to_primary();
   Done connect_to(const Keywords& server);
-  Outcome execute(const std::string& statement, const std::vector<Parameter>& parameters,
-                  const std::string& check = {});
-  bool send(const std::string& statement, const std::vector<Parameter>& parameters);
-  Outcome receive(Deadline deadline);
-  Outcome receive_with_check(Deadline deadline);
+  Done set_up(const std::string& statement);
+  Outcome execute(const std::string& statement, const std::vector<Parameter>& parameters);
+  Outcome execute_pipeline(const std::vector<Statement>& statements, const std::string& check);
+  bool send(const std::string& text, const std::vector<Parameter>& parameters, bool is_frequent);
+  Outcome receive(Deadline deadline, bool is_pipelined);
+  Outcome conclude(Outcome outcome);
   Done await_result(Deadline deadline);
   Done await_socket(short events, Deadline deadline, Failure::Is otherwise);
   std::unexpected<Failure> drop(Failure::Is is, Bytes words = {});
@@ -133,8 +142,7 @@ class Database {
   const Interruption* interruption_;
   std::unique_ptr<pg_conn, Closer> connection_;
   std::unique_ptr<std::string> warning_ = std::make_unique<std::string>();  // libpq points at it
-  size_t server_ = 0;
-  bool is_in_transaction_ = false;
+  std::map<std::string, std::string> prepared_;  // the names on this connection, by text
 };
 
 // From a URI or a connection string of libpq's, with one host or several. Its connections go to

@@ -35,7 +35,7 @@ class JournalStore {
 
   virtual storage::Disk& journal() = 0;
   virtual storage::Disk& trace() = 0;
-  virtual storage::Catalog& catalog() = 0;
+  virtual storage::Catalog& catalog() = 0;  // unlike others, for any number of threads
 
   // Makes every call that is blocked, and every later one, fail as if fenced. Any thread.
   virtual void abandon() = 0;
@@ -43,11 +43,14 @@ class JournalStore {
   virtual bool is_fenced() const = 0;
 };
 
+// Whether a file of the journal's is kept in the database, rather than in the scratch folder.
+bool is_lasting(const std::string& name);
+
 // Those of Limits::for_disk() for journal().space(), as a journal in a database needs them.
 storage::Limits fit_to_database(storage::Limits limits);
 
 // The catalog of journal 0 as it is at this instant, without the history and the audit log. It is
-// in memory, and takes no changes. Fails with Errc::io while the database is away.
+// in memory. Fails with Errc::io while the database is away.
 Result<std::unique_ptr<storage::Catalog>> read_main_catalog(Database& database);
 
 }  // namespace waybill::postgres

@@ -38,7 +38,7 @@ int64_t document_checksum(Bytes key, Bytes body) {
   return static_cast<int64_t>(checksum(key) * 3 + checksum(body));
 }
 
-class SqliteCatalog : public Catalog {
+class SqliteCatalog : public CatalogFile {
  public:
   SqliteCatalog(std::string path, Database database)
       : path_(std::move(path)), database_(std::move(database)) {}
@@ -74,6 +74,13 @@ class SqliteCatalog : public Catalog {
                 [](Bytes /*key*/, Bytes /*body*/) { return Result<>(); });
   }
 
+  Result<std::vector<std::string>> kinds() override {
+    std::vector<std::string> kinds;
+    WAYBILL_TRY(database_.run("SELECT DISTINCT kind FROM documents", {},
+                              [&](Database::Row row) { kinds.push_back(row.text()); }));
+    return kinds;
+  }
+
  private:
   // No document is visited after one has failed.
   Result<> read(Bytes query, std::initializer_list<Database::Value> values, const Visitor& visit) {
@@ -98,7 +105,7 @@ class SqliteCatalog : public Catalog {
 
 }  // namespace
 
-Result<std::unique_ptr<Catalog>> open_catalog(const std::filesystem::path& file) {
+Result<std::unique_ptr<CatalogFile>> open_catalog(const std::filesystem::path& file) {
   auto database = Database::open(file, schema, format_version);
   WAYBILL_TRY(database);
   return std::make_unique<SqliteCatalog>(file.string(), std::move(*database));

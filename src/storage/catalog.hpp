@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "base/bytes.hpp"
 #include "base/error.hpp"
@@ -36,7 +37,13 @@ class Catalog {
   virtual Result<> verify() = 0;
 };
 
+class CatalogFile : public Catalog {
+ public:
+  // Of which it has documents.
+  virtual Result<std::vector<std::string>> kinds() = 0;
+};
+
 // An SQLite database, created if it is missing.
-Result<std::unique_ptr<Catalog>> open_catalog(const std::filesystem::path& file);
+Result<std::unique_ptr<CatalogFile>> open_catalog(const std::filesystem::path& file);
 
 }  // namespace waybill::storage

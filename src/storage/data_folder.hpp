@@ -15,7 +15,7 @@ class DataFolder {
 
   const std::filesystem::path& path() const { return lock_.path(); }
   Disk& journal() const { return *journal_; }
-  Catalog& catalog() const { return *catalog_; }
+  CatalogFile& catalog() const { return *catalog_; }
   // The trace store's folder, which is made if it is missing.
   Result<std::unique_ptr<Disk>> open_trace() const;
 
@@ -27,7 +27,7 @@ class DataFolder {
 
   Descriptor lock_;
   std::unique_ptr<Disk> journal_;
-  std::unique_ptr<Catalog> catalog_;
+  std::unique_ptr<CatalogFile> catalog_;
 };
 
 }  // namespace waybill::storage

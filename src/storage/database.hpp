@@ -42,6 +42,8 @@ class Database {
                const std::function<void(Row)>& visit = {});
   // All of `changes`, or nothing.
   Result<> transact(const std::function<Result<>()>& changes);
+  // Any number of statements.
+  Result<> run_script(const char* sql);
 
  private:
   struct Close {
@@ -51,7 +53,6 @@ class Database {
 
   explicit Database(std::string path) : path_(std::move(path)) {}
 
-  Result<> run_script(const char* sql);
   Result<> check(int status) const;
 
   std::string path_;

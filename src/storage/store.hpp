@@ -70,6 +70,7 @@ class Store {
 
   Journal& journal() { return core_.journal; }
   Holds& holds() { return core_.holds; }
+  const Environment& environment() const { return core_.environment; }
   const DiskSpace& space() const { return space_; }
   const Limits& limits() const { return core_.limits; }
   size_t memory() const;

@@ -6,8 +6,8 @@
 #include <map>
 
 #include "fakes/chance.hpp"
-#include "storage/catalog.hpp"
 #include "storage/disk.hpp"
+#include "storage/memory_catalog.hpp"
 
 namespace waybill::fakes {
 
@@ -87,19 +87,14 @@ class FakeDisk : public storage::Disk {
   std::vector<NameChange> unsynced_names_;
 };
 
-class FakeCatalog : public storage::Catalog {
+class FakeCatalog : public storage::MemoryCatalog {
  public:
   explicit FakeCatalog(FakeDisk& disk) : disk_(disk) {}
 
-  Result<> for_each(std::string_view kind, const Visitor& visit) override;
-  Result<> for_last(std::string_view kind, Bytes bound, size_t limit,
-                    const Visitor& visit) override;
   Result<> commit(std::span<const Change> changes) override;
-  Result<> verify() override { return {}; }
 
  private:
   FakeDisk& disk_;
-  std::map<std::string, std::map<std::string, std::string>, std::less<>> kinds_;
 };
 
 }  // namespace waybill::fakes

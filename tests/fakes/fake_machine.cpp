@@ -6,7 +6,7 @@ namespace waybill::fakes {
 
 struct FakeMachine::Tracing : EventSink {
   Tracing(FakeMachine& machine, const trace::StoreLimits& limits)
-      : store(machine.clock, machine.workers(), machine.trace_disk, limits),
+      : store(machine.clock, machine.workers(), *machine.places.trace, limits),
         other(machine.events_) {
     wants_contents = other.wants_contents;
   }
@@ -39,8 +39,8 @@ Result<> FakeMachine::start() {
     tracing_ = std::make_unique<Tracing>(*this, *trace_limits);
     WAYBILL_TRY(trace().open());
   }
-  auto opened = engine::Engine::open({clock, *workers_, disk, catalog}, limits, settings,
-                                     tracing_ ? *tracing_ : events_);
+  auto opened = engine::Engine::open({clock, *workers_, *places.journal, *places.catalog}, limits,
+                                     settings, tracing_ ? *tracing_ : events_);
   WAYBILL_TRY(opened);
   WAYBILL_TRY((*opened)->recover());
   engine_ = std::move(*opened);

@@ -51,6 +51,14 @@ class FakeMachine {
   std::optional<trace::StoreLimits> trace_limits;
   FakeDisk trace_disk{chance};
 
+  // What the next start runs on.
+  struct Places {
+    storage::Disk* journal;
+    storage::Disk* trace;
+    storage::Catalog* catalog;
+  };
+  Places places{&disk, &trace_disk, &catalog};
+
  private:
   struct Tracing;
 

@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from harness.amqp import unique
 from harness.broker import HOST
@@ -35,6 +36,13 @@ def _program(name: str) -> Path:
 class Database:
     port: int
     name: str
+    other_ports: tuple[int, ...] = ()
+
+    @property
+    def url(self) -> str:
+        """As a cluster wants it."""
+        servers = ",".join(f"{HOST}:{port}" for port in (self.port, *self.other_ports))
+        return f"postgresql://{USER}:{quote(PASSWORD)}@{servers}/{quote(self.name)}"
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -62,9 +70,9 @@ class Database:
             client.communicate("COMMIT;", PATIENCE_S)
 
     def _open(self) -> "subprocess.Popen[str]":
-        address = ["-h", HOST, "-p", str(self.port), "-U", USER, "-d", self.name]
-        command = [_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", *address]
-        environment = {"PGPASSWORD": PASSWORD, "PGCLIENTENCODING": "UTF8"}
+        command = [_program("psql"), "-XqAt", "-v", "ON_ERROR_STOP=1", self.url]
+        environment = {"PGCLIENTENCODING": "UTF8"}
+        environment |= {"PGTARGETSESSIONATTRS": "primary"} if self.other_ports else {}
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return subprocess.Popen(command, env=environment, encoding="utf-8", **pipes)
 
@@ -72,7 +80,8 @@ class Database:
 class Postgres:
     """It keeps its port while it is stopped. PostgreSQL refuses to run as root."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, syncs: bool = False) -> None:
+        self._flags = [] if syncs else ["-F"]
         self.folder = Path(tempfile.mkdtemp(prefix="waybill-postgres-"))
         self._options: dict[str, Any] = {"cwd": self.folder}
         if os.geteuid() == 0:
@@ -101,20 +110,33 @@ class Postgres:
         log = self.folder / "log"
         command = [_program("postgres"), "-D", "data", "-h", HOST, "-p", str(self.port), "-k", ""]
         with log.open("wb") as errors:
-            process = subprocess.Popen([*command, "-F"], stderr=errors, **self._options)
+            process = subprocess.Popen(command + self._flags, stderr=errors, **self._options)
         self._process = process
 
         def is_ready() -> bool:
             assert process.poll() is None, log.read_text()
-            return "ready to accept connections" in log.read_text()
+            return "ready to accept" in log.read_text()
 
         wait_until(is_ready, "PostgreSQL to start")
         return self
 
-    def stop(self) -> None:
+    def follow(self, primary: "Postgres") -> None:
+        """Drops its own data, and starts as that one's standby."""
+        shutil.rmtree(self.folder / "data")
+        source = Database(primary.port, "postgres").url + "?application_name=standby"
+        command = [_program("pg_basebackup"), "-D", "data", "-RN", "-c", "fast", "-d", source]
+        subprocess.run(command, check=True, capture_output=True, **self._options)
+        self.start()
+
+    def configure(self, setting: str, value: str) -> None:
+        own = Database(self.port, "postgres")
+        own.run(f"ALTER SYSTEM SET {setting} = '{value}'; SELECT pg_reload_conf()")
+        wait_until(lambda: own.run(f"SHOW {setting}").strip() == value, f"{setting} to change")
+
+    def stop(self, *, crash: bool = False) -> None:
         if process := self._process:
             self._process = None
-            process.send_signal(signal.SIGINT)
+            process.send_signal(signal.SIGQUIT if crash else signal.SIGINT)
             process.wait(PATIENCE_S)
 
     @contextmanager
@@ -135,3 +157,33 @@ class Postgres:
         self.stop()
         self._claim.close()
         shutil.rmtree(self.folder)
+
+
+class Replicated:
+    """A primary and its synchronous standby. It does by hand what Patroni would."""
+
+    def __init__(self) -> None:
+        self.primary = Postgres(syncs=True)
+        self.standby = Postgres(syncs=True)
+
+    def start(self) -> "Replicated":
+        self.primary.start().configure("synchronous_standby_names", "standby")
+        self.standby.follow(self.primary)
+        return self
+
+    def new_database(self) -> Database:
+        """Its address names both servers."""
+        made = self.primary.new_database()
+        return Database(self.standby.port, made.name, (made.port,))
+
+    def fail_over(self) -> None:
+        """The primary crashes, and comes back empty as the standby of the other."""
+        self.primary.stop(crash=True)
+        self.primary, self.standby = self.standby, self.primary
+        Database(self.primary.port, "postgres").run("SELECT pg_promote()")
+        self.standby.follow(self.primary)
+
+    def close(self) -> None:
+        for server in (self.primary, self.standby):
+            server.stop(crash=True)
+            server.close()

@@ -1,0 +1,187 @@
+#include "postgres/tables.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+namespace waybill::postgres {
+namespace {
+
+using Parameter = Database::Parameter;
+using Statement = Database::Statement;
+
+constexpr Duration between_tries = 200ms;
+constexpr Bytes undefined_table = "42P01";
+
+// Rows that fill a page cost a quarter of what TOAST's do, and are never compressed.
+constexpr Bytes insert_slices = R"(
+  INSERT INTO {part} SELECT $1::bigint + at, $2, substr($3::bytea, at + 1, {slice})
+  FROM generate_series(0, length($3::bytea) - 1, {slice}) AS at)";
+
+constexpr Bytes select_slices = R"(
+  SELECT start, batch, bytes FROM {part} WHERE start > $1::bigint - {slice} AND start < $2)";
+
+constexpr const char* change_documents = R"(
+  WITH changes AS (
+    SELECT convert_from(kind, 'UTF8') AS kind, handle_of(key) AS handle, key, body
+    FROM unnest($2::bytea[], $3::bytea[], $4::bytea[]) AS given (kind, key, body)
+  ), removed AS (
+    DELETE FROM documents WHERE ctid = ANY (ARRAY(
+      SELECT (SELECT ctid FROM documents
+              WHERE journal = $1 AND kind = changes.kind AND handle = changes.handle)
+      FROM changes WHERE body IS NULL))
+  )
+  INSERT INTO documents SELECT $1, * FROM changes WHERE body IS NOT NULL
+  ON CONFLICT (journal, kind, handle) DO UPDATE SET body = excluded.body)";
+
+std::string on_part(Bytes statement, const std::string& part) {
+  return fmt::format(fmt::runtime(statement), fmt::arg("part", quoted_name(part)),
+                     fmt::arg("slice", slice_size));
+}
+
+Parameter number(uint64_t value) {
+  return Parameter::number(static_cast<int64_t>(value));
+}
+
+Result<Database::Rows> result_of(Database::Outcome outcome) {
+  if (outcome) {
+    return std::move(*outcome);
+  }
+  Error error = outcome.error().error();
+  error.code = outcome.error().state == undefined_table ? Errc::not_found : error.code;
+  return std::unexpected(std::move(error));
+}
+
+class PostgresTables final : public Tables {
+ public:
+  PostgresTables(const Database::Address& address, Safety safety, unsigned journal)
+      : safety_(safety),
+        journal_(number(journal)),
+        writer_(address, &interruption_),
+        reader_(address, &interruption_) {}
+
+  Result<> append(uint64_t run, uint64_t batch_number, const Batch& batch) override {
+    std::vector<Statement> all{
+        {"SELECT fence($1, $2, $3)", {journal_, number(run), number(batch_number)}, true}};
+    for (const auto& [part, name] : batch.created) {
+      all.push_back({"SELECT add_part($1, $2, $3)", {journal_, {part}, {name}}});
+    }
+    for (const auto& [part, offset, bytes] : batch.writes) {
+      all.push_back({on_part(insert_slices, part),
+                     {number(offset), number(batch_number), Parameter::lent(bytes)},
+                     true});
+    }
+    for (const auto& [part, size] : batch.sizes) {
+      all.push_back({"UPDATE files SET size = $2 WHERE part = $1",
+                     {{part}, size ? number(*size) : Parameter()}});
+    }
+    for (const std::string& part : batch.retired) {
+      all.push_back({"UPDATE files SET name = NULL WHERE part = $1", {{part}}});
+    }
+    if (!batch.documents.empty()) {
+      all.push_back(change_of_documents(batch));
+    }
+    WAYBILL_TRY(result_of(writer_.run_and_check(all, safety_check(safety_))));
+    return {};
+  }
+
+  Result<std::optional<uint64_t>> touch(uint64_t run) override {
+    const auto rows = result_of(writer_.run_and_check(
+        "UPDATE journals SET batch = batch WHERE number = $1 AND run = $2 RETURNING batch",
+        {journal_, number(run)}, safety_check(safety_)));
+    WAYBILL_TRY(rows);
+    if (rows->values.empty()) {
+      return std::nullopt;
+    }
+    return number_in(rows->values.front().front());
+  }
+
+  Result<std::vector<Listed>> files() override {
+    const auto rows = query(
+        "SELECT part, name, coalesce(size, end_of(part)), size IS NOT NULL FROM files "
+        "WHERE journal = $1 AND name IS NOT NULL",
+        {journal_});
+    WAYBILL_TRY(rows);
+    std::vector<Listed> files;
+    for (const auto& row : rows->values) {
+      files.push_back(
+          {row[0], row[1], static_cast<uint64_t>(number_in(row[2])), number_in(row[3]) != 0});
+    }
+    return files;
+  }
+
+  Result<> read(const std::string& part, uint64_t offset, std::span<char> into) override {
+    const uint64_t end = offset + into.size();
+    auto rows = query(on_part(select_slices, part), {number(offset), number(end)});
+    WAYBILL_TRY(rows);
+    std::ranges::sort(rows->values, {}, [](const auto& row) { return number_in(row[1]); });
+    for (const auto& row : rows->values) {
+      const auto start = static_cast<uint64_t>(number_in(row[0]));
+      const uint64_t from = std::max(start, offset);
+      if (from < start + row[2].size()) {
+        row[2].copy(&into[from - offset], end - from, from - start);
+      }
+    }
+    return {};
+  }
+
+  Result<Documents> documents(const Range& range) override {
+    const Bytes beyond = !range.bound ? ">=" : range.is_downward ? "<" : ">";
+    auto rows =
+        query(fmt::format("SELECT key, body FROM documents WHERE journal = $1 AND kind = $2 "
+                          "AND handle {} handle_of($3) ORDER BY handle {} LIMIT $4",
+                          beyond, range.is_downward ? "DESC" : "ASC"),
+              {journal_, Parameter::text(range.kind), Parameter::bytes(range.bound.value_or("")),
+               number(range.limit)});
+    WAYBILL_TRY(rows);
+    Documents found;
+    for (auto& row : rows->values) {
+      found.emplace_back(std::move(row[0]), std::move(row[1]));
+    }
+    return found;
+  }
+
+  Result<bool> sweep() override {
+    const auto rows = query("SELECT sweep($1)", {journal_});
+    WAYBILL_TRY(rows);
+    return number_in(rows->values.front().front()) != 0;
+  }
+
+  void pause() override { interruption_.wait(between_tries); }
+  void interrupt() override { interruption_.raise(); }
+
+ private:
+  Statement change_of_documents(const Batch& batch) const {
+    std::vector<std::optional<Bytes>> kinds;
+    std::vector<std::optional<Bytes>> keys;
+    std::vector<std::optional<Bytes>> bodies;
+    for (const auto& [name, body] : batch.documents) {
+      kinds.emplace_back(name.first);
+      keys.emplace_back(name.second);
+      bodies.emplace_back(body);
+    }
+    return {change_documents,
+            {journal_, Parameter::array(kinds), Parameter::array(keys), Parameter::array(bodies)},
+            true};
+  }
+
+  Result<Database::Rows> query(const std::string& text, const std::vector<Parameter>& parameters) {
+    const std::scoped_lock lock(reading_);
+    return result_of(reader_.run(text, parameters));
+  }
+
+  const Safety safety_;
+  const Parameter journal_;
+  Interruption interruption_;
+  Database writer_;
+  std::mutex reading_;
+  Database reader_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tables> make_tables(const Database::Address& address, Safety safety,
+                                    unsigned journal) {
+  return std::make_unique<PostgresTables>(address, safety, journal);
+}
+
+}  // namespace waybill::postgres
