@@ -10,7 +10,8 @@ from harness.broker import HOST
 class Relay:
     """It keeps its port until it is closed, so nothing else is ever called in its place.
 
-    `up` and `down` count the bytes that it has passed towards the hub and from it.
+    `up` and `down` count the bytes that it has passed towards the hub and from it. If `heard` is
+    set, they are added to that too.
     """
 
     def __init__(self, target_port: int) -> None:
@@ -18,6 +19,7 @@ class Relay:
         self.up = 0
         self.down = 0
         self.connections = 0  # that have reached the target
+        self.heard: bytearray | None = None
         self._is_cut = False
         self._limits: dict[str, int] = {}
         self._flows = {"up": threading.Event(), "down": threading.Event()}
@@ -93,6 +95,8 @@ class Relay:
                 flow.wait()
                 with self._lock:
                     setattr(self, direction, getattr(self, direction) + len(data))
+                    if self.heard is not None:
+                        self.heard += data
                     if getattr(self, direction) >= self._limits.get(direction, float("inf")):
                         del self._limits[direction]
                         flow.clear()
