@@ -75,6 +75,9 @@ void Scenario::finish() {
   usual_faults_.failure_one_in = usual_faults_.sync_failure_one_in = 0;
   machine_.disk.faults = usual_faults_;
   machine_.trace_disk.faults = {};
+  if (database_) {
+    database_->failure_one_in = 0;
+  }
   while (machine_.workers().finish()) {  // one of them may bring a sync that has failed
   }
   if (machine_.store().journal().failure() || machine_.chance.one_in(2)) {
@@ -89,11 +92,11 @@ void Scenario::finish() {
   require(machine_.engine().context().remains.empty(), "a purge is never read to its end");
   require(machine_.store().admit(1) == storage::Store::Admission::granted, "publishers stay held");
   machine_.stop();
-  require(machine_.start().has_value(), "the broker does not start after a clean stop");
+  require(start_machine().has_value(), "the broker does not start after a clean stop");
   audit_journeys();
   rest();
-  require(machine_.disk.used() < 8 * machine_.limits.segment_size + 16 * kib,
-          "the disk stays full");
+  const uint64_t used = machine_.disk.used() + (database_ ? database_->used() : 0);
+  require(used < 8 * machine_.limits.segment_size + 16 * kib, "the disk stays full");
 }
 
 }  // namespace waybill::simulation

@@ -3,6 +3,7 @@
 
 #include "base/log.hpp"
 #include "simulation/scenario.hpp"
+#include "simulation/succession.hpp"
 
 namespace {
 
@@ -19,7 +20,9 @@ int run(int argc, char** argv) {
       {"manifest-sync", {{.deletes_before_publishing = true}}},
       {"filter-rider", {.unseated = Seat::duplicates}},
       {"job-rider", {.unseated = Seat::jobs}},
-      {"trace-rider", {.unseated = Seat::trace}}};
+      {"trace-rider", {.unseated = Seat::trace}},
+      {"fence", {.database = {.skips_fence = true}}},
+      {"fresh-write", {.database = {.skips_fresh_write = true}}}};
   uint64_t first = 1;
   uint64_t count = 1000;
   std::string sabotage;
@@ -36,6 +39,7 @@ int run(int argc, char** argv) {
   count = narrates ? 1 : count;
   for (uint64_t seed = first; seed < first + count; ++seed) {
     try {
+      simulation::Succession(seed, sabotages.at(sabotage).database, narrates).run();
       simulation::Scenario(seed, sabotages.at(sabotage), narrates).run();
     } catch (const simulation::Violation& violation) {
       fmt::print("seed {}: {}\n", seed, violation.what());

@@ -24,6 +24,11 @@ struct SilentRider : storage::Rider {
 Scenario::Scenario(uint64_t seed, const Sabotage& sabotage, bool narrates)
     : machine_(seed, witness_), sabotage_(sabotage), narrates_(narrates) {
   machine_.disk.sabotage = sabotage.disk;
+  if (seed % 5 == 0) {
+    database_.emplace(machine_.chance, FakeDatabase::Sabotage());
+    database_->meanwhile = [this] { std::ignore = machine_.disk.call("statement"); };
+    database_->failure_one_in = machine_.chance.between(4, 40);
+  }
 }
 
 Scenario::~Scenario() {
@@ -175,7 +180,7 @@ void Scenario::start() {
     faults.calls_before_crash = is_faulty ? static_cast<int64_t>(machine_.chance.below(60)) : -1;
     faults.failure_one_in = is_faulty ? usual_faults_.failure_one_in : 0;
     try {
-      const Result<> started = machine_.start();
+      const Result<> started = start_machine();
       if (!started && started.error().code != Errc::io &&
           started.error().code != Errc::sync_failed) {
         throw Violation("the broker refuses to start: " + started.error().text);
@@ -195,6 +200,10 @@ void Scenario::start() {
   faults.failure_one_in = usual_faults_.failure_one_in;
   machine_.trace_disk.faults = {.failure_one_in = usual_faults_.failure_one_in,
                                 .sync_failure_one_in = usual_faults_.sync_failure_one_in};
+}
+
+Result<> Scenario::start_machine() {
+  return database_ ? tenant_.start(*database_, database_->adopt()) : machine_.start();
 }
 
 void Scenario::audit_journeys() {

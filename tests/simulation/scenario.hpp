@@ -4,6 +4,7 @@
 
 #include "simulation/operator.hpp"
 #include "simulation/participant.hpp"
+#include "simulation/tenant.hpp"
 
 namespace waybill::simulation {
 
@@ -11,10 +12,12 @@ namespace waybill::simulation {
 struct Sabotage {
   fakes::FakeDisk::Sabotage disk;
   std::optional<storage::Rider::Seat> unseated;  // this rider never reaches the journal
+  FakeDatabase::Sabotage database;
 };
 
 class Scenario {
  public:
+  // Every fifth seed has its journal in a database, as in a cluster.
   Scenario(uint64_t seed, const Sabotage& sabotage, bool narrates);
   ~Scenario();
 
@@ -33,6 +36,7 @@ class Scenario {
   void step();
   void review();
   void start();
+  Result<> start_machine();
   void reconcile();
   void clear_away();
   void audit_journeys();
@@ -80,6 +84,8 @@ class Scenario {
   Witness witness_{model_, machine_.clock};
   Operator operator_{machine_, model_, witness_};
   const Sabotage sabotage_;
+  std::optional<FakeDatabase> database_;
+  Tenant tenant_{machine_};
   std::vector<Action> actions_;
   std::vector<std::unique_ptr<Participant>> participants_;
   std::vector<std::string> queues_;
