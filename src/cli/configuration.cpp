@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include "cli/cluster_settings.hpp"
 #include "definitions/form.hpp"
 #include "net/loop.hpp"
 
@@ -288,6 +289,14 @@ Result<> read_with_common_tables(TomlFile& toml, const std::filesystem::path& fi
   return {};
 }
 
+Result<uint16_t> add_port_offset(uint16_t port, int offset) {
+  const int placed = port + offset;
+  if (placed < 1 || placed > UINT16_MAX) {
+    return fail(Errc::malformed, "port {} with --port-offset {} is not a port", port, offset);
+  }
+  return static_cast<uint16_t>(placed);
+}
+
 Result<std::vector<std::string>> read_command_line(const json::value& value) {
   std::vector<std::string> words;
   const auto is_word = [](const json::value& one) {
@@ -343,6 +352,7 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
     return assign(read.engine.consumer_timeout, value.duration(0s, ten_years));
   });
   add_trace(toml, folder, read);
+  add_cluster(toml, read.cluster);
   toml.add("connectors.folders", [&](const TomlValue& value) -> Result<> {
     auto paths = value.texts();
     WAYBILL_TRY(paths);

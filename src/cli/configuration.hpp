@@ -44,7 +44,7 @@ struct Configuration {
   files::Settings files;
   connectors::Settings connectors;
   membership::Settings cluster;
-  size_t memory_budget = storage::Limits().memory_budget;
+  std::optional<size_t> memory_budget;   // otherwise the usual one for each engine
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
   LogLevel log_level = LogLevel::info;
   trace::Tracer::Options trace;
@@ -62,6 +62,7 @@ Result<Configuration> read_configuration(const std::filesystem::path& file);
 // Reads the keys that `toml` has, and the tables that a hub's file shares with an adapter's.
 Result<> read_with_common_tables(TomlFile& toml, const std::filesystem::path& file,
                                  Configuration& read, const std::function<Result<>()>& check = {});
+Result<uint16_t> add_port_offset(uint16_t port, int offset);
 // An executable and its arguments.
 Result<std::vector<std::string>> read_command_line(const boost::json::value& value);
 

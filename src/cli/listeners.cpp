@@ -46,16 +46,14 @@ std::array<Service, 4> services_of(const Configuration& configuration) {
 }
 
 Result<net::Address> place(const std::string& host, uint16_t port, int offset, bool dev) {
-  const int placed = port + offset;
-  if (placed < 1 || placed > UINT16_MAX) {
-    return fail(Errc::malformed, "port {} with --port-offset {} is not a port", port, offset);
-  }
+  const auto placed = add_port_offset(port, offset);
+  WAYBILL_TRY(placed);
   if (dev && !net::is_loopback(host).value_or(false)) {
     return fail(Errc::not_allowed,
                 "--dev lets anyone in as guest, so it listens on loopback only, and {} is not",
                 host);
   }
-  return net::Address{host, static_cast<uint16_t>(placed)};
+  return net::Address{host, *placed};
 }
 
 void warn_if_expired(const net::TlsContext& tls, const Clock& clock) {
@@ -72,6 +70,7 @@ Result<std::unique_ptr<Listeners>> Listeners::prepare(const Configuration& confi
   auto made = std::make_unique<Listeners>();
   if (!configuration.tls.certificate.empty()) {
     WAYBILL_TRY(made->tls_.emplace(configuration.tls).load());
+    made->expiry_ = made->tls_->expiry();
   }
   for (const Service& service : services_of(configuration)) {
     for (const bool secure : {false, true}) {
@@ -125,7 +124,7 @@ Result<> Listeners::open(net::Loop& loop, const Factories& factories) {
 }
 
 std::optional<Time> Listeners::certificate_expiry() const {
-  return tls_ ? std::optional(tls_->expiry()) : std::nullopt;
+  return tls_ ? std::optional(expiry_.load()) : std::nullopt;
 }
 
 void Listeners::reload_certificate(const Clock& clock) {
@@ -135,6 +134,7 @@ void Listeners::reload_certificate(const Clock& clock) {
     log_error("keeping the TLS certificate that is in force: {}", loaded.error().text);
   } else {
     log_info("reloaded the TLS certificate");
+    expiry_ = tls_->expiry();
     warn_if_expired(*tls_, clock);
   }
 }

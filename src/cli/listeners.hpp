@@ -2,6 +2,8 @@
 // thread only.
 #pragma once
 
+#include <atomic>
+
 #include "cli/configuration.hpp"
 #include "net/loop.hpp"
 
@@ -33,7 +35,7 @@ class Listeners {
   Result<> open(net::Loop& loop, const Factories& factories);
 
   const std::vector<Open>& list() const { return list_; }
-  // Nothing without TLS.
+  // Nothing without TLS. Any thread.
   std::optional<Time> certificate_expiry() const;
 
  private:
@@ -49,6 +51,7 @@ class Listeners {
   std::vector<Open> list_;
   std::vector<Plan> plans_;  // one for each in the list
   std::optional<net::TlsContext> tls_;
+  std::atomic<Time> expiry_;
   std::optional<Timer> file_watch_;
 };
 

@@ -6,6 +6,7 @@
 #include "cli/adapter.hpp"
 #include "cli/check.hpp"
 #include "cli/completion.hpp"
+#include "cli/import.hpp"
 #include "cli/remote_commands.hpp"
 #include "cli/reset_password.hpp"
 #include "cli/serve.hpp"
@@ -86,6 +87,13 @@ int report(const Error& error, int exit_code) {
   return exit_code;
 }
 
+void add_cluster_options(CLI::App& command, cli::ServeOptions& options) {
+  command.add_option("--cluster", options.cluster, "Be a node of the cluster in this database")
+      ->type_name("URL");
+  command.add_option("--node", options.node, "The node's name there; by default the machine's")
+      ->type_name("NAME");
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Waybill, a message broker", "waybill");
   app.set_version_flag("--version", std::string(version()));
@@ -102,6 +110,7 @@ int run(int argc, char** argv) {
   serve->add_option("--port-offset", options.port_offset, "Add this to every port")
       ->check(CLI::Range(-UINT16_MAX, UINT16_MAX).description(""))
       ->type_name("N");
+  add_cluster_options(*serve, options);
 
   cli::AdapterOptions edge;
   CLI::App* adapter = app.add_subcommand("adapter", "Run an adapter, which links a site to a hub");
@@ -132,6 +141,9 @@ int run(int argc, char** argv) {
       "reset-password", "Give an administrator a new password, in a folder that is not in use");
   reset->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
   reset->add_option("--user", user, "The user; by default admin")->type_name("NAME");
+  reset->add_option("--config", options.config, "For a cluster's node: its TOML file")
+      ->type_name("FILE");
+  add_cluster_options(*reset, options);
 
   std::string shell;
   CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");
@@ -141,6 +153,17 @@ int run(int argc, char** argv) {
 
   cli::RemoteCall remote_call;
   cli::add_remote_commands(app, remote_call);
+
+  CLI::App* import = app.get_subcommand("cluster")->add_subcommand(
+      "import", "Copy a stopped single node's data into a new cluster");
+  import->group("Commands");
+  import->add_option("--data", options.data, "The node's data folder")
+      ->required()
+      ->type_name("DIR");
+  import->add_option("--cluster", options.cluster, "The cluster's database")->type_name("URL");
+  import->add_option("--config", options.config, "The TOML file of one of the cluster's nodes")
+      ->type_name("FILE");
+  import->add_flag("--dev", options.dev, "A single database will do");
 
   try {
     app.parse(argc, argv);
@@ -158,8 +181,10 @@ int run(int argc, char** argv) {
     result = cli::run_adapter(edge);
   } else if (check->parsed()) {
     result = cli::check(options.data);
+  } else if (import->parsed()) {
+    result = cli::import_into_cluster(options);
   } else if (reset->parsed()) {
-    result = cli::reset_password(options.data, user);
+    result = cli::reset_password(options, user);
   } else {
     std::vector<cli::CommandOutline> commands;
     outline(app, app.get_name(), commands);

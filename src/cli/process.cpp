@@ -10,6 +10,8 @@
 #include <filesystem>
 #include <fstream>
 
+#include "base/log.hpp"
+
 namespace waybill::cli {
 
 void prepare_process() {
@@ -25,6 +27,11 @@ void prepare_process() {
   // A closed log pipe or a file size limit is then an error of one call, not the end.
   std::ignore = std::signal(SIGPIPE, SIG_IGN);
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+}
+
+// They would queue for the lock of one heap.
+void prepare_for_many_engines() {
+  mallopt(M_ARENA_MAX, 8);
 }
 
 void prefer_little_memory() {
@@ -77,6 +84,13 @@ Result<> replace_process(std::vector<std::string> command) {
   execv(arguments.front(), arguments.data());
   return fail(Errc::io, "cannot run {}: {}", command.front(),
               std::generic_category().message(errno));
+}
+
+void exit_with(const Result<>& result) {
+  if (!result) {
+    log_error("{}", result.error().text);
+  }
+  std::_Exit(result ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 std::string host_name() {

@@ -7,7 +7,9 @@ namespace waybill::cli {
 
 // Sets up the allocator, limits and signals for serving.
 void prepare_process();
-// After that, for an adapter: freed memory goes back to the system at once.
+// After that, and before any thread starts, for a process with several engines.
+void prepare_for_many_engines();
+// Or for an adapter: freed memory goes back to the system at once.
 void prefer_little_memory();
 // Gives back the free heap, and the pages of code. What runs again is mapped again, from the cache.
 void release_unused_memory();
@@ -18,6 +20,9 @@ api::NodeFacts::Usage measure_process();
 std::string own_executable();
 // Becomes that program, under the same process id. It returns only if it cannot.
 Result<> replace_process(std::vector<std::string> command);
+
+// Ends the process at once, for when a thread may never return.
+[[noreturn]] void exit_with(const Result<>& result);
 
 // Without its domain.
 std::string host_name();

@@ -1,13 +1,12 @@
 // `waybill reset-password`: the way back in, for whoever has the data folder.
 #pragma once
 
-#include <filesystem>
-
-#include "base/error.hpp"
+#include "cli/serve.hpp"
 
 namespace waybill::cli {
 
-// Makes the user an administrator with a new random password, and says where that is.
-Result<> reset_password(const std::filesystem::path& data, const std::string& user);
+// Makes the user an administrator with a new random password, and says where that is. In a cluster
+// it does so as that node, which must be stopped.
+Result<> reset_password(const ServeOptions& options, const std::string& user);
 
 }  // namespace waybill::cli

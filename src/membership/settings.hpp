@@ -5,14 +5,21 @@
 #include <optional>
 #include <string>
 
+#include "base/clock.hpp"
+
 namespace waybill::membership {
 
 struct Settings {
-  std::string database;  // as libpq takes it; empty for a single node
+  static constexpr uint8_t usual_journals = 6;
+
+  bool is_configured = false;  // the file has the table
+  std::string database;        // as libpq takes it; empty for a single node
   std::string node;
   std::optional<uint8_t> journals;  // for a new cluster
+  uint64_t journal_max_size = UINT64_MAX;
   bool is_single_database = false;
   bool rebalances = true;  // without being asked
+  Duration lease = 3s;
   uint16_t port = 25672;
   // Where other nodes reach this one. Empty: the address from which it reaches the database.
   std::string host;

@@ -74,7 +74,8 @@ class Loop {
   void run();
   void stop();
 
-  enum class Which : uint8_t { all, accepted };
+  // Clients are those that were accepted, or unpacked as such.
+  enum class Which : uint8_t { all, clients };
 
   // Closes the listeners, and has the protocols say goodbye.
   void stop_connections(Which which = Which::all);

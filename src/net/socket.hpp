@@ -37,13 +37,12 @@ class Socket final : public Stream,
     return std::move(socket_);
   }
   Reactor& reactor() const { return reactor_; }
-  bool is_among(Loop::Which which) const {
-    return which == Loop::Which::all || entrance_ != nullptr;
-  }
+  bool is_among(Loop::Which which) const { return which == Loop::Which::all || is_client_; }
 
   // These are described in passage.hpp.
   std::shared_ptr<Parcel> pack(Bytes unused);
-  static void unpack(Reactor& reactor, Parcel& parcel, const ProtocolFactory& factory);
+  static void unpack(Reactor& reactor, Parcel& parcel, const ProtocolFactory& factory,
+                     bool is_client);
   void speak_for(Origin origin);
   void half_close();
   void reset_at_the_end();
@@ -76,6 +75,7 @@ class Socket final : public Stream,
   Result<bool> shake_hands();
   void turn_away(const Error& error);
   void start_protocol();
+  void take_up();
 
   void schedule_flush() override;
   // Runs the action once the current handler has returned, unless the socket is finished by then.
@@ -105,6 +105,7 @@ class Socket final : public Stream,
   Timer deadline_;                // for opening, and for closing
   Duration linger_until_{};
   State state_ = State::opening;
+  bool is_client_ = false;
   bool expects_preamble_ = false;  // a PROXY header, or the answer to CONNECT
   bool awaiting_read_ = false;
   bool awaiting_write_ = false;

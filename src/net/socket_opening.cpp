@@ -31,6 +31,7 @@ Result<size_t> read_tunnel_answer(Bytes bytes) {
 void Socket::start(Reactor& reactor, TcpSocket socket, const Entrance& entrance) {
   const auto made = make(reactor, std::move(socket));
   made->entrance_ = &entrance;
+  made->is_client_ = true;
   made->begin_opening();
 }
 

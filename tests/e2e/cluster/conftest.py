@@ -24,7 +24,7 @@ def database(postgres):
 
 @pytest.fixture
 def new_cluster(request, tmp_path, postgres, cleanup):
-    """Makes clusters, not yet started. Takes the options of `Cluster`, and by default a new `url`."""
+    """Makes clusters, not yet started. Takes the options of `Cluster`; `url` is optional."""
     numbers = itertools.count(1)
 
     def make(url=None, **options):
