@@ -28,6 +28,15 @@ from harness.relay import Relay  # noqa: E402
 from harness.speakers import SENDERS  # noqa: E402
 
 
+def pytest_addoption(parser):
+    parser.addoption("--shared-only", action="store_true", help="leave out what starts a broker")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--shared-only", False):
+        items[:] = [item for item in items if "new_broker" not in item.fixturenames]
+
+
 @pytest.fixture(scope="session")
 def amqp_port(tmp_path_factory):
     """The port of the broker that most tests share. They keep apart by using unique names."""
