@@ -23,9 +23,11 @@ bool is_conditional(const Call& call) {
 }
 
 void carry_out(const CallRef& call, Request request, unsigned if_added) {
-  const auto& named = request.wanted.empty() ? request.unwanted : request.wanted;
-  if (!named.empty() && !call->meets_conditions(*named.front().kind, named.front().item)) {
-    return;
+  if (!request.wanted.empty() || !request.unwanted.empty()) {
+    const auto& named = request.wanted.empty() ? request.unwanted.front() : request.wanted.front();
+    if (!call->meets_conditions(*named.kind, named.item)) {
+      return;
+    }
   }
   const definitions::Kind* first = request.wanted.empty() ? nullptr : request.wanted.front().kind;
   const auto answer = [call, first, if_added,
