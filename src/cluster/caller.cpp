@@ -28,7 +28,13 @@ Caller::~Caller() {
 Result<Bytes> Caller::ask(Request request, Home home, Conversation* conversation,
                           const std::function<void(Writer&)>& write_fields) {
   if (question_ && question_->state == State::answered) {
-    if (question_->request == request && question_->conversation == conversation) {
+    // One frame of a client's may ask for several queues. A deleted one cannot be named again.
+    Buffer again;
+    if (Writer fields(again); request < Request::consume && request != Request::delete_queue) {
+      write_fields(fields);
+    }
+    if (question_->request == request && question_->conversation == conversation &&
+        (again.empty() || again.view() == question_->fields.view())) {
       if (question_->answer) {
         return Bytes(*question_->answer);
       }

@@ -14,7 +14,7 @@ Conversation::~Conversation() {
   caller_.abandon_question_of(*this);
   for (engine::Homes left = open_; left != 0; left &= left - 1) {
     const auto home = static_cast<Home>(std::countr_zero(left));
-    board_.peer(home).frame(Type::close).values(id_);
+    board_.peer(home).frame(Type::close).values(id_, !caller_.client().context().stopping);
     caller_.note_change(home);
   }
 }

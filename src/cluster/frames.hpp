@@ -4,6 +4,7 @@
 
 #include "base/buffer.hpp"
 #include "base/error.hpp"
+#include "engine/consumer.hpp"
 #include "message/message.hpp"
 
 namespace waybill::cluster {
@@ -22,11 +23,11 @@ enum class Type : uint8_t {
   secure,      // client, number
   question,    // client, Request, its fields
   open,        // client, session, its number
-  close,       // session
+  close,       // session, whether its client has finished
   window,      // session, count
   subscribe,   // queue, session, a consumer's terms: for one that an earlier link had
   cancel,      // session, tag
-  settle,      // session, first tag, last tag, outcome
+  settlements,  // those of a turn, so that no queue runs while only some of them are back
   // And only to the main engine.
   has_definitions,  // version
   queue_ended,      // queue, user
@@ -81,6 +82,14 @@ enum class Verdict : uint8_t {
 
 // Whether a journal takes more parcels.
 enum class Room : uint8_t { free, busy, full };
+
+// Of deliveries whose tags follow each other.
+struct Settlement {
+  uint64_t session = 0;
+  uint64_t first = 0;
+  uint64_t last = 0;
+  engine::Outcome outcome{};
+};
 
 // Appends fields.
 class Writer {

@@ -52,9 +52,11 @@ bool Guest::take(Type type, Reader& fields) {
     type == Type::hello ? greet(fields) : fields.fail();
   } else if (type == Type::parcels) {
     is_taken = inbox_->take(fields);
+  } else if (type == Type::settlements) {
+    take_settlements(fields);
   } else if (type <= Type::open) {
     is_taken = take_for_client(type, fields);
-  } else if (type <= Type::settle) {
+  } else if (type <= Type::cancel) {
     is_taken = take_for_session(type, fields);
   } else {
     house_.listener.take(*this, type, fields);
@@ -133,10 +135,8 @@ bool Guest::take_for_session(Type type, Reader& fields) {
   if (mirror == nullptr) {
     return true;
   }
-  if (type == Type::settle) [[likely]] {
-    mirror->settle(fields);
-  } else if (type == Type::close) {
-    mirror->owner().close(mirror->id());
+  if (type == Type::close) {
+    mirror->owner().close(mirror->id(), fields.flag());
   } else if (type == Type::window) {
     mirror->session().set_window(fields.read<uint32_t>());
   } else if (type == Type::cancel) {
@@ -145,6 +145,15 @@ bool Guest::take_for_session(Type type, Reader& fields) {
     std::ignore = mirror->subscribe(find_in(lobby_.context.queues, queue), fields, true);
   }
   return true;
+}
+
+void Guest::take_settlements(Reader& fields) {
+  while (!fields.at_end()) {
+    const auto settlement = fields.read<Settlement>();
+    if (Mirror* mirror = find_in(lobby_.mirrors, settlement.session)) {
+      mirror->settle(settlement);
+    }
+  }
 }
 
 bool Guest::sent() {

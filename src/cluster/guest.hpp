@@ -47,6 +47,7 @@ class Guest final : public Wire, public Link<Guest> {
   void greet(Reader& fields);
   bool take_for_client(Type type, Reader& fields);
   bool take_for_session(Type type, Reader& fields);
+  void take_settlements(Reader& fields);
   void admit(uint64_t key, Reader& fields);
   bool knows_queue(uint64_t id) const { return id < lobby_.context.next_queue_id; }
   void clear();

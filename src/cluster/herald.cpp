@@ -49,11 +49,15 @@ void Herald::forget(const Guest& guest) {
 }
 
 void Herald::take_version(const Guest& guest, uint64_t version) {
-  followers_[guest.run()].version = version;
+  if (const auto found = followers_.find(guest.run()); found != followers_.end()) {
+    found->second.version = version;
+  }
 }
 
 void Herald::take_barrier(const Guest& guest, uint64_t number) {
-  followers_[guest.run()].barriers.emplace_back(version_, number);
+  if (const auto found = followers_.find(guest.run()); found != followers_.end()) {
+    found->second.barriers.emplace_back(version_, number);
+  }
 }
 
 void Herald::send(const Notice& notice) {

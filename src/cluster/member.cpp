@@ -5,14 +5,13 @@
 #include "cluster/replica.hpp"
 #include "cluster/reports.hpp"
 #include "cluster/requests.hpp"
+#include "cluster/sweeper.hpp"
 
 namespace waybill::cluster {
 namespace {
 
 constexpr Duration look_interval = 50ms;
 constexpr Duration report_interval = 1s;
-// For the consumers of a journal that has moved to come back.
-constexpr Duration consumer_patience = 1min;
 
 // The peers come first, since the port's other half works with them.
 struct Neighbours {
@@ -32,9 +31,9 @@ class Participant final : public Member,
         dispatch_(context_, peers),
         senders_(context_.ledger),
         reporter_(context_),
+        sweeper_(context_),
         look_timer_(context_.clock, [this] { look_around(); }),
-        report_timer_(context_.clock, [this] { keep_house(); }),
-        sweep_timer_(context_.clock, [this] { remove_deserted_queues(); }) {
+        report_timer_(context_.clock, [this] { keep_house(); }) {
     peers.resize(context_.settings.membership.value().home_count);
     for (size_t number = 0; number < peers.size(); ++number) {
       if (const auto home = static_cast<Home>(number); home != context_.home()) {
@@ -54,10 +53,8 @@ class Participant final : public Member,
 
   void start() override {
     is_started_ = true;
-    first_new_queue_ = context_.next_queue_id;
     look_around();
     report_timer_.start(report_interval);
-    sweep_timer_.start(consumer_patience);
   }
 
   std::unique_ptr<net::Protocol> accept(net::Stream& stream) override {
@@ -202,6 +199,7 @@ class Participant final : public Member,
     if (context_.home() != Home::none && context_.is_flowing()) {
       look_around();
       senders_.forget_fronts_that_are_over(surroundings_.view());
+      sweeper_.look();
     }
     if (context_.home() != Home::none && replica_) {
       report(0);
@@ -232,36 +230,19 @@ class Participant final : public Member,
     }
   }
 
-  // Their last consumers may have gone while the journal was changing hands.
-  void remove_deserted_queues() {
-    if (!context_.is_flowing()) {
-      sweep_timer_.start(consumer_patience);
-      return;
-    }
-    for (const uint64_t id : keys_of(context_.queues)) {
-      Queue* queue = find_in(context_.queues, id);
-      if (queue != nullptr && id < first_new_queue_ && !queue->is_remote() && !queue->is_kept() &&
-          queue->declaration().auto_delete && !queue->is_durable() && queue->owner_key() == 0 &&
-          queue->consumer_count() == 0) {
-        queue->host().remove(*queue, {});
-      }
-    }
-  }
-
   engine::Engine& engine_;
   Surroundings& surroundings_;
   Dispatch dispatch_;
   Senders senders_;
   Reporter reporter_;
+  Sweeper sweeper_;
   std::unique_ptr<Chair> chair_;      // on the main engine
   std::unique_ptr<Replica> replica_;  // on the others
   List<Guest> guests_;
   const std::shared_ptr<bool> life_ = std::make_shared<bool>();
   uint64_t main_link_ = 0;  // counts them
-  uint64_t first_new_queue_ = 0;
   Timer look_timer_;
   Timer report_timer_;
-  Timer sweep_timer_;
   bool is_started_ = false;
   bool is_suspended_ = true;
 };

@@ -38,10 +38,8 @@ Result<> Mirror::get(engine::Queue& queue, Writer& answer) {
   return *got == engine::Got::not_yet ? std::unexpected(Error{Errc::pending}) : Result<>();
 }
 
-void Mirror::settle(Reader& fields) {
-  const uint64_t first = fields.id();
-  const uint64_t last = fields.id();
-  const auto outcome = fields.read<engine::Outcome>();
+void Mirror::settle(const Settlement& settlement) {
+  const auto& [session, first, last, outcome] = settlement;
   if (outcome == engine::Outcome::reject) {
     owner_.note_rejection();
   }

@@ -21,7 +21,7 @@ class Mirror final : engine::Session::Outlet {
   Result<Bytes> subscribe(engine::Queue* queue, Reader& fields, bool tells_of_failure);
   // Writes nothing if the queue has nothing.
   Result<> get(engine::Queue& queue, Writer& answer);
-  void settle(Reader& fields);
+  void settle(const Settlement& settlement);
 
  private:
   void deliver(const engine::Consumer& consumer, const engine::Delivery& delivery) override;

@@ -15,7 +15,7 @@ class Peer::Line final : public Wire {
 
   void fill_output(bool /*is_last*/) override {
     if (peer != nullptr) {
-      peer->write_settlement();
+      peer->write_settlements();
     }
   }
   void stop() override { stream().close(); }
@@ -91,7 +91,7 @@ void Peer::hang_up() {
     line->peer = nullptr;
     line->drop();
   }
-  settlement_.reset();
+  settlements_.clear();
   holds_.clear();
   is_leaving_ = false;
   if (std::exchange(is_linked_, false)) {
@@ -115,30 +115,34 @@ void Peer::take(Type type, Reader& fields) {
 }
 
 Frame Peer::frame(Type type) {
-  write_settlement();
+  write_settlements();
   return line_->frame(type);
 }
 
 void Peer::settle(uint64_t session, uint64_t tag, engine::Outcome outcome) {
-  if (settlement_ && settlement_->session == session && settlement_->last + 1 == tag &&
-      settlement_->outcome == outcome) {
-    settlement_->last = tag;
+  if (settlements_.empty()) {
+    line_->stream().output();  // so that it is asked for them
+  } else if (Settlement& run = settlements_.back();
+             run.session == session && run.last + 1 == tag && run.outcome == outcome) {
+    run.last = tag;
     return;
   }
-  write_settlement();
-  settlement_ = {session, tag, tag, outcome};
-  line_->stream().output();  // so that it is asked for it
+  settlements_.push_back({session, tag, tag, outcome});
 }
 
-void Peer::write_settlement() {
-  if (const auto run = std::exchange(settlement_, std::nullopt)) {
-    line_->frame(Type::settle).values(run->session, run->first, run->last, run->outcome);
+void Peer::write_settlements() {
+  if (!settlements_.empty()) {
+    Frame frame = line_->frame(Type::settlements);
+    for (const Settlement& settlement : settlements_) {
+      frame.values(settlement);
+    }
+    settlements_.clear();
   }
 }
 
 void Peer::hold_until(storage::Ticket ticket) {
   if (holds_.empty() || holds_.back().ticket < ticket) {
-    write_settlement();
+    write_settlements();
     net::Stream& stream = line_->stream();
     holds_.push_back({stream.bytes_sent() + stream.unsent(), ticket});
     stream.limit_output(holds_.front().offset);

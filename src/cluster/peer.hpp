@@ -31,7 +31,6 @@ class Peer {
 
   // Only while it is linked.
   Frame frame(Type type);
-  // Those of one session that follow each other share a frame.
   void settle(uint64_t session, uint64_t tag, engine::Outcome outcome);
   // What is written from now on leaves only once the ticket is synced.
   void hold_until(storage::Ticket ticket);
@@ -43,13 +42,6 @@ class Peer {
  private:
   class Line;
 
-  struct Settlement {
-    uint64_t session = 0;
-    uint64_t first = 0;
-    uint64_t last = 0;
-    engine::Outcome outcome{};
-  };
-
   struct Hold {
     uint64_t offset;
     storage::Ticket ticket;
@@ -57,7 +49,7 @@ class Peer {
 
   void dial();
   void take(Type type, Reader& fields);
-  void write_settlement();
+  void write_settlements();
   void hang_up();
 
   engine::Context& context_;
@@ -69,7 +61,7 @@ class Peer {
   std::string node_;
   std::unique_ptr<net::Attempt> attempt_;
   Line* line_ = nullptr;
-  std::optional<Settlement> settlement_;
+  std::vector<Settlement> settlements_;
   std::deque<Hold> holds_;
   bool is_linked_ = false;
   bool is_leaving_ = false;

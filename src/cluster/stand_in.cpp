@@ -16,12 +16,17 @@ void StandIn::open(uint64_t session, uint16_t number) {
   lobby_.mirrors[session] = std::make_unique<Mirror>(*this, session, number);
 }
 
-void StandIn::close(uint64_t session) {
+void StandIn::close(uint64_t session, bool has_finished) {
   engine::Context& context = lobby_.context;
   const uint64_t version = context.topology_version;
   context.run_queues();  // its last rejections are dead-lettered before its queue can go
   sessions_.erase(session);
+  const bool is_stopping = std::exchange(context.stopping, context.stopping || !has_finished);
   lobby_.mirrors.erase(session);
+  context.stopping = is_stopping;
+  if (!question_.empty()) {
+    resume();  // it may have been waiting with that mirror
+  }
   if (context.topology_version != version) {
     client_.await_definitions();
   }
@@ -38,7 +43,7 @@ void StandIn::cancel(Mirror& mirror, Bytes tag) {
 void StandIn::leave() {
   client_.set_congested(true);
   while (!sessions_.empty()) {
-    close(*sessions_.begin());
+    close(*sessions_.begin(), false);
   }
   lobby_.stand_ins.erase(client_.key());
 }

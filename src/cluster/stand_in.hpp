@@ -31,7 +31,8 @@ class StandIn final : engine::Client::Connection, public Link<StandIn> {
   Wire& wire() const { return lobby_.wire; }
 
   void open(uint64_t session, uint16_t number);
-  void close(uint64_t session);
+  // Unless its client has `finished`, the broker has ended it, and so its auto-delete queues stay.
+  void close(uint64_t session, bool has_finished);
   void cancel(Mirror& mirror, Bytes tag);
   // With its mirrors. It is destroyed by this.
   void leave();

@@ -229,7 +229,7 @@ void Socket::flush() {
   }
   if (state_ == State::closing && peer_closed_ && (output_.empty() || sendable == 0)) {
     abort();
-  } else if (state_ == State::open && count > 0 && protocol_->sent()) {
+  } else if (state_ == State::open && count > 0 && protocol_ && protocol_->sent()) {
     reactor_.request_turn();
   }
 }

@@ -109,6 +109,7 @@ Checked<Step> Connection::take_publish(const Packet& packet) {
   }
   if (const Checked<> taken = shared_.publisher.take(publish.post, client(), session_->queue());
       !taken) [[unlikely]] {
+    client().end_request();  // another engine's answer must not pass for the next one's
     return refuse(publish, taken.error());
   }
   if (publish.post.qos > 0) {

@@ -57,7 +57,8 @@ void Sessions::clear_strays(engine::VirtualHost& host) {
     }
   }
   for (engine::Queue* queue : strays) {
-    if (queue->count_all() == 0 || queue->name().starts_with(engine::group_queue_prefix)) {
+    if (queue->count_all() == 0 || !queue->is_durable() ||
+        queue->name().starts_with(engine::group_queue_prefix)) {
       host.remove(*queue, {});
       continue;
     }

@@ -30,7 +30,7 @@ Result<Step> Sender::send(Frame& frame, engine::Session& session) {
   if (published->refused) [[unlikely]] {
     const engine::Exchange* exchange = wire_.client().host().find_exchange(destination_.exchange);
     return fail(Errc::precondition_failed, "{}the message to '{}' was refused by a full queue",
-                exchange->is_bus() ? name_of(ErrorCode::queue_full) + ": " : "", text_);
+                exchange != nullptr && exchange->is_bus() ? name_of(ErrorCode::queue_full) + ": " : "", text_);
   }
   wire_.owe_sync(published->journaled);
   return published->waits ? Step::wait : Step::done;
