@@ -39,8 +39,10 @@ apt_install() {
   as_root "${apt[@]}" update >&2 || echo "Could not refresh every package list" >&2
   as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null </dev/null
   # Tests and benchmarks start these servers themselves, so none that came just now is left running.
+  local servers='^(etcd|haproxy|keepalived|nginx|patroni|postgresql|tinyproxy)$'
   for package in "${missing[@]%-light}"; do
-    if [[ -d /run/systemd/system && $package =~ ^(nginx|postgresql|tinyproxy)$ ]]; then
+    package=${package%-server}
+    if [[ -d /run/systemd/system && $package =~ $servers ]]; then
       as_root systemctl disable --now "$package" >&2
     fi
   done

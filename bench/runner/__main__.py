@@ -10,6 +10,8 @@ from pathlib import Path
 
 from pika.exceptions import AMQPError
 
+from deploy.lab.errors import LabError
+
 from . import lineup, table, workloads
 from .broker import Broker
 from .comparison import Comparison
@@ -26,6 +28,9 @@ from .scenarios import (
     bus_push,
     bus_send,
     bus_storm,
+    cluster_failover,
+    cluster_rates,
+    cluster_steady,
     crash,
     duplicates,
     files,
@@ -63,6 +68,13 @@ SCENARIOS = {
     "crash": crash,
     **API_SCENARIOS,
 }
+# These start their brokers themselves.
+OWN_SCENARIOS = {
+    "admin": admin,
+    "cluster-rates": cluster_rates,
+    "cluster-failover": cluster_failover,
+    "cluster-steady": cluster_steady,
+}
 
 
 def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
@@ -85,7 +97,7 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
 
 def comparison_parser() -> argparse.ArgumentParser:
     parser = new_parser("./dev bench", __doc__)
-    scenarios = ", ".join([*SCENARIOS, "admin", "transform"])
+    scenarios = ", ".join([*SCENARIOS, *OWN_SCENARIOS, "transform"])
     parser.epilog = f"Long scenarios, each with its own --help: {scenarios}."
     parser.add_argument("workloads", nargs="*", default=["*"], help="names or patterns (all)")
     parser.add_argument(
@@ -155,10 +167,11 @@ def run_scenario(name: str, arguments: list[str]) -> None:
     print("verified")
 
 
-def run_admin(arguments: list[str]) -> None:
-    parser = new_parser("./dev bench admin", admin.__doc__)
-    admin.add_arguments(parser)
-    admin.run(parser.parse_args(arguments))
+def run_own_scenario(name: str, arguments: list[str]) -> None:
+    scenario = OWN_SCENARIOS[name]
+    parser = new_parser(f"./dev bench {name}", scenario.__doc__)
+    scenario.add_arguments(parser)
+    scenario.run(parser.parse_args(arguments))
     print("verified")
 
 
@@ -172,8 +185,8 @@ def dispatch(arguments: list[str]) -> None:
     if arguments and arguments[0] in SCENARIOS:
         run_scenario(arguments[0], arguments[1:])
         return
-    if arguments[:1] == ["admin"]:
-        run_admin(arguments[1:])
+    if arguments and arguments[0] in OWN_SCENARIOS:
+        run_own_scenario(arguments[0], arguments[1:])
         return
     if arguments[:1] == ["transform"]:
         run_transform(arguments[1:])
@@ -194,7 +207,7 @@ def main() -> int:
         signal.signal(how, lambda number, _: sys.exit(128 + number))
     try:
         dispatch(sys.argv[1:])
-    except (BenchError, FileNotFoundError) as error:
+    except (BenchError, LabError, FileNotFoundError) as error:
         print(f"bench: {error}", file=sys.stderr)
         return 1
     except AMQPError as error:

@@ -64,6 +64,15 @@ def next_line(process: subprocess.Popen[str]) -> Result:
     return result
 
 
+@contextlib.contextmanager
+def started(command: list[str]) -> Iterator[subprocess.Popen[str]]:
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
 @dataclass(frozen=True)
 class Generator:
     build: Path
@@ -71,17 +80,12 @@ class Generator:
     protocol: str
     extra: str = ""  # options that override those of every run
 
-    @contextlib.contextmanager
-    def running(self, options: str) -> Iterator[subprocess.Popen[str]]:
+    def running(self, options: str) -> contextlib.AbstractContextManager[subprocess.Popen[str]]:
         entrant = self.broker.entrant
         command = [str(self.build / "bench/load"), "--protocol", self.protocol]
         command += ["--port", str(entrant.ports[self.protocol]), "--pid", str(self.broker.pid)]
         command += shlex.split(f"{entrant.options.get(self.protocol, '')} {options} {self.extra}")
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                yield process
-            finally:
-                process.kill()
+        return started(command)
 
     def run(self, options: str) -> Result:
         with self.running(options) as process:

@@ -1,12 +1,13 @@
 """A MinIO server on loopback, for the `files` scenario and for the tests of files."""
 
 import http.client
-import os
 import random
 import subprocess
 import time
 from pathlib import Path
 from typing import Self
+
+from deploy.lab.cluster import find_minio
 
 from .errors import require
 from .lineup import is_free
@@ -29,8 +30,7 @@ SETTINGS = {
 
 
 def executable() -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    path = Path(os.environ.get("MINIO") or cache / "waybill/minio/bin/minio")
+    path = find_minio()
     require(path.is_file(), f"{path} is missing: run ./dev test, or set MINIO")
     return path
 

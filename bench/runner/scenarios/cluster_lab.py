@@ -1,0 +1,66 @@
+"""What the cluster's scenarios share: the lab of deploy/, and the generator on its machines."""
+
+import argparse
+import contextlib
+import shlex
+import subprocess
+import time
+from collections import defaultdict
+
+from deploy.lab.cluster import ADMINISTRATOR, PORTS, Cluster
+from deploy.lab.machine import Machine
+
+from ..generator import Result, next_line, started, verified
+
+# The rest is idle, and the same at any load.
+BUSY_PROGRAMS = ("waybill", "postgres", "haproxy")
+
+
+class Lab(Cluster):
+    """It needs `enclose`."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        super().__init__(args.build / "waybill", args.folder, args.folder / "cluster-logs")
+        self._generator = str(args.build / "bench/load")
+        self._extra = args.extra
+
+    def loading(
+        self, machine: Machine, options: str
+    ) -> contextlib.AbstractContextManager[subprocess.Popen[str]]:
+        """The generator calls that machine's own AMQP port: a node's, or a front end's."""
+        login = ["--user", ADMINISTRATOR, f"--password={self.password}"]
+        command = [*machine.network, self._generator, "--port", str(PORTS["amqp"]), *login]
+        return started(command + shlex.split(f"{options} {self._extra}"))
+
+    def load(self, machine: Machine, options: str, activity: str) -> Result:
+        with self.loading(machine, options) as process:
+            return verified(next_line(process), activity)
+
+    def home_of(self, queue: str) -> Machine:
+        return self.machines[self.api("GET", f"queues/%2F/{queue}")["node"]]
+
+    def sql(self, database: Machine, query: str) -> str:
+        return database.run("runuser", "-u", "postgres", "--", "psql", "-XAtc", query, "waybill")
+
+    def other_node(self, node: Machine) -> Machine:
+        return next(other for other in self.nodes if other is not node)
+
+
+class Stopwatch:
+    """Of the processor time that each program takes, on all machines together."""
+
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
+        self._began = time.monotonic()
+        self._before = self._read()
+
+    def cores(self) -> dict[str, float]:
+        elapsed_s = time.monotonic() - self._began
+        return {name: (s - self._before[name]) / elapsed_s for name, s in self._read().items()}
+
+    def _read(self) -> dict[str, float]:
+        seconds: dict[str, float] = defaultdict(float)
+        for machine in self._lab.machines.values():
+            for name, spent in machine.processor_seconds().items():
+                seconds[name if name in BUSY_PROGRAMS else "the rest"] += spent
+        return seconds

@@ -1,0 +1,1 @@
+"""What runs a cluster: on real machines, or in namespaces on one."""

@@ -1,0 +1,1 @@
+"""The machines of deploy/cluster, as namespaces on this one."""
