@@ -15,8 +15,10 @@ using Errand = std::function<Result<>(Node&, api::Server&)>;
 
 class ClusterNode {
  public:
-  ClusterNode(net::Loop& loop, Premises& premises, postgres::Database::Address database)
+  ClusterNode(net::Loop& loop, Listeners& listeners, Premises& premises,
+              postgres::Database::Address database)
       : loop_(loop),
+        listeners_(listeners),
         premises_(premises),
         steward_(loop, premises.configuration.cluster, std::move(database), hooks()),
         switchboard_(loop, steward_, premises.configuration.http.request_timeout) {
@@ -33,13 +35,6 @@ class ClusterNode {
     }
   }
   ~ClusterNode() { loop_.shut_down(); }
-
-  Listeners::Factories factories() {
-    return {.amqp = switchboard_.entrance(Service::amqp),
-            .stomp = switchboard_.entrance(Service::stomp),
-            .mqtt = switchboard_.entrance(Service::mqtt),
-            .http = switchboard_.entrance(Service::http)};
-  }
 
   Result<> run() {
     loop_.run();
@@ -80,7 +75,18 @@ class ClusterNode {
 
   void look_around() {
     switchboard_.review();
-    if (premises_.errand || !steward_.unreadiness().empty() || std::exchange(was_ready_, true)) {
+    if (!premises_.errand && steward_.unreadiness().empty() && !std::exchange(was_ready_, true)) {
+      open_to_clients();
+    }
+  }
+
+  void open_to_clients() {
+    auto opened = listeners_.open(loop_, {.amqp = switchboard_.entrance(Service::amqp),
+                                          .stomp = switchboard_.entrance(Service::stomp),
+                                          .mqtt = switchboard_.entrance(Service::mqtt),
+                                          .http = switchboard_.entrance(Service::http)});
+    if (!opened) {
+      steward_.stop_for(std::move(opened.error()));
       return;
     }
     const Configuration& configuration = premises_.configuration;
@@ -93,10 +99,11 @@ class ClusterNode {
     if (!configuration.trace.log.path.empty()) {
       lines.emplace_back("Trace log", configuration.trace.log.path.string());
     }
-    print_summary(configuration, premises_.listeners, *premises_.folder, lines, premises_.dev);
+    print_summary(configuration, listeners_, *premises_.folder, lines, premises_.dev);
   }
 
   net::Loop& loop_;
+  Listeners& listeners_;
   Premises& premises_;
   membership::Steward steward_;
   membership::Switchboard switchboard_;
@@ -117,11 +124,7 @@ Result<> run_node(const ServeOptions& options, const Configuration& configuratio
   std::error_code ignored;  // each run has a new folder in it
   std::filesystem::remove_all(premises.scratch(), ignored);
 
-  ClusterNode node(loop, premises, std::move(*database));
-  if (!premises.errand) {
-    WAYBILL_TRY((*listeners)->open(loop, node.factories()));
-  }
-  return node.run();
+  return ClusterNode(loop, **listeners, premises, std::move(*database)).run();
 }
 
 }  // namespace

@@ -31,6 +31,17 @@ Result<> check_host(const std::string& host) {
   return {};
 }
 
+// libpq would take a part of such a password for the host, and quote it in its complaints.
+Result<> check_password_is_escaped(const std::string& database) {
+  static const Pattern unescaped = Pattern::compile(R"(^postgres(ql)?://[^?]*[@/][^?]*@)").value();
+  if (unescaped.matches(database)) {
+    return fail(Errc::malformed,
+                "in the URI of the cluster's database, a name or a password must have %40 for @ "
+                "and %2F for /");
+  }
+  return {};
+}
+
 }  // namespace
 
 void add_cluster(TomlFile& file, membership::Settings& settings) {
@@ -46,8 +57,9 @@ void add_cluster(TomlFile& file, membership::Settings& settings) {
     WAYBILL_TRY(assign(settings.node, value.text()));
     return check_node_name(settings.node);
   });
-  add("single_database",
-      [&](const TomlValue& value) { return assign(settings.is_single_database, value.flag()); });
+  add("single_database", [&](const TomlValue& value) {
+    return assign(settings.is_single_database.emplace(), value.flag());
+  });
   add("journals", [&](const TomlValue& value) {
     return assign(settings.journals.emplace(), value.integer(1, engine::most_homes));
   });
@@ -88,6 +100,8 @@ Result<> complete_cluster_settings(membership::Settings& settings, const ServeOp
     }
     return {};
   }
+  WAYBILL_TRY(check_password_is_escaped(settings.database));
+  settings.is_single_database = settings.is_single_database.value_or(options.dev);
   settings.node = options.node.empty() ? settings.node : options.node;
   settings.node = settings.node.empty() ? host_name() : settings.node;
   WAYBILL_TRY(check_node_name(settings.node));

@@ -154,6 +154,11 @@ class Lodger final : public EngineThread, public std::enable_shared_from_this<Lo
 
   Phase phase() const override { return phase_; }
   bool is_ready() const override { return is_ready_ && !is_leaving_ && phase_ == Phase::running; }
+  // Without the database an operator must still be able to ask the API what is wrong.
+  bool takes(Service service) const override {
+    return service == Service::link || is_ready() ||
+           (service == Service::http && !is_leaving_ && phase_ == Phase::running);
+  }
   std::string trouble() const override { return is_dropped_ ? "" : trouble_; }
 
   void tell(std::shared_ptr<const Bulletin> bulletin) override {

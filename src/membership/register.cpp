@@ -89,8 +89,8 @@ void add_journal(Bulletin& bulletin, const std::vector<std::string>& row) {
 }  // namespace
 
 postgres::Safety safety_of(const Settings& settings) {
-  return settings.is_single_database ? postgres::Safety::single_database
-                                     : postgres::Safety::standby;
+  return settings.is_single_database == true ? postgres::Safety::single_database
+                                             : postgres::Safety::standby;
 }
 
 Register::Register(Settings settings, postgres::Database::Address address)
@@ -135,23 +135,23 @@ Result<Register::Introduction> Register::prepare() {
   return Introduction{*count, rows->front().front(), net::local_host_of(database_.socket())};
 }
 
-Result<> Register::measure_database() {
+// Nothing depends on it, so a failure only leaves the old figures.
+void Register::measure_database() {
   const auto now = std::chrono::steady_clock::now();
-  if (now >= measure_due_) {
-    auto rows =
-        ask("SELECT current_setting('synchronous_standby_names'), "
-            "pg_database_size(current_database())");
-    WAYBILL_TRY(rows);
-    measured_ = {.is_single = settings_.is_single_database,
-                 .standbys = rows->at(0)[0],
-                 .size = static_cast<uint64_t>(number_in(rows->at(0)[1]))};
-    measure_due_ = now + measure_interval;
+  if (now < measure_due_) {
+    return;
   }
-  return {};
+  measure_due_ = now + measure_interval;
+  measured_.is_single = settings_.is_single_database == true;
+  if (const auto rows = ask("SELECT current_setting('synchronous_standby_names'), "
+                            "pg_database_size(current_database())")) {
+    measured_.standbys = rows->at(0)[0];
+    measured_.size = number_in(rows->at(0)[1]);
+  }
 }
 
 Result<Bulletin> Register::look() {
-  WAYBILL_TRY(measure_database());
+  measure_database();
   auto rows = ask(look_query);
   WAYBILL_TRY(rows);
   Bulletin bulletin;

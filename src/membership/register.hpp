@@ -57,7 +57,7 @@ class Register {
   Result<Rows> ask(const std::string& query);
   Result<Rows> write(const std::string& statement, const Parameters& parameters);
   Result<> change(const std::string& statement, const Parameters& parameters = {});
-  Result<> measure_database();
+  void measure_database();
 
   const Settings settings_;
   postgres::Interruption interruption_;

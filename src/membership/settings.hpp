@@ -17,8 +17,8 @@ struct Settings {
   std::string node;
   std::optional<uint8_t> journals;  // for a new cluster
   uint64_t journal_max_size = UINT64_MAX;
-  bool is_single_database = false;
-  bool rebalances = true;  // without being asked
+  std::optional<bool> is_single_database;  // no value means no
+  bool rebalances = true;                  // without being asked
   Duration lease = 3s;
   uint16_t port = 25672;
   // Where other nodes reach this one. Empty: the address from which it reaches the database.

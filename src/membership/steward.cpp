@@ -96,7 +96,7 @@ void Steward::begin_round() {
     // One journal that cannot be had must not keep this node from the others.
     for (const Deed& deed : deeds) {
       if (const Result<> done = deed(*book); !done) {
-        log_debug("{}", done.error().text);
+        findings.setback = done.error().text;
       }
     }
     const Result<Run> life = joining_at.empty() ? Run{} : book->join(joining_at);
@@ -123,6 +123,9 @@ void Steward::end_round(const std::vector<Order>& orders, Findings findings) {
     bulletin_ = std::make_shared<Bulletin>(std::move(*findings.bulletin));
   } else {
     note_trouble(findings.bulletin.error().text);
+  }
+  if (std::exchange(setback_, findings.setback) != findings.setback && !setback_.empty()) {
+    log_warning("a change to the cluster has to wait for {}", setback_);
   }
   if (findings.joined != Run{}) {
     begin_life(findings.joined);

@@ -50,6 +50,7 @@ class Steward {
 
   struct Findings {
     std::vector<Result<>> outcomes;  // of the orders
+    std::string setback;             // why a deed has failed
     Run joined{};
     Result<Bulletin> bulletin;
   };
@@ -89,6 +90,7 @@ class Steward {
   std::shared_ptr<const Lease> lease_;  // during a life
   Household household_;
   std::vector<Order> orders_;
+  std::string setback_;  // of the latest round
   Rival rival_;
   Duration join_grace_end_{};
   std::optional<Duration> stopping_since_;

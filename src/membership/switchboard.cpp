@@ -65,12 +65,11 @@ class Reception final : public net::Protocol {
  private:
   void put_through(Greeting greeting, Bytes rest) {
     Tenant* tenant = household_.find(greeting.home, greeting.run);
-    const bool is_client = greeting.service != Service::link;
-    if (tenant == nullptr || (is_client && !tenant->is_ready())) {
+    if (tenant == nullptr || !tenant->takes(greeting.service)) {
       stream_.abort();
       return;
     }
-    if (is_client) {
+    if (greeting.service != Service::link) {
       stream_.output().append(Greeting::welcome);
       stream_.flush();
       net::speak_for(stream_, std::move(greeting.origin));
@@ -187,7 +186,7 @@ class Switchboard::Visitor final : public RelayEnd {
     const bool is_for_main = service_ == Service::mqtt || service_ == Service::http;
     Tenant* tenant = is_for_main ? steward.household().find(Home::main, holder.run)
                                  : steward.household().front();
-    if (tenant != nullptr && tenant->is_ready()) {
+    if (tenant != nullptr && tenant->takes(service_)) {
       tenant->admit(service_, net::pack(stream(), bytes));
       return;
     }

@@ -39,8 +39,9 @@ class Tenant {
   virtual ~Tenant() = default;
 
   virtual Phase phase() const = 0;
-  // It takes clients.
+  // It has the definitions and its node's lease, and is not leaving.
   virtual bool is_ready() const = 0;
+  virtual bool takes(Service service) const = 0;
   // Once it has ended: why, unless it was told to or was fenced.
   virtual std::string trouble() const = 0;
   // Once it has ended, and before it is let go.

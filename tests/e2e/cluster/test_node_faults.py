@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from harness.amqp import PERSISTENT, drain, publish, wait_for_depth
-from harness.broker import HOST
+from harness.broker import HOST, accepts
 from harness.raw_mqtt import RawMqtt, session_expiry
 from harness.site import ENVELOPE
 from harness.waiting import let_pass, wait_until
@@ -147,8 +147,9 @@ def test_without_the_database_nothing_is_confirmed_and_nobody_is_taken_for_dead(
         latecomer = cluster.add().launch()
         for node in cluster.nodes[:3]:
             assert "lease" in node.wait_for_ready(False).readiness().json["reason"]
+            assert "the database" in str(node.api.get("cluster")["database"])
         latecomer.wait_for_log("waiting for the database")
-        assert latecomer.readiness().status == 503
+        assert not accepts(latecomer.amqp_port)
         latecomer.stop()
         let_pass(1)
         assert not hear()

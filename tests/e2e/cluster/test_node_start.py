@@ -29,7 +29,8 @@ def test_a_name_is_refused_only_while_another_process_renews_it(new_cluster):
         ('node = "a"', "needs cluster.database, --cluster or WAYBILL_CLUSTER_DATABASE"),
         ('database = "postgresql://u:s3cret@[/x"', "must be given as postgresql://"),
         ('database = "s3cret"', "must be given as postgresql://"),
-        ('database = ["s3cret"]', "waybill.toml:2: cluster.database"),
+        ('database = ["s3cret"]', "waybill.toml:2: bad value for cluster.database"),
+        ('database = "postgresql://u:s3cret@1@127.0.0.1:1/x"', "must have %40 for @"),
         ('node = "a b"', "a node's name must have"),
         ('host = "0.0.0.0"', "at which other nodes reach this one"),
         ("journals = 33", "cluster.journals"),
@@ -48,12 +49,13 @@ def test_what_does_not_fit_the_cluster_is_refused(new_cluster, database, new_bro
     # The variable goes before the file.
     node.settings["database"] = "not this one"
     node.environment = {"WAYBILL_CLUSTER_DATABASE": database.url}
+    del node.settings["single_database"]  # --dev implies it
     node.start().stop()
     assert f"Cluster         {HOST}:{node.cluster_port} (the node a" in node.stdout
 
     node.settings["journals"] = 3
     assert "this cluster was made with 2" in node.fail_to_start()
-    node.settings |= {"journals": None, "single_database": False}
+    node.settings["journals"], node.dev = None, False
     assert "no synchronous standby" in node.fail_to_start()
     node.settings["single_database"] = True
     node.environment = {"WAYBILL_CLUSTER_DATABASE": database.url.replace("@", "s3cret@")}
