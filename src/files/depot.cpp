@@ -48,7 +48,7 @@ void Depot::start(std::string own_origin) {
 // Only when it is first needed, so a broker without buckets pays nothing.
 Result<> Depot::open_folder() {
   if (!folder_) {
-    auto opened = catalog_ != nullptr ? Folder::open_cache(path_, reserve_, *catalog_)
+    auto opened = catalog_ != nullptr ? Folder::open_in_cluster(path_, reserve_, *catalog_)
                                       : Folder::open(path_, reserve_);
     WAYBILL_TRY(opened);
     folder_ = std::move(*opened);

@@ -59,11 +59,12 @@ Result<std::string> read_piece(const Descriptor& content, uint64_t offset, uint6
   return piece;
 }
 
-Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t reserve) {
+Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t reserve,
+                                             storage::Catalog* catalog) {
   for (const fs::path& folder : {path, path / "limbo", path / "contents"}) {
     WAYBILL_TRY(make_folder(folder));
   }
-  auto index = Index::open(path / index_name);
+  auto index = Index::open(path / index_name, catalog);
   WAYBILL_TRY(index);
   auto folder = std::make_unique<Folder>(path, reserve, std::move(*index));
   std::error_code error;
@@ -77,19 +78,17 @@ Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t rese
   return folder;
 }
 
-Result<std::unique_ptr<Folder>> Folder::open_cache(const fs::path& path, uint64_t reserve,
-                                                   storage::Catalog& catalog) {
-  const fs::path cache = path / "cache";
-  std::error_code error;
-  if (fs::remove_all(cache, error); error) {
-    return fail(Errc::io, "cannot delete {}: {}", cache.string(), error.message());
+Result<std::unique_ptr<Folder>> Folder::open_in_cluster(const fs::path& path, uint64_t reserve,
+                                                        storage::Catalog& catalog) {
+  const fs::path own = path / "cluster";
+  WAYBILL_TRY(make_folder(path));
+  for (const char* ending : {"-wal", ""}) {
+    const fs::path file = own / fmt::format("{}{}", index_name, ending);
+    if (::unlink(file.c_str()) != 0 && errno != ENOENT) {
+      return system_failure("delete", file);
+    }
   }
-  for (const fs::path& folder : {path, cache, cache / "limbo"}) {
-    WAYBILL_TRY(make_folder(folder));
-  }
-  auto index = Index::open(cache / index_name, &catalog);
-  WAYBILL_TRY(index);
-  return std::make_unique<Folder>(cache, reserve, std::move(*index));
+  return open(own, reserve, &catalog);
 }
 
 fs::path Folder::place_of(Bytes tag) const {

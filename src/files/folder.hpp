@@ -29,10 +29,12 @@ Result<std::string> read_piece(const storage::Descriptor& content, uint64_t offs
 class Folder {
  public:
   // Uploads leave `reserve` bytes of the disk free.
-  static Result<std::unique_ptr<Folder>> open(const std::filesystem::path& path, uint64_t reserve);
+  static Result<std::unique_ptr<Folder>> open(const std::filesystem::path& path, uint64_t reserve,
+                                              storage::Catalog* catalog = nullptr);
   // For a cluster, whose index is in the catalog. It leaves alone what a single node has there.
-  static Result<std::unique_ptr<Folder>> open_cache(const std::filesystem::path& path,
-                                                    uint64_t reserve, storage::Catalog& catalog);
+  static Result<std::unique_ptr<Folder>> open_in_cluster(const std::filesystem::path& path,
+                                                         uint64_t reserve,
+                                                         storage::Catalog& catalog);
   Folder(std::filesystem::path path, uint64_t reserve, Index index)
       : path_(std::move(path)), reserve_(reserve), index_(std::move(index)) {}
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <utility>
 
 namespace waybill::postgres {
 namespace {
@@ -10,6 +11,7 @@ using Parameter = Database::Parameter;
 using Statement = Database::Statement;
 
 constexpr Duration between_tries = 200ms;
+constexpr Duration time_to_take_effect = 1s;
 constexpr Bytes undefined_table = "42P01";
 
 // Rows that fill a page cost a quarter of what TOAST's do, and are never compressed.
@@ -80,14 +82,14 @@ class PostgresTables final : public Tables {
     if (!batch.documents.empty()) {
       all.push_back(change_of_documents(batch));
     }
-    WAYBILL_TRY(result_of(writer_.run_and_check(all, safety_check(safety_))));
+    WAYBILL_TRY(write(all));
     return {};
   }
 
   Result<std::optional<uint64_t>> touch(uint64_t run) override {
-    const auto rows = result_of(writer_.run_and_check(
-        "UPDATE journals SET batch = batch WHERE number = $1 AND run = $2 RETURNING batch",
-        {journal_, number(run)}, safety_check(safety_)));
+    const auto rows =
+        write({{"UPDATE journals SET batch = batch WHERE number = $1 AND run = $2 RETURNING batch",
+                {journal_, number(run)}}});
     WAYBILL_TRY(rows);
     if (rows->values.empty()) {
       return std::nullopt;
@@ -164,6 +166,18 @@ class PostgresTables final : public Tables {
             true};
   }
 
+  // A session sees that a standby has been named a little before commits start to wait for it.
+  Result<Database::Rows> write(const std::vector<Statement>& statements) {
+    Database::Outcome outcome = writer_.run_and_check(statements, safety_check(safety_));
+    if (!outcome) {
+      was_unsafe_ |= outcome.error().state == unsafe_state;
+    } else if (std::exchange(was_unsafe_, false)) {
+      interruption_.wait(time_to_take_effect);
+      return fail(Errc::io, "the database: its set-up has only just changed");
+    }
+    return result_of(std::move(outcome));
+  }
+
   Result<Database::Rows> query(const std::string& text, const std::vector<Parameter>& parameters) {
     const std::scoped_lock lock(reading_);
     return result_of(reader_.run(text, parameters));
@@ -173,6 +187,7 @@ class PostgresTables final : public Tables {
   const Parameter journal_;
   Interruption interruption_;
   Database writer_;
+  bool was_unsafe_ = false;
   std::mutex reading_;
   Database reader_;
 };

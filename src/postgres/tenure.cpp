@@ -1,18 +1,14 @@
 #include "postgres/tenure.hpp"
 
+#include <utility>
+
 #include "base/log.hpp"
 
 namespace waybill::postgres {
-namespace {
-
-// A connection that was merely stale is not worth a line, and a long outage only a few.
-constexpr int failures_between_complaints = 150;
-
-}  // namespace
 
 Result<> Tenure::begin() {
-  int failures = 0;
-  const auto next = touch(failures);
+  Setbacks setbacks;
+  const auto next = touch(setbacks);
   WAYBILL_TRY(next);
   next_batch_ = *next;
   return {};
@@ -21,16 +17,15 @@ Result<> Tenure::begin() {
 // Finding the batch there would prove nothing, since the standby may lack it. So a fresh write is
 // what asks. A try that is still on its way is harmless: only one can have this number.
 Result<> Tenure::append(const Batch& batch) {
-  int failures = 0;
+  Setbacks setbacks;
   for (uint64_t next = next_batch_; next == next_batch_;) {
     WAYBILL_TRY(check());
     const Result<> appended = tables_.append(run_, next_batch_, batch);
     if (appended) {
       break;
     }
-    complain(appended.error(), failures);
-    pause_after(failures);
-    const auto found = touch(failures);
+    suffer(appended.error(), setbacks);
+    const auto found = touch(setbacks);
     WAYBILL_TRY(found);
     next = *found;
     if (next < next_batch_) {
@@ -41,22 +36,22 @@ Result<> Tenure::append(const Batch& batch) {
       return end(State::fenced);
     }
   }
-  if (failures > 1) {
+  if (!setbacks.logged.empty()) {
     log_info("run {} can write to the database again", run_);
   }
   ++next_batch_;
   return {};
 }
 
-Result<uint64_t> Tenure::touch(int& failures) {
-  for (;; pause_after(failures)) {
+Result<uint64_t> Tenure::touch(Setbacks& setbacks) {
+  while (true) {
     WAYBILL_TRY(check());
     const auto next = tables_.touch(run_);
     if (next && *next) {
       return **next;
     }
     WAYBILL_TRY(next ? end(State::fenced) : Result<>());
-    complain(next.error(), failures);
+    suffer(next.error(), setbacks);
   }
 }
 
@@ -79,16 +74,15 @@ Result<> Tenure::end(State state) {
   return check();
 }
 
-void Tenure::complain(const Error& error, int failures) const {
-  if (failures % failures_between_complaints == 1 && state_ == State::held) {
-    log_error("{}; run {} confirms nothing until it works", error.text, run_);
+// The first may be only a stale connection, or the fence, which the next try tells.
+void Tenure::suffer(const Error& error, Setbacks& setbacks) const {
+  if (++setbacks.count == 1 || state_ != State::held) {
+    return;
   }
-}
-
-void Tenure::pause_after(int& failures) const {
-  if (++failures > 1) {
-    tables_.pause();
+  if (std::exchange(setbacks.logged, error.text) != error.text) {
+    log_error("{}; run {} waits until it works", error.text, run_);
   }
+  tables_.pause();
 }
 
 }  // namespace waybill::postgres

@@ -22,13 +22,13 @@ class Tenure {
   // Makes a try until it works. Only Errc::not_found is taken for an answer.
   template <typename Try>
   std::invoke_result_t<Try, Tables&> ask(const Try& attempt) {
-    for (int failures = 0;; pause_after(failures)) {
+    for (Setbacks setbacks;;) {
       WAYBILL_TRY(check());
       auto answer = attempt(tables_);
       if (answer || answer.error().code == Errc::not_found) {
         return answer;
       }
-      complain(answer.error(), failures);
+      suffer(answer.error(), setbacks);
     }
   }
 
@@ -42,10 +42,14 @@ class Tenure {
  private:
   enum class State : uint8_t { held, fenced, abandoned };
 
-  Result<uint64_t> touch(int& failures);
+  struct Setbacks {
+    int count = 0;
+    std::string logged;  // the latest cause that was
+  };
+
+  Result<uint64_t> touch(Setbacks& setbacks);
   Result<> end(State state);
-  void complain(const Error& error, int failures) const;
-  void pause_after(int& failures) const;
+  void suffer(const Error& error, Setbacks& setbacks) const;
 
   Tables& tables_;
   const uint64_t run_;

@@ -1,0 +1,10 @@
+// `waybill cluster import`: a single node's data becomes a new cluster's.
+#pragma once
+
+#include "cli/serve.hpp"
+
+namespace waybill::cli {
+
+Result<> import_into_cluster(const ServeOptions& options);
+
+}  // namespace waybill::cli
