@@ -1,0 +1,10 @@
+// The editor of definitions. A page describes its kind with these, and shows an Editor.
+export * from "./changes";
+export * from "./editor";
+export * from "./field";
+export * from "./fields";
+export * from "./json";
+export * from "./kind";
+export * from "./layouts";
+export * from "./removal";
+export * from "./slot";
