@@ -11,7 +11,8 @@ import { files } from "./pages/files";
 import { journeys } from "./pages/journeys";
 import { overview } from "./pages/overview";
 import { queues } from "./pages/queues";
+import { system } from "./pages/system";
 
-const areas = [overview, journeys, queues, definitions, adapters, files, broker, admin];
+const areas = [overview, journeys, queues, definitions, system, adapters, files, broker, admin];
 
 render(<App areas={areas} />, document.body);

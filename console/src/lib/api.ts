@@ -4,6 +4,10 @@ import { type Query, withQuery } from "./url";
 
 const t = words({
   unreachable: ["The server does not answer.", "Сервер не отвечает."],
+  dots: [
+    "A browser cannot reach what is named “.” or “..”. Use the command line.",
+    "Из браузера нельзя обратиться к объекту с именем «.» или «..». Используйте командную строку.",
+  ],
 });
 
 export class ApiError extends Error {
@@ -29,7 +33,7 @@ export function toApiError(error: unknown): ApiError {
 
 export interface CallOptions {
   query?: Query;
-  /** Sent as JSON. */
+  /** Sent as JSON, unless it is a file. */
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
@@ -62,14 +66,19 @@ async function failure(response: Response): Promise<ApiError> {
 /** Any request to this server, with the session's login. It throws an ApiError unless 2xx. */
 export async function request(method: string, url: string, options: CallOptions = {}) {
   const { query, body, headers, signal } = options;
+  // The browser would fold such a name away, and call another path.
+  if (/^[^?]*\/\.\.?(?:[/?]|$)/.test(url)) {
+    throw new ApiError(400, t.dots);
+  }
+  const isJson = body !== undefined && !(body instanceof Blob);
   const response = await fetch(withQuery(url, query), {
     method,
     signal,
     cache: "no-store",
-    body: body === undefined ? undefined : JSON.stringify(body),
+    body: isJson ? JSON.stringify(body) : body,
     headers: {
       "X-Waybill-CSRF": credentials.csrf,
-      ...(body !== undefined && { "Content-Type": "application/json" }),
+      ...(isJson && { "Content-Type": "application/json" }),
       ...headers,
     },
   }).catch(() => {

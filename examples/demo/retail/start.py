@@ -30,13 +30,13 @@ MOST_PORT_OFFSET = 3921  # the hub's STOMP ports end there
 WELCOME = """
 The demo is running, with its files in {data}
 
-  Hub               {hub} (guest/guest)
+  Hub and console   {hub} (guest/guest)
   Central system    adr:erp:main, a publication that the hub calls
   Warehouse         adr:wms:main, an adapter with two folders
   Published shops   {published}
   Pulling shops     {pulling}
 
-In another terminal:
+Open the console in a browser, or in another terminal:
 
   $ source {env}
 

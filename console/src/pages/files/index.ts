@@ -1,4 +1,21 @@
-// The routes and navigation entries of this area.
-import type { Area } from "../../lib/area";
+// The files in the buckets. A bucket itself is edited among the definitions.
+import { type Area, route } from "../../lib/area";
+import { BucketPage } from "./bucket_page";
+import { BucketsPage, t } from "./buckets";
 
-export const files: Area = { routes: [], navigation: [] };
+export const files: Area = {
+  routes: [
+    route("/files", "administrator", BucketsPage),
+    route("/files/:bucket", "administrator", BucketPage),
+  ],
+  navigation: [
+    {
+      section: "bus",
+      order: 75,
+      label: () => t.files,
+      icon: "file",
+      path: "/files",
+      needs: "administrator",
+    },
+  ],
+};

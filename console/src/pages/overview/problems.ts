@@ -1,0 +1,83 @@
+// Each problem of the status in words: what it is, and the facts that go with it.
+import {
+  formatCount,
+  formatDate,
+  formatDuration,
+  formatPercent,
+  formatSize,
+  formatTime,
+} from "../../lib/format";
+import { wordFor, words } from "../../lib/i18n";
+import { common } from "../../lib/words";
+import type { Problem } from "./status";
+
+const titles = words({
+  "rival-adapters": ["Two adapters displace each other", "Два адаптера вытесняют друг друга"],
+  "adapter-stopped": ["The adapter is stopped", "Адаптер остановлен"],
+  "link-down": ["Offline", "Нет связи"],
+  "adapter-disk-full": ["The adapter’s disk is full", "Диск адаптера заполнен"],
+  "command-failed": ["Blocked by a failed command", "Блокировка из-за сбоя команды"],
+  "publication-down": ["The publication does not answer", "Публикация не отвечает"],
+  "system-down": ["The system is down", "Система не работает"],
+  "connector-failing": ["A connector is failing", "Сбой коннектора"],
+  "delivery-failing": ["Messages cannot be delivered", "Сообщения не доставляются"],
+  "adapter-disk-filling": ["The adapter’s disk is filling", "У адаптера кончается место"],
+  "clock-off": ["The clock is off", "Сбиты часы"],
+  "backlog-old": ["The backlog does not move", "Очередь не движется"],
+  "backlog-growing": ["The backlog is growing", "Очередь растёт"],
+  "node-stopping": ["The broker is stopping", "Брокер останавливается"],
+  "certificate-expired": ["The certificate has expired", "Сертификат истёк"],
+  "certificate-expiring": ["The certificate expires soon", "Сертификат скоро истечёт"],
+  "memory-high": ["Memory is running out", "Кончается память"],
+  "descriptors-high": ["Open files are near the limit", "Открытых файлов почти максимум"],
+  "route-stalled": ["A route has stalled", "Маршрут остановился"],
+  "disk-full": ["The disk is full, and senders are held", "Диск заполнен, отправители ждут"],
+  "trace-failing": ["Journeys are not being recorded", "Пути сообщений не записываются"],
+  "disk-filling": ["The disk is filling", "На диске кончается место"],
+  "trace-settings-broken": ["The trace settings are broken", "Ошибка в настройках трассировки"],
+  "messages-parked": ["Waiting for an operator", "Ждут решения оператора"],
+  "messages-retrying": ["Waiting for another attempt", "Ждут повторной попытки"],
+});
+
+export const backlogNames = words({
+  at_hub: ["At the hub", "На хабе"],
+  to_system: ["At the adapter, for the system", "В адаптере, для системы"],
+  to_hub: ["At the adapter, for the hub", "В адаптере, для хаба"],
+});
+
+type OfText = (text: string) => string;
+const around = (english: string, russian: string): [OfText, OfText] => [
+  (text) => english.replace("#", text),
+  (text) => russian.replace("#", text),
+];
+
+export const phrases = words({
+  since: around("since #", "с #"),
+  free: around("# free", "свободно #"),
+  ahead: around("# ahead", "спешат на #"),
+  behind: around("# behind", "отстают на #"),
+  until: around("valid until #", "действует до #"),
+  used: around("# used", "занято #"),
+});
+
+export const titleOf = (code: string) => wordFor(titles, code);
+
+export const skewInWords = (milliseconds: number) =>
+  phrases[milliseconds > 0 ? "ahead" : "behind"](formatDuration(Math.abs(milliseconds)));
+
+/** All but the cause, which is free text. */
+export function factsOf(problem: Problem): string {
+  const { since, count, where, free, used, limit, skew_ms, expires_at } = problem;
+  return [
+    problem.step ?? problem.connector ?? problem.queue,
+    since && phrases.since(formatTime(since)),
+    where && `${wordFor(backlogNames, where).toLowerCase()}: ${formatCount(count ?? 0)}`,
+    !where && count && common.messages(count),
+    free !== undefined && phrases.free(formatSize(free)),
+    used && limit && phrases.used(formatPercent(used / limit)),
+    skew_ms && skewInWords(skew_ms),
+    expires_at && phrases.until(formatDate(expires_at)),
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
