@@ -1,0 +1,134 @@
+// Binding and unbinding.
+import { useState } from "preact/hooks";
+import { api } from "../../../lib/api";
+import { words } from "../../../lib/i18n";
+import { path } from "../../../lib/url";
+import { Button, confirm, FormDialog, type Pairs, Segments, TextField } from "../../../ui";
+import { blameNames } from "../blame";
+import { DestinationPicker, type DestinationType, nouns } from "../names";
+import { describeTable, TableField, tableOf } from "../table_field";
+import { type Binding, bindingsPath } from "./binding";
+
+const t = words({
+  title: ["New binding", "Новая привязка"],
+  bind: ["Bind", "Привязать"],
+  bound: ["The binding is added", "Привязка добавлена"],
+  from: ["From the exchange", "Из обменника"],
+  to: ["Leads to", "Куда ведёт"],
+  unbind: ["Unbind", "Отвязать"],
+  unbindTitle: ["Remove the binding?", "Удалить привязку?"],
+  unbindText: [
+    ({ source, destination }: Binding) =>
+      `Messages will no longer go from “${source}” to “${destination}” by this binding.`,
+    ({ source, destination }: Binding) =>
+      `Сообщения больше не пойдут из «${source}» в «${destination}» по этой привязке.`,
+  ],
+  unbound: ["The binding is removed", "Привязка удалена"],
+});
+
+interface BindProps {
+  vhost: string;
+  /** The end that is already known, which the dialog does not ask for. */
+  source?: string;
+  queue?: string;
+  onClose: () => void;
+}
+
+export function BindDialog({ vhost, onClose, ...given }: BindProps) {
+  const [source, setSource] = useState(given.source ?? "");
+  const [type, setType] = useState<DestinationType>("queue");
+  const [destination, setDestination] = useState(given.queue ?? "");
+  const [key, setKey] = useState("");
+  const [pairs, setPairs] = useState<Pairs>([]);
+  const bind = () =>
+    api
+      .post(bindingsPath(vhost, { source, destination, destination_type: type }), {
+        routing_key: key,
+        arguments: tableOf(pairs),
+      })
+      .catch(blameNames({ "/destination": destination, "/source": source }));
+  return (
+    <FormDialog title={t.title} action={t.bind} run={bind} done={t.bound} onClose={onClose}>
+      {given.source === undefined && (
+        <DestinationPicker
+          label={t.from}
+          pointer="/source"
+          vhost={vhost}
+          type="exchange"
+          required
+          value={source}
+          onChange={setSource}
+        />
+      )}
+      {given.queue === undefined && (
+        <>
+          <Segments
+            label={t.to}
+            choices={(["queue", "exchange"] as const).map((id) => ({ id, label: nouns[id] }))}
+            value={type}
+            onChange={setType}
+          />
+          <DestinationPicker
+            {...{ vhost, type }}
+            pointer="/destination"
+            required
+            value={destination}
+            onChange={setDestination}
+          />
+        </>
+      )}
+      <TextField label={nouns.key} pointer="/routing_key" mono value={key} onChange={setKey} />
+      <TableField
+        of="arguments"
+        pointer="/arguments"
+        names={["x-match"]}
+        value={pairs}
+        onChange={setPairs}
+      />
+    </FormDialog>
+  );
+}
+
+export function BindButton(props: Omit<BindProps, "onClose">) {
+  const [open, setOpen] = useState(false);
+  return (
+    <>
+      <Button icon="plus" onClick={() => setOpen(true)}>
+        {t.title}
+      </Button>
+      {open && <BindDialog {...props} onClose={() => setOpen(false)} />}
+    </>
+  );
+}
+
+export const conditionOf = (binding: Binding) =>
+  [binding.routing_key, describeTable(binding.arguments)].filter(Boolean).join(", ");
+
+export function askToUnbind(vhost: string, binding: Binding): void {
+  const condition = conditionOf(binding);
+  confirm({
+    title: t.unbindTitle,
+    text: (
+      <div class="stack tight">
+        <p>{t.unbindText(binding)}</p>
+        {condition && <pre>{condition}</pre>}
+      </div>
+    ),
+    action: t.unbind,
+    danger: true,
+    done: t.unbound,
+    run: () => api.delete(bindingsPath(vhost, binding) + path`/${binding.properties_key ?? ""}`),
+  });
+}
+
+export function UnbindButton({ vhost, binding }: { vhost: string; binding: Binding }) {
+  return (
+    <Button
+      kind="quiet"
+      small
+      icon="close"
+      label={`${t.unbind}: ${binding.source} → ${binding.destination} ${conditionOf(binding)}`.trim()}
+      onClick={() => askToUnbind(vhost, binding)}
+    />
+  );
+}
