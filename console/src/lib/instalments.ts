@@ -1,9 +1,11 @@
 // A page of a search that the server answers in instalments, each with a `next`, and some empty.
 import { useLayoutEffect, useState } from "preact/hooks";
-import { type ApiError, call, toApiError } from "./api";
+import { api, type ApiError, call, toApiError } from "./api";
 
 /** Each may take the server two seconds. After these, the reader decides whether to go on. */
 const MOST_INSTALMENTS = 10;
+const MOST_GATHERED = 50;
+const GATHERED_AT_ONCE = 250;
 
 interface Found<Item> {
   /** Undefined until the first answer. */
@@ -21,6 +23,19 @@ type Answer<Key extends string, Item> = Record<Key, Item[]> & {
   next: string | null;
   note?: string;
 };
+
+/** Follows a search to its end, or until it has `most` items or has gone on for long. */
+export async function gather<Item>(url: string, key: "journeys" | "messages", most: number) {
+  const items: Item[] = [];
+  let after: string | null | undefined;
+  for (let count = 0; after !== null && items.length < most && count < MOST_GATHERED; count++) {
+    const query = { limit: Math.min(most - items.length, GATHERED_AT_ONCE), after };
+    const answer: Answer<typeof key, Item> = await api.get(url, query);
+    items.push(...answer[key]);
+    after = answer.next;
+  }
+  return { items, isWhole: after === null };
+}
 
 /** `key` names the list in an answer. What was found stays on the screen during a reload. */
 export function useInstalments<Item>(
@@ -44,7 +59,7 @@ export function useInstalments<Item>(
         }));
       }
     };
-    const gather = async () => {
+    const fill = async () => {
       tell({ searching: true });
       let items: Item[] = [];
       let next: string | null | undefined = after;
@@ -59,7 +74,7 @@ export function useInstalments<Item>(
         tell({ items, next, searching, ...(data.note && { note: data.note }) });
       }
     };
-    gather().catch((error: unknown) => tell({ searching: false, error: toApiError(error) }));
+    fill().catch((error: unknown) => tell({ searching: false, error: toApiError(error) }));
     return () => controller.abort();
   }, [search, round]);
   const reload = () => setRound((last) => last + 1);

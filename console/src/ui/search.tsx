@@ -3,13 +3,18 @@
 import "./search.css";
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
+import { toApiError } from "../lib/api";
 import { classes } from "../lib/classes";
+import { formatCount } from "../lib/format";
+import { useAction } from "../lib/hooks";
 import { words } from "../lib/i18n";
-import type { Instalments } from "../lib/instalments";
+import { gather, type Instalments } from "../lib/instalments";
 import { hrefWith, navigate, useQuery } from "../lib/router";
 import { Button } from "./button";
 import { Form, TextField } from "./form";
 import { ErrorNotice, Failed, Loading, Notice } from "./states";
+import { type Column, exportRows } from "./table";
+import { toast } from "./toast";
 
 const t = words({
   filters: ["Filters", "Фильтры"],
@@ -25,7 +30,14 @@ const t = words({
   first: ["Back to the start", "К началу"],
   next: ["Next page", "Следующая страница"],
   further: ["Search further", "Искать дальше"],
+  export: ["Export CSV", "Скачать CSV"],
+  cut: [
+    (count: string) => `The file has only the first ${count}. Narrow the search for the rest.`,
+    (count: string) => `В файле только первые ${count}. Чтобы получить остальные, сузьте поиск.`,
+  ],
 });
+
+const MOST_EXPORTED = 5000;
 
 /** The properties of the field for one name of the query. */
 export type Bind = (name: string) => { value: string; onChange: (value: string) => void };
@@ -141,5 +153,29 @@ export function Results<Item>(props: {
         </div>
       )}
     </>
+  );
+}
+
+/** Saves what a search finds, beyond the page on the screen. */
+export function ExportFound<Item>(props: {
+  url: string;
+  list: "journeys" | "messages";
+  columns: Column<Item>[];
+}) {
+  const save = useAction(async () => {
+    try {
+      const { items, isWhole } = await gather<Item>(props.url, props.list, MOST_EXPORTED);
+      exportRows(props.list, props.columns, items);
+      if (!isWhole) {
+        toast(t.cut(formatCount(items.length)), "warn");
+      }
+    } catch (error) {
+      toast(toApiError(error).message, "bad");
+    }
+  });
+  return (
+    <Button kind="quiet" small icon="download" busy={save.busy} onClick={save.run}>
+      {t.export}
+    </Button>
   );
 }

@@ -29,6 +29,8 @@ export interface Column<Row> {
   controls?: boolean;
   /** Left out on a phone. */
   minor?: boolean;
+  /** Sentences, which on a phone get the whole width and no title. */
+  prose?: boolean;
 }
 
 export interface Order {
@@ -58,8 +60,8 @@ function content<Row>({ cell, field = "" }: Column<Row>, row: Row): ComponentChi
   return typeof value === "number" ? formatCount(value) : value;
 }
 
-const kindOf = <Row,>({ numeric, controls, minor }: Column<Row>) =>
-  classes(numeric && "numeric", controls && "controls", minor && "minor");
+const kindOf = <Row,>({ numeric, controls, minor, prose }: Column<Row>) =>
+  classes(numeric && "numeric", controls && "controls", minor && "minor", prose && "prose");
 
 export interface TableProps<Row> {
   /** Its name for screen readers. */

@@ -1,0 +1,101 @@
+// The list of queues. There may be ten thousand, so the server filters, sorts and pages it.
+import { useState } from "preact/hooks";
+import { formatCount, formatRate } from "../../lib/format";
+import { words } from "../../lib/i18n";
+import { useQuery } from "../../lib/router";
+import { session } from "../../lib/session";
+import { path } from "../../lib/url";
+import { common } from "../../lib/words";
+import { Button, Card, type Column, Empty, Page, SelectField, ServerList } from "../../ui";
+import { hasManyVhosts, QueueLink, vhostColumn } from "../broker/names";
+import { DeclareDialog, declareWords } from "./declare";
+import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
+
+const t = words({
+  about: [
+    "Messages wait in a queue until a consumer takes them. Each system on the bus has its own.",
+    "Сообщения ждут в очереди, пока их не заберёт потребитель. У каждой системы шины она своя.",
+  ],
+  everywhere: ["All virtual hosts", "Все виртуальные хосты"],
+  none: ["There are no queues yet", "Очередей пока нет"],
+});
+
+function countColumn(state: keyof typeof COUNT_FIELDS): Column<Queue> {
+  const field = COUNT_FIELDS[state];
+  return {
+    title: stateNames[state],
+    field,
+    numeric: true,
+    minor: state === "in-flight" || state === "delayed",
+    cell: (queue) =>
+      queue[field] === 0 ? (
+        <span class="muted">0</span>
+      ) : (
+        <a
+          class={state === "parked" ? "toned tone-bad" : undefined}
+          href={queueHref(queue, { tab: state })}
+        >
+          <strong>{formatCount(queue[field])}</strong>
+        </a>
+      ),
+  };
+}
+
+function rateColumn(title: string, of: "publish_details" | "deliver_get_details"): Column<Queue> {
+  return {
+    title,
+    field: `message_stats.${of}.rate`,
+    numeric: true,
+    minor: true,
+    cell: ({ message_stats: stats }) => {
+      const rate = stats?.[of]?.rate ?? 0;
+      return <span class={rate ? undefined : "muted"}>{formatRate(rate)}</span>;
+    },
+  };
+}
+
+const columns = (): Column<Queue>[] => [
+  { title: common.name, field: "name", cell: (queue) => <QueueLink {...queue} /> },
+  ...vhostColumn<Queue>(),
+  ...(["waiting", "in-flight", "delayed", "parked"] as const).map(countColumn),
+  { title: terms.consumers, field: "consumers", numeric: true },
+  rateColumn(terms.incoming, "publish_details"),
+  rateColumn(terms.outgoing, "deliver_get_details"),
+];
+
+export function Queues() {
+  const [{ vhost = "" }, setQuery] = useQuery();
+  const [declaring, setDeclaring] = useState(false);
+  const declare = (
+    <Button kind="primary" icon="plus" onClick={() => setDeclaring(true)}>
+      {declareWords.title}
+    </Button>
+  );
+  const vhosts = hasManyVhosts() && (
+    <SelectField
+      label={common.vhost}
+      hideLabel
+      options={[{ value: "", label: t.everywhere }, ...(session.value.user?.vhosts ?? [])]}
+      value={vhost}
+      onChange={(chosen) => setQuery({ vhost: chosen, page: null })}
+    />
+  );
+  return (
+    <Page title={terms.queues} description={t.about} actions={declare}>
+      <Card flush>
+        <ServerList
+          label={terms.queues}
+          source={vhost ? path`/queues/${vhost}` : "/queues"}
+          columns={columns()}
+          fields={["vhost"]}
+          sort="name"
+          rowKey={queuePath}
+          toolbar={vhosts}
+          csv="queues"
+          empty={<Empty icon="queue" title={t.none} />}
+        />
+      </Card>
+      {declaring && <DeclareDialog onClose={() => setDeclaring(false)} />}
+    </Page>
+  );
+}
