@@ -28,6 +28,14 @@ error-codes:
 
 groups:
   - {name: shops, description: Все магазины сети, members: ["adr:shop:*"]}
+  - name: middle-urals
+    description: Средний Урал
+    members: ["adr:shop:0401", "adr:shop:0402", "adr:shop:0405", "adr:shop:0423"]
+  - name: south-urals
+    description: Южный Урал
+    members: ["adr:shop:0414", "adr:shop:0417", "adr:shop:0431", "adr:shop:0438"]
+  - {name: kama, description: Прикамье, members: ["adr:shop:0409", "adr:shop:0411"]}
+  - {name: trans-urals, description: Зауралье, members: ["adr:shop:0420", "adr:shop:0426"]}
 
 systems:
   # It is in the hub's own network, so the hub polls it and pushes to it with no adapter.

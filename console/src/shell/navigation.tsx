@@ -1,4 +1,5 @@
 // The list of sections: a column on a wide screen, and behind the menu button on a narrow one.
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { NavigationEntry, Section } from "../lib/area";
 import { href } from "../lib/router";
 import { can } from "../lib/session";
@@ -24,8 +25,15 @@ export function Navigation(props: {
     .filter((entry) => can(entry.needs))
     .sort((a, b) => a.order - b.order);
   const closest = Math.max(1, ...entries.map((entry) => closeness(entry, props.path)));
+  // An administrator's list is longer than a laptop's screen. Not scrollIntoView, which would also
+  // move the place where the Tab key starts.
+  const list = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const current = list.current?.querySelector("[aria-current]")?.getBoundingClientRect();
+    list.current?.scrollBy(0, Math.max((current?.bottom ?? 0) - innerHeight, 0));
+  }, [props.path]);
   return (
-    <nav class="navigation" aria-label={t.navigation}>
+    <nav ref={list} class="navigation" aria-label={t.navigation}>
       {SECTIONS.map((section) => {
         const own = entries.filter((entry) => entry.section === section);
         return (

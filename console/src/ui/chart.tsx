@@ -37,6 +37,11 @@ export function rates(details: Details | undefined): Point[] {
   });
 }
 
+/** No quarters, which a label with one decimal would round. */
+const STEPS = Array.from({ length: 16 }, (_, power) =>
+  [0.1, 0.2, 0.5].map((step) => step * 10 ** power),
+).flat();
+
 function options(labels: string[], height: number, onCursor: (at?: number) => void): uPlot.Options {
   const style = getComputedStyle(document.body);
   const colour = (name: string) => style.getPropertyValue(`--${name}`).trim();
@@ -67,6 +72,7 @@ function options(labels: string[], height: number, onCursor: (at?: number) => vo
       {
         ...axis,
         size: 54,
+        incrs: STEPS,
         grid: { stroke: colour("line"), width: 1 },
         values: (_plot, ticks) => ticks.map(formatCompact),
       },

@@ -89,6 +89,7 @@ export function AdaptersPage() {
           columns={columnsWith(members)}
           fields={[]}
           rowKey={({ address }) => address}
+          sort="state"
           csv="adapters"
           toolbar={<StateFilter />}
           empty={<Empty icon="adapter" title={state ? t.noneSo : t.none} />}

@@ -37,7 +37,7 @@ const t = words({
   ],
   deleted: ["The file is deleted", "Файл удалён"],
   none: ["This bucket has no files", "В этом бакете нет файлов"],
-  noMatch: ["No more keys start so", "Таких ключей нет"],
+  noMatch: ["No key starts so", "Таких ключей нет"],
   first: ["Back to the start", "К началу"],
   next: ["Next page", "Следующая страница"],
 });

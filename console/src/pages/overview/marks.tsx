@@ -66,7 +66,7 @@ export function Problems({ of, causes }: { of: Problem[]; causes?: boolean }) {
       {of.map((problem, index) => (
         <div key={index}>
           <strong class={`toned tone-${TONES[problem.state]}`}>{titleOf(problem.code)}</strong>{" "}
-          <span class="muted">{factsOf(problem)}</span>
+          {factsOf(problem) && <span class="muted">· {factsOf(problem)}</span>}
           {causes && problem.cause && <div class="muted small">{problem.cause}</div>}
         </div>
       ))}

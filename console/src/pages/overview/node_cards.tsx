@@ -10,7 +10,7 @@ import { health } from "./words";
 
 const t = words({
   uptime: ["Running for", "Работает"],
-  connections: ["Connections", "Соединения"],
+  connections: ["Connections", "Подключения"],
   memory: ["Memory", "Память"],
   descriptors: ["Open files", "Открытые файлы"],
   disk: ["Disk in use", "Занято на диске"],

@@ -1,8 +1,8 @@
 // The first page: the tiles, the worst of what is behind them, the open alerts and the traffic.
+import { classes } from "../../lib/classes";
 import { formatCount, formatRate } from "../../lib/format";
 import { POLL_MS, useApi } from "../../lib/hooks";
 import { counted, words } from "../../lib/i18n";
-import { useQuery } from "../../lib/router";
 import { can } from "../../lib/session";
 import { withQuery } from "../../lib/url";
 import {
@@ -11,12 +11,13 @@ import {
   Empty,
   Figures,
   Icon,
+  levels,
   Loaded,
   Page,
   rates,
-  Segments,
   TimeChart,
 } from "../../ui";
+import { usePeriod } from "../../ui/period";
 import { OpenAlerts } from "./alerts";
 import { Problems, TILE_ICONS, TONES } from "./marks";
 import { memberHref, sizeOf, STATES, type Tile, useStatus } from "./status";
@@ -39,16 +40,12 @@ const t = words({
     ],
   ),
   traffic: ["Traffic", "Поток сообщений"],
-  period: ["Period", "Период"],
   received: ["Received", "Принято"],
   delivered: ["Delivered", "Выдано"],
   queued: ["Messages in queues", "Сообщений в очередях"],
   queues: ["Queues", "Очереди"],
-  connections: ["Connections", "Соединения"],
+  connections: ["Connections", "Подключения"],
   consumers: ["Consumers", "Потребители"],
-  minutes: ["10 min", "10 мин"],
-  hour: ["Hour", "Час"],
-  day: ["Day", "Сутки"],
 });
 
 const MOST_SHOWN = 6;
@@ -85,8 +82,7 @@ function Attention({ tiles }: { tiles: Tile[] }) {
             <Icon name={TILE_ICONS[id]} size={18} />
           </span>
           <div class="grow">
-            <strong>{member.name}</strong>{" "}
-            <span class="muted">{member.description || tileNames[id]}</span>
+            <strong>{member.name}</strong> <span class="muted">{member.description}</span>
             <Problems of={member.problems.slice(0, 1)} />
           </div>
           <Icon name="chevronRight" />
@@ -101,34 +97,15 @@ function Attention({ tiles }: { tiles: Tile[] }) {
 
 interface Totals {
   message_stats?: { publish_details?: Details; deliver_get_details?: Details };
-  queue_totals?: { messages?: number };
+  queue_totals?: { messages?: number; messages_details?: Details };
   object_totals: Record<"queues" | "connections" | "consumers", number>;
 }
 
-/** How many seconds back, and in what steps. */
-const PERIODS = { minutes: [600, 5], hour: [3600, 60], day: [86_400, 900] } as const;
-const PERIOD_IDS = ["minutes", "hour", "day"] as const;
-
 function Traffic() {
-  const [query, setQuery] = useQuery();
-  const period = PERIOD_IDS.find((id) => id === query.period) ?? "minutes";
-  const [msg_rates_age, msg_rates_incr] = PERIODS[period];
-  const totals = useApi<Totals>(withQuery("/overview", { msg_rates_age, msg_rates_incr }), {
-    every: POLL_MS,
-  });
-  const choices = PERIOD_IDS.map((id) => ({ id, label: t[id] }));
+  const period = usePeriod();
+  const totals = useApi<Totals>(withQuery("/overview", period.query), { every: POLL_MS });
   return (
-    <Card
-      title={t.traffic}
-      actions={
-        <Segments
-          label={t.period}
-          choices={choices}
-          value={period}
-          onChange={(id) => setQuery({ period: id })}
-        />
-      }
-    >
+    <Card title={t.traffic} actions={period.choice}>
       <Loaded of={totals}>
         {({ message_stats, queue_totals, object_totals }) => (
           <>
@@ -141,15 +118,22 @@ function Traffic() {
                 })),
               ]}
             />
-            <TimeChart
-              label={t.traffic}
-              format={formatRate}
-              height={160}
-              series={[
-                { label: t.received, points: rates(message_stats?.publish_details) },
-                { label: t.delivered, points: rates(message_stats?.deliver_get_details) },
-              ]}
-            />
+            <div class="columns">
+              <TimeChart
+                label={t.traffic}
+                format={formatRate}
+                height={160}
+                series={[
+                  { label: t.received, points: rates(message_stats?.publish_details) },
+                  { label: t.delivered, points: rates(message_stats?.deliver_get_details) },
+                ]}
+              />
+              <TimeChart
+                label={t.queued}
+                height={160}
+                series={[{ label: t.queued, points: levels(queue_totals?.messages_details) }]}
+              />
+            </div>
           </>
         )}
       </Loaded>
@@ -170,14 +154,14 @@ export function OverviewPage() {
     <Page title={health.overview}>
       <Loaded of={status}>
         {({ tiles }) => (
-          <>
+          <div class={classes("stack", status.error && "stale")}>
             <Tiles tiles={tiles} />
             <div class="columns">
               <Attention tiles={tiles} />
               <OpenAlerts />
             </div>
             <Traffic />
-          </>
+          </div>
         )}
       </Loaded>
     </Page>

@@ -41,8 +41,8 @@ const titles = words({
 
 export const backlogNames = words({
   at_hub: ["At the hub", "На хабе"],
-  to_system: ["At the adapter, for the system", "В адаптере, для системы"],
-  to_hub: ["At the adapter, for the hub", "В адаптере, для хаба"],
+  to_system: ["At the adapter, inbound", "В адаптере, для системы"],
+  to_hub: ["At the adapter, outbound", "В адаптере, для хаба"],
 });
 
 type OfText = (text: string) => string;

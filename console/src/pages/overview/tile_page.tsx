@@ -30,6 +30,7 @@ import {
   useChosenState,
 } from "./marks";
 import { NodeCards } from "./node_cards";
+import { titleOf } from "./problems";
 import {
   type Group,
   holdsSystems,
@@ -164,6 +165,7 @@ function columnsOf(id: TileId): Column<Member>[] {
     { title: t.part, cell: partOf, csv: partOf },
     {
       title: health.problem,
+      csv: ({ problems }) => problems.map(({ code }) => titleOf(code)).join(", "),
       cell: ({ problems }) => (problems.length ? <Problems of={problems} /> : null),
     },
     figure("waiting"),

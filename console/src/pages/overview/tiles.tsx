@@ -20,7 +20,6 @@ const t = words({
     ["# client is connected", "# clients are connected"],
     ["Подключён # клиент", "Подключено # клиента", "Подключено # клиентов"],
   ),
-  queues: counted(["# queue", "# queues"], ["# очередь", "# очереди", "# очередей"]),
   others: counted(
     ["and # other problem", "and # other problems"],
     ["и ещё # проблема", "и ещё # проблемы", "и ещё # проблем"],
@@ -56,8 +55,7 @@ function summaryOf({ id, counts, figures }: Tile): [string, string, string] {
 
 function reasonsOf({ id, problems }: Tile): string[] {
   const all = problems.map(({ code, count }) => {
-    const amount = id === "parked" ? t.queues(count) : holdsSystems(id) && formatCount(count);
-    return amount ? `${titleOf(code)}: ${amount}` : titleOf(code);
+    return holdsSystems(id) ? `${titleOf(code)}:\u00a0${formatCount(count)}` : titleOf(code);
   });
   return all.length > MOST_REASONS
     ? [...all.slice(0, MOST_REASONS - 1), t.others(all.length - MOST_REASONS + 1)]

@@ -14,7 +14,7 @@ export const stateNames = words({
   warning: ["About to fail", "Под угрозой"],
   failed: ["Failing", "Сбой"],
   unknown: ["Not known", "Нет данных"],
-  none: ["Not used", "Не используется"],
+  none: ["None", "Нет"],
 });
 
 export const partNames = words({

@@ -122,9 +122,11 @@ export function Delivery({ system }: { system: System }) {
 
 export function Connectors({ connectors }: { connectors: Connector[] }) {
   const columns: Column<Connector>[] = [
-    { title: t.connector, cell: ({ name, kind }) => name || kind },
+    {
+      title: t.connector,
+      cell: ({ name, kind }) => (name && name !== kind ? `${name} (${kind})` : kind),
+    },
     { title: t.role, cell: ({ role }) => t[role] },
-    { title: common.type, field: "kind" },
     {
       title: common.state,
       cell: ({ state, cause }) => (

@@ -67,10 +67,12 @@ function Health({ system, member }: { system: System; member?: Member }) {
       <Messages system={system} adapter={adapter} />
       <div class="columns">
         {!isCalled(system) && !loading && <AdapterCard address={address} adapter={adapter} />}
-        <Delivery system={system} />
+        <div class="stack">
+          <Delivery system={system} />
+          <Connectors connectors={adapter?.connectors ?? system.connectors ?? []} />
+        </div>
       </div>
       {system.link && can("administrator") && <Commands address={address} />}
-      <Connectors connectors={adapter?.connectors ?? system.connectors ?? []} />
     </>
   );
 }
