@@ -1,5 +1,6 @@
 // Choosing one of a few: tabs, which are links, and segments, which are buttons.
 import "./tabs.css";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { formatCount } from "../lib/format";
 import { href, place, useQuery } from "../lib/router";
 
@@ -32,8 +33,16 @@ interface TabsProps {
 }
 
 export function Tabs({ label, tabs, current }: TabsProps) {
+  const row = useRef<HTMLElement>(null);
+  // On a phone the row scrolls, and a link may lead to a tab beyond its edge.
+  useLayoutEffect(() => {
+    const [frame, tab] = [row.current, row.current?.querySelector("[aria-current]")];
+    if (frame && tab) {
+      frame.scrollLeft += tab.getBoundingClientRect().left - frame.clientWidth / 3;
+    }
+  }, [current]);
   return (
-    <nav class="tabs" aria-label={label}>
+    <nav ref={row} class="tabs" aria-label={label}>
       {tabs.map((tab) => (
         <a
           key={tab.id}
