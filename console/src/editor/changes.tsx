@@ -66,7 +66,7 @@ export function Difference({ before, after }: Pick<Change, "before" | "after">) 
   );
 }
 
-export function ChangeName({ action, kind, name }: Change) {
+export function ChangeName({ action, kind, name }: Pick<Change, "action" | "kind" | "name">) {
   return (
     <div class="row">
       <Badge

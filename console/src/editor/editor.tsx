@@ -40,6 +40,8 @@ export interface EditorProps {
   title: string;
   /** Where Cancel, saving and deleting lead. */
   back: string;
+  /** Where saving leads instead. */
+  savedTo?: (item: Item) => string;
   crumbs?: { label: string; href: string }[];
   /** Further buttons at the top. */
   actions?: ComponentChildren;
@@ -172,7 +174,7 @@ function Editing(props: EditorProps & { first?: Saved }) {
           {kind.aside && <div class="editor-aside">{kind.aside(draft.item)}</div>}
         </div>
       )}
-      <Dialogs {...{ draft, back }} />
+      <Dialogs draft={draft} back={props.savedTo?.(draft.item) ?? back} />
       {isDeleting && id && (
         <Removal
           {...{ kind, id }}

@@ -15,7 +15,7 @@ import {
 } from "../ui";
 import { type Field, Identity } from "./field";
 import { FileButton, textOfFile } from "./file_button";
-import { isBlank, itemOf, type Json, listOf, plainValue, textOf, type Value } from "./json";
+import { isBlank, isItem, itemOf, type Json, listOf, plainValue, textOf, type Value } from "./json";
 import type { Slot } from "./slot";
 import { readTyped, showTyped, useTyped } from "./typed";
 import { t } from "./words";
@@ -84,7 +84,7 @@ export const text = fieldOf<Lines & { empty?: "" }>(function Text(props) {
   const { slot, rows, empty, suggest } = props;
   const shared = {
     ...useShared(props),
-    value: textOf(slot.value),
+    value: rows && isItem(slot.value) ? JSON.stringify(slot.value, null, 2) : textOf(slot.value),
     onChange: (typed: string) => (empty === undefined ? slot.fill(typed) : slot.set(typed)),
   };
   return (
@@ -110,6 +110,9 @@ export const number = typedField(textOf, (typed) =>
 
 /** A value of any type: 5, true, text, or "5" in quotes. */
 export const anyValue = typedField(showTyped, (typed) => (typed ? readTyped(typed) : undefined));
+
+/** The same, where an empty field is the empty text. */
+export const constant = typedField((value) => (value === "" ? "" : showTyped(value)), readTyped);
 
 /** `unseen` is for one that the broker does not show at all, and keeps if it is left out. */
 export const secret = fieldOf<Lines & { unseen?: boolean }>(function Secret(props) {

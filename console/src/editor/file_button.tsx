@@ -9,9 +9,10 @@ export async function bodyOfFile(file: File): Promise<Body> {
   return { bytes: new Uint8Array(await file.arrayBuffer()), size: file.size, contentType: "" };
 }
 
+/** Without a byte-order mark and with plain line ends, whichever editor has saved it. */
 export async function textOfFile(file: File): Promise<string> {
   const body = await bodyOfFile(file);
-  return decode(body, charsetOf(body).charset);
+  return decode(body, charsetOf(body).charset).replace(/\r\n?/g, "\n");
 }
 
 export function FileButton(props: { about: string; onFile: (file: File) => unknown }) {

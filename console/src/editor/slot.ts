@@ -30,9 +30,14 @@ export class Slot {
     return this.path.map(dashed).reduce(pointerTo, "");
   }
 
+  /** As the definition spells it, if it has it. */
+  spelled(key: string): string {
+    const known = [...Object.keys(itemOf(this.value)), ...Object.keys(itemOf(this.saved))];
+    return known.find((one) => dashed(one) === dashed(key)) ?? key;
+  }
+
   at(wanted: string | number): Slot {
-    const known = Object.keys({ ...itemOf(this.saved), ...itemOf(this.value) });
-    const key = known.find((one) => dashed(one) === dashed(wanted)) ?? wanted;
+    const key = typeof wanted === "number" ? wanted : this.spelled(wanted);
     const set = (value: Value) => {
       const changed = withMember(this.value, key, value);
       this.set(isItem(changed) ? inOrderOf(this.saved, changed) : changed);

@@ -19,6 +19,10 @@ export const t = words({
     (name: string) => `“${name}” is given twice. Only the last counts.`,
     (name: string) => `«${name}» указано дважды. Действует только последнее значение.`,
   ],
+  leftOut: [
+    (name: string) => `“${name}” is given already, so this row is left out.`,
+    (name: string) => `«${name}» уже указано, поэтому эта строка не учитывается.`,
+  ],
   more: ["More settings", "Ещё настройки"],
   unchanged: ["Stored; type to replace", "Сохранено; введите новое"],
   keptIfEmpty: ["Left empty, it stays as it is", "Пусто — останется прежним"],
@@ -55,8 +59,8 @@ export const t = words({
     "Правки объединены в форме, но ещё не сохранены.",
   ],
   gone: [
-    "Someone has deleted this while you were editing. Saving will create it again, without its secrets.",
-    "Пока вы редактировали, объект удалили. Сохранение создаст его заново, но без паролей и ключей.",
+    "Someone has deleted this meanwhile. Saving will create it again, without its secrets.",
+    "Объект за это время удалили. Сохранение создаст его заново, но без паролей и ключей.",
   ],
 
   deleteTitle: [(name: string) => `Delete ${name}?`, (name: string) => `Удалить ${name}?`],

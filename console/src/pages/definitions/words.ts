@@ -1,0 +1,38 @@
+// The words that several kinds of definition share.
+import { words } from "../../lib/i18n";
+
+export const shared = words({
+  general: ["General", "Основное"],
+  description: ["Description", "Описание"],
+  user: ["User", "Пользователь"],
+  password: ["Password", "Пароль"],
+  timeout: ["Timeout", "Тайм-аут"],
+  source: ["Sender", "Отправитель"],
+  dataType: ["Data type", "Тип данных"],
+  dataAction: ["Data action", "Действие"],
+  contentType: ["Content type", "Тип содержимого"],
+  destination: ["Destination", "Адресат"],
+  envelopeField: ["Envelope field", "Поле конверта"],
+  path: ["Path", "Путь"],
+  format: ["Format", "Формат"],
+  exchange: ["Exchange", "Обменник"],
+  defaultExchange: ["The default exchange", "Обменник по умолчанию"],
+  routingKey: ["Routing key", "Ключ маршрутизации"],
+  authorities: ["Certificates to trust (PEM)", "Доверенные сертификаты (PEM)"],
+  pollEvery: ["Poll every", "Период опроса"],
+  retry: ["Retry policy", "Политика повторов"],
+  usualRetry: ["The usual: for 24 hours", "Обычная: в течение суток"],
+  deduplicate: ["Drop duplicates", "Отсеивать дубликаты"],
+  overHttp: ["Only over HTTP", "Только по HTTP"],
+  byId: ["By id", "По идентификатору"],
+  byContent: ["By id and by content", "По идентификатору и содержимому"],
+  systemsHint: [
+    "An address, a pattern such as adr:shop:*, or group:NAME. Enter adds it.",
+    "Адрес, шаблон вида adr:shop:* или group:ИМЯ. Enter добавляет значение.",
+  ],
+  waiting: ["Waiting", "Ожидают"],
+  parked: ["Parked", "Отложены"],
+  actions: ["Actions", "Действия"],
+  filter: ["Filter", "Фильтр"],
+  noLimit: ["No limit", "Без ограничения"],
+});
