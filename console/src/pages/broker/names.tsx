@@ -18,6 +18,7 @@ export const nouns = words({
   addArgument: ["Add an argument", "Добавить аргумент"],
   user: ["User", "Пользователь"],
   publish: ["Publish", "Публикация"],
+  everyVhost: ["All virtual hosts", "Все виртуальные хосты"],
   noVhost: [
     "You have access to no virtual host",
     "У вас нет доступа ни к одному виртуальному хосту",
@@ -67,6 +68,20 @@ export function InVhost({ children }: { children: ComponentChildren }) {
 export function VhostField(props: { value: string; onChange: (vhost: string) => void }) {
   return hasManyVhosts() ? (
     <SelectField label={common.vhost} options={vhosts()} {...props} />
+  ) : null;
+}
+
+/** For a list's toolbar. It sets the query's `vhost`. */
+export function VhostFilter() {
+  const [{ vhost = "" }, setQuery] = useQuery();
+  return hasManyVhosts() ? (
+    <SelectField
+      label={common.vhost}
+      hideLabel
+      options={[{ value: "", label: nouns.everyVhost }, ...vhosts()]}
+      value={vhost}
+      onChange={(chosen) => setQuery({ vhost: chosen, page: null })}
+    />
   ) : null;
 }
 

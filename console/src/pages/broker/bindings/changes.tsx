@@ -1,11 +1,10 @@
 // Binding and unbinding.
 import { useState } from "preact/hooks";
-import { api } from "../../../lib/api";
+import { api, ApiError, toApiError } from "../../../lib/api";
 import { words } from "../../../lib/i18n";
 import { path } from "../../../lib/url";
 import { Button, confirm, FormDialog, type Pairs, Segments, TextField } from "../../../ui";
-import { blameNames } from "../blame";
-import { DestinationPicker, type DestinationType, nouns } from "../names";
+import { DestinationPicker, type DestinationType, exchangePath, nouns } from "../names";
 import { describeTable, TableField, tableOf } from "../table_field";
 import { type Binding, bindingsPath } from "./binding";
 
@@ -15,6 +14,8 @@ const t = words({
   bound: ["The binding is added", "Привязка добавлена"],
   from: ["From the exchange", "Из обменника"],
   to: ["Leads to", "Куда ведёт"],
+  queue: ["There is no such queue.", "Такой очереди нет."],
+  exchange: ["There is no such exchange.", "Такого обменника нет."],
   unbind: ["Unbind", "Отвязать"],
   unbindTitle: ["Remove the binding?", "Удалить привязку?"],
   unbindText: [
@@ -40,13 +41,18 @@ export function BindDialog({ vhost, onClose, ...given }: BindProps) {
   const [destination, setDestination] = useState(given.queue ?? "");
   const [key, setKey] = useState("");
   const [pairs, setPairs] = useState<Pairs>([]);
-  const bind = () =>
-    api
-      .post(bindingsPath(vhost, { source, destination, destination_type: type }), {
-        routing_key: key,
-        arguments: tableOf(pairs),
-      })
-      .catch(blameNames({ "/destination": destination, "/source": source }));
+  // The broker does not say which end is missing.
+  const explain = async (error: unknown) => {
+    if (toApiError(error).status !== 404) throw error;
+    const hasSource = await api.get(exchangePath(vhost, source)).then(Boolean, () => false);
+    throw hasSource
+      ? new ApiError(404, t[type], "/destination")
+      : new ApiError(404, t.exchange, "/source");
+  };
+  const bind = () => {
+    const target = bindingsPath(vhost, { source, destination, destination_type: type });
+    return api.post(target, { routing_key: key, arguments: tableOf(pairs) }).catch(explain);
+  };
   return (
     <FormDialog title={t.title} action={t.bind} run={bind} done={t.bound} onClose={onClose}>
       {given.source === undefined && (

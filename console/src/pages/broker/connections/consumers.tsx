@@ -49,7 +49,18 @@ export const consumerColumns = (): Column<Consumer>[] => [
   ...vhostColumn<Consumer>("queue.vhost"),
   { title: nouns.user, field: "channel_details.user" },
   { title: t.through, field: "channel_details.connection_name", cell: Through },
-  { title: t.tag, field: "consumer_tag", minor: true },
+  {
+    title: t.tag,
+    field: "consumer_tag",
+    minor: true,
+    // Clients make up long ones, and those of the bus say nothing.
+    cell: ({ consumer_tag: tag, channel_details }) =>
+      channel_details.connection_name && (
+        <code class="consumer-tag" title={tag}>
+          {tag}
+        </code>
+      ),
+  },
   { title: common.state, field: "active", cell: State },
   {
     title: terms.prefetch,

@@ -113,8 +113,12 @@ function Details({ connection: c }: { connection: Connection }) {
 }
 
 function Client({ properties }: { properties: FieldTable }) {
+  const flagOrPair = ([name, value]: [string, unknown]) =>
+    value === true ? name : describeTable({ [name]: value });
   const show = (value: unknown) =>
-    value && typeof value === "object" ? describeTable(value as FieldTable) : String(value);
+    value && typeof value === "object"
+      ? Object.entries(value).map(flagOrPair).join(", ")
+      : String(value);
   const items = Object.entries(properties).map(([name, value]) => [name, show(value)] as const);
   return (
     <Card title={t.client}>

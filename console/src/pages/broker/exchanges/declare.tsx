@@ -5,7 +5,7 @@ import { wordFor, words } from "../../../lib/i18n";
 import { href, navigate } from "../../../lib/router";
 import { common } from "../../../lib/words";
 import { CheckField, FormDialog, type Pairs, SelectField, TextField } from "../../../ui";
-import { blameNames } from "../blame";
+import { blameName } from "../blame";
 import { DestinationPicker, exchangePath, useVhost, VhostField } from "../names";
 import { TableField, tableOf } from "../table_field";
 import { DELAYED_TYPE, features, ROUTING_TYPES, typeMeanings } from "./exchange";
@@ -48,7 +48,7 @@ export function DeclareDialog({ onClose }: { onClose: () => void }) {
         ...(alternate && { "alternate-exchange": alternate }),
       },
     };
-    await api.put(exchangePath(vhost, name), body).catch(blameNames({ "/name": name }));
+    await api.put(exchangePath(vhost, name), body).catch(blameName(name, "/name"));
     navigate(href(exchangePath(vhost, name)));
   };
   return (

@@ -2,11 +2,11 @@
 import { useState } from "preact/hooks";
 import { formatCount, formatRate } from "../../../lib/format";
 import { words } from "../../../lib/i18n";
-import { href } from "../../../lib/router";
-import { withQuery } from "../../../lib/url";
+import { href, useQuery } from "../../../lib/router";
+import { path, withQuery } from "../../../lib/url";
 import { common } from "../../../lib/words";
 import { Button, Card, type Column, Empty, Page, rates, ServerList, Sparkline } from "../../../ui";
-import { DEFAULT_EXCHANGE, exchangePath, nouns, vhostColumn } from "../names";
+import { DEFAULT_EXCHANGE, exchangePath, nouns, vhostColumn, VhostFilter } from "../names";
 import { declareWords, DeclareDialog } from "./declare";
 import { type Exchange, features, isBindable } from "./exchange";
 
@@ -20,7 +20,7 @@ const t = words({
   quiet: ["No traffic", "Нет трафика"],
 });
 
-const SOURCE = withQuery("/exchanges", { msg_rates_age: 600, msg_rates_incr: 15 });
+const SAMPLES = { msg_rates_age: 600, msg_rates_incr: 15 };
 
 function Traffic({ message_stats: stats }: Exchange) {
   return stats ? (
@@ -40,7 +40,6 @@ const columns = (): Column<Exchange>[] => [
   },
   ...vhostColumn<Exchange>(),
   { title: common.type, field: "type" },
-  { title: features.policy, field: "policy", minor: true },
   { title: t.traffic, cell: Traffic },
   {
     title: t.rate,
@@ -58,6 +57,7 @@ const columns = (): Column<Exchange>[] => [
 ];
 
 export function Exchanges() {
+  const [{ vhost }] = useQuery();
   const [declaring, setDeclaring] = useState(false);
   const declare = (
     <Button kind="primary" icon="plus" onClick={() => setDeclaring(true)}>
@@ -69,7 +69,8 @@ export function Exchanges() {
       <Card flush>
         <ServerList
           label={nouns.exchanges}
-          source={SOURCE}
+          source={withQuery(vhost ? path`/exchanges/${vhost}` : "/exchanges", SAMPLES)}
+          toolbar={<VhostFilter />}
           columns={columns()}
           fields={["vhost", "message_stats.publish_in_details"]}
           sort="-message_stats.publish_in"

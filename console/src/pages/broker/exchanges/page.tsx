@@ -72,6 +72,7 @@ function Actions({ exchange, name }: { exchange: Exchange; name: string }) {
 
 function Details({ exchange }: { exchange: Exchange }) {
   const { vhost, policy, message_stats: stats } = exchange;
+  const { "alternate-exchange": alternate, ...others } = exchange.arguments;
   const traits = [
     exchange.durable ? features.durable : features.transient,
     exchange.auto_delete && features.autoDelete,
@@ -86,7 +87,13 @@ function Details({ exchange }: { exchange: Exchange }) {
           [features.published, formatCount(stats?.publish_in ?? 0)],
           [t.unrouted, formatCount(stats ? stats.publish_in - stats.publish_out : 0)],
           [features.policy, can("policymaker") ? policyLink : policy],
-          [nouns.arguments, describeTable(exchange.arguments)],
+          [
+            features.alternate,
+            typeof alternate === "string" && (
+              <a href={href(exchangePath(vhost, alternate))}>{alternate}</a>
+            ),
+          ],
+          [nouns.arguments, describeTable(others)],
         ]}
       />
       <div class="row">{traits.map((trait) => trait && <Tag key={trait}>{trait}</Tag>)}</div>

@@ -8,7 +8,7 @@ import { path } from "../../../lib/url";
 import { Button, Card, CheckField, Field, Form, Notice, NumberField, Page } from "../../../ui";
 import { type Pairs, Picker, Segments, TextField } from "../../../ui";
 import { toBase64 } from "../../../ui/body/body";
-import { blameNames } from "../blame";
+import { blameName } from "../blame";
 import { BUS_EXCHANGE, DEFAULT_EXCHANGE, DestinationPicker, exchangePath } from "../names";
 import { InVhost, nouns, useVhost, VhostField } from "../names";
 import { TableField, tableOf } from "../table_field";
@@ -122,7 +122,7 @@ function PublishForm() {
         properties,
         ...(await payloadOf(source === "file" && file ? file : text)),
       })
-      .catch(blameNames({ "/exchange": exchange || DEFAULT_EXCHANGE }));
+      .catch(blameName(exchange || DEFAULT_EXCHANGE, "/exchange"));
     const question = { key, headers: new URLSearchParams(headers).toString(), ask: true };
     setPublished({ id, routed, map: href(exchangePath(vhost, exchange), question) });
   });

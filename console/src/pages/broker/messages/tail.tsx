@@ -139,7 +139,8 @@ function Stream({ vhost, url }: { vhost: string; url: string }) {
         </Button>
         {!feed.error && (
           <Badge tone={frozen ? "neutral" : "ok"} icon={frozen ? "pause" : "pulse"}>
-            {frozen ? `${t.paused}, ${t.waiting(feed.seen - frozen.seen)}` : t.live}
+            {frozen ? t.paused : t.live}
+            {frozen && feed.seen > frozen.seen && `, ${t.waiting(feed.seen - frozen.seen)}`}
           </Badge>
         )}
         {missed > 0 && <span class="muted">{t.missed(missed)}</span>}
