@@ -91,13 +91,19 @@ export function destinationsOf(journey: Outline): Recipient[] {
 /** One for each queue. The parts of a split may be in several states there: the most pressing. */
 export function onePerQueue(destinations: Recipient[]): Recipient[] {
   const first = new Map<string, Recipient>();
-  for (const each of destinations) if (!first.has(each.queue)) first.set(each.queue, each);
+  for (const each of destinations) {
+    if (!first.has(each.queue)) {
+      first.set(each.queue, each);
+    }
+  }
   return [...first.values()];
 }
 
 /** How many are in each state, with the delivered first. */
 export function tally(recipients: Recipient[]): [State, number][] {
   const counts = new Map<State, number>([["delivered", 0]]);
-  for (const each of recipients) counts.set(each.state, (counts.get(each.state) ?? 0) + 1);
+  for (const each of recipients) {
+    counts.set(each.state, (counts.get(each.state) ?? 0) + 1);
+  }
   return [...counts].filter(([, count]) => count > 0);
 }

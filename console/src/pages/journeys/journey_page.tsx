@@ -31,7 +31,10 @@ const t = words({
   summary: ["Summary", "Сводка"],
   events: ["All events", "Все события"],
   allHaveIt: ["Every recipient has it.", "Сообщение получили все."],
-  listed: ["Those without it are listed below.", "Кто его не получил, указано ниже."],
+  listed: [
+    "The list below shows who has not got it, and why.",
+    "Ниже указано, кто его не получил и почему.",
+  ],
   namesakes: counted(
     ["# other message has this id: see below.", "# other messages have this id: see below."],
     [
@@ -49,14 +52,14 @@ function verdictOn(recipients: Recipient[], known: Knowledge): [string, string] 
     return [nowhere(known.journey), ""];
   }
   if (!second) {
-    return [whereIs(first), whyThere(first, known)];
+    return [whereIs(first, known), whyThere(first, known)];
   }
   const summary = summaryOf(recipients);
   if (first.state === "delivered") {
     return [summary, t.allHaveIt];
   }
   const isAlone = second.state === "delivered";
-  return [summary, isAlone ? `${whereIs(first)} ${whyThere(first, known)}` : t.listed];
+  return [summary, isAlone ? `${whereIs(first, known)} ${whyThere(first, known)}` : t.listed];
 }
 
 function Verdict(props: { recipients: Recipient[]; known: Knowledge; isNarrowed: boolean }) {
@@ -143,7 +146,8 @@ export function JourneyPage({ id }: { id: string }) {
   const health = useHealth();
   const wordCause = useCauses();
   const journey = found.data;
-  const kind = [journey?.data_type, journey?.object_id].filter(Boolean).join(" · ");
+  const { data_type, object_id, source } = journey ?? {};
+  const outline = [data_type, object_id, source && `${t.from} ${source}`].filter(Boolean);
   return (
     <Page
       title={journey?.id === null ? shared.unnamed(journey.sequence) : id}
@@ -151,7 +155,7 @@ export function JourneyPage({ id }: { id: string }) {
       description={
         journey && (
           <>
-            {kind} {journey.source && `${t.from} ${journey.source}, `}
+            {outline.map((each) => `${each} · `).join("")}
             <Ago at={journey.arrived_at} />
           </>
         )

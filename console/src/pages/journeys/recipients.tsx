@@ -49,12 +49,12 @@ function columnsFor(known: Knowledge): Column<Recipient>[] {
       title: shared.recipient,
       field: "queue",
       cell: ({ queue }) => (
-        <>
+        <div class="recipient-name">
           <a href={hrefWith({ to: queue })} onClick={() => scrollTo(0, 0)}>
             {queue}
           </a>
           {describe(queue) && <div class="muted small">{describe(queue)}</div>}
-        </>
+        </div>
       ),
     },
     {

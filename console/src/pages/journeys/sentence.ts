@@ -11,35 +11,37 @@ const says = (english: Says, russian: Says) => [english, russian] as const;
 const forRecipient = words({
   waiting: says(
     (name) => `It is waiting at the hub for ${name}.`,
-    (name) => `Сообщение для ${name} ждёт на хабе.`,
+    (name) => `Сообщение ждёт на хабе. Получатель — ${name}.`,
   ),
   "in-flight": says(
     (name, time) => `It was handed to ${name} at ${time}.`,
-    (name, time) => `Сообщение передано ${name} в ${time}.`,
+    (name, time) => `Сообщение передано получателю ${name} в ${time}.`,
   ),
   atAdapter: says(
     (name, time) => `It has been at the adapter of ${name} since ${time}.`,
-    (name, time) => `Сообщение находится в адаптере ${name} с ${time}.`,
+    (name, time) => `Сообщение находится в адаптере получателя ${name} с ${time}.`,
   ),
   retrying: says(
     (name) => `It has not reached ${name} yet, and will be tried again.`,
-    (name) => `Сообщение пока не дошло до ${name}, доставка будет повторена.`,
+    (name) => `Сообщение пока не дошло до получателя ${name}, доставка будет повторена.`,
   ),
   parked: says(
     (name) => `It could not be delivered to ${name}, and is parked until an operator acts.`,
-    (name) => `Сообщение не удалось доставить ${name}: оно отложено до решения оператора.`,
+    (name) =>
+      `Сообщение не удалось доставить получателю ${name}: оно отложено до решения оператора.`,
   ),
   delivered: says(
     (name, time) => `It was delivered to ${name} at ${time}.`,
-    (name, time) => `Сообщение доставлено ${name} в ${time}.`,
+    (name, time) => `Сообщение доставлено получателю ${name} в ${time}.`,
   ),
   expired: says(
     (name, time) => `It expired at ${time}, before ${name} took it.`,
-    (name, time) => `Срок жизни сообщения истёк в ${time}, раньше, чем его забрал ${name}.`,
+    (name, time) =>
+      `Срок жизни сообщения истёк в ${time}, раньше, чем его забрал получатель ${name}.`,
   ),
   dropped: says(
     (name, time) => `It was dropped at ${time}, and will not reach ${name}.`,
-    (name, time) => `Сообщение отброшено в ${time} и не дойдёт до ${name}.`,
+    (name, time) => `Сообщение отброшено в ${time} и не дойдёт до получателя ${name}.`,
   ),
 });
 
@@ -77,13 +79,19 @@ const t = words({
   notConfirmed: ["The recipient has not confirmed it yet.", "Получатель ещё не подтвердил приём."],
 });
 
+const LONGEST_NAME = 40;
+
 export const nowhere = (journey: Journey) => t.nowhere(journey.address);
 
-export function whereIs({ queue, state, since, place }: Recipient): string {
+export function whereIs({ queue, state, since, place }: Recipient, known: Knowledge): string {
   const route = routeOf(queue);
   const time = formatTime(since);
   if (route === undefined) {
-    return forRecipient[state === "in-flight" && place ? "atAdapter" : state](queue, time);
+    // A manager knows a shop by its town sooner than by its address.
+    const { description = "" } = known.health.get(queue) ?? {};
+    const isName = description.length > 0 && description.length <= LONGEST_NAME;
+    const name = isName ? `${queue} (${description})` : queue;
+    return forRecipient[state === "in-flight" && place ? "atAdapter" : state](name, time);
   }
   const goesOn = state === "waiting" || state === "in-flight" || state === "retrying";
   return forRoute[goesOn ? "working" : state === "parked" ? state : "ended"](route, time);

@@ -17,7 +17,7 @@ export const stateNames = words({
 const inWords = (english: string, one: string, several = one) =>
   [
     (count: number) => `${formatCount(count)} ${english}`,
-    (count: number) => plural(count, `# ${one}`, `# ${several}`),
+    (count: number) => plural(count, `#\u00a0${one}`, `#\u00a0${several}`),
   ] as const;
 
 const counts = words({

@@ -15,7 +15,9 @@ export interface Station {
 }
 
 function placeOf(recipient: Recipient): Place {
-  if (recipient.state === "delivered") return "recipient";
+  if (recipient.state === "delivered") {
+    return "recipient";
+  }
   return recipient.place === "adapter" ? "recipient-adapter" : "hub";
 }
 
@@ -36,7 +38,9 @@ export function stationsOf(
 
   const accepted = eventsAt("source-adapter")[0]?.timestamp;
   const stations: Station[] = [passed("source", accepted ?? journey.arrived_at)];
-  if (accepted !== undefined) stations.push(passed("source-adapter", accepted));
+  if (accepted !== undefined) {
+    stations.push(passed("source-adapter", accepted));
+  }
   stations.push({ ...passed("hub", journey.arrived_at), held: heldAt("hub") });
 
   const stored = eventsAt("recipient-adapter").filter((each) => queues.has(each.queue ?? ""));

@@ -64,7 +64,7 @@ function Box({ station, before, isForMany, name, known }: BoxProps) {
   const title = isForMany && place in many ? many[place as keyof typeof many] : titles[place];
   const progress = isWhole
     ? passed[place]
-    : `${passed[place]}: ${formatCount(reached)} ${t.of} ${formatCount(total)}`;
+    : `${passed[place]}: ${formatCount(reached)}\u00a0${t.of}\u00a0${formatCount(total)}`;
   const holding = worst && (isForMany ? summaryOf(held) : stateNames[worst.state]);
   return (
     <li

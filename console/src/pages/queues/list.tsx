@@ -3,11 +3,10 @@ import { useState } from "preact/hooks";
 import { formatCount, formatRate } from "../../lib/format";
 import { words } from "../../lib/i18n";
 import { useQuery } from "../../lib/router";
-import { session } from "../../lib/session";
 import { path } from "../../lib/url";
 import { common } from "../../lib/words";
-import { Button, Card, type Column, Empty, Page, SelectField, ServerList } from "../../ui";
-import { hasManyVhosts, QueueLink, vhostColumn } from "../broker/names";
+import { Button, Card, type Column, Empty, Page, ServerList } from "../../ui";
+import { QueueLink, vhostColumn, VhostFilter } from "../broker/names";
 import { DeclareDialog, declareWords } from "./declare";
 import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
 
@@ -16,7 +15,6 @@ const t = words({
     "Messages wait in a queue until a consumer takes them. Each system on the bus has its own.",
     "Сообщения ждут в очереди, пока их не заберёт потребитель. У каждой системы шины она своя.",
   ],
-  everywhere: ["All virtual hosts", "Все виртуальные хосты"],
   none: ["There are no queues yet", "Очередей пока нет"],
 });
 
@@ -64,21 +62,12 @@ const columns = (): Column<Queue>[] => [
 ];
 
 export function Queues() {
-  const [{ vhost = "" }, setQuery] = useQuery();
+  const [{ vhost = "" }] = useQuery();
   const [declaring, setDeclaring] = useState(false);
   const declare = (
     <Button kind="primary" icon="plus" onClick={() => setDeclaring(true)}>
       {declareWords.title}
     </Button>
-  );
-  const vhosts = hasManyVhosts() && (
-    <SelectField
-      label={common.vhost}
-      hideLabel
-      options={[{ value: "", label: t.everywhere }, ...(session.value.user?.vhosts ?? [])]}
-      value={vhost}
-      onChange={(chosen) => setQuery({ vhost: chosen, page: null })}
-    />
   );
   return (
     <Page title={terms.queues} description={t.about} actions={declare}>
@@ -90,7 +79,7 @@ export function Queues() {
           fields={["vhost"]}
           sort="name"
           rowKey={queuePath}
-          toolbar={vhosts}
+          toolbar={<VhostFilter />}
           csv="queues"
           empty={<Empty icon="queue" title={t.none} />}
         />

@@ -17,10 +17,11 @@ import { exchangePath, nouns } from "../broker/names";
 import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
 
 const t = words({
-  length: ["Length", "Длина очереди"],
-  traffic: ["Traffic", "Трафик"],
+  history: ["Length and traffic", "Длина и трафик"],
+  length: ["Messages in the queue", "Сообщений в очереди"],
+  traffic: ["Messages a second", "Сообщений в секунду"],
   acknowledged: ["Acknowledged", "Подтверждается"],
-  size: ["Size of the waiting", "Объём ожидающих"],
+  size: ["Size of the backlog", "Объём ожидающих"],
   settings: ["Settings", "Настройки"],
   transient: ["Lost at a restart", "Исчезает при перезапуске"],
   exclusive: ["One connection’s own", "Принадлежит одному подключению"],
@@ -75,10 +76,16 @@ function Charts({ queue, periods }: { queue: Queue; periods: ComponentChildren }
     { label: t.acknowledged, points: rates(stats?.ack_details) },
   ];
   return (
-    <Card title={t.traffic} actions={periods}>
+    <Card title={t.history} actions={periods}>
       <div class="columns">
-        <TimeChart label={t.length} series={lengths} />
-        <TimeChart label={t.traffic} series={traffic} format={formatRate} />
+        <div class="stack tight">
+          <h3 class="muted small">{t.length}</h3>
+          <TimeChart label={t.length} series={lengths} />
+        </div>
+        <div class="stack tight">
+          <h3 class="muted small">{t.traffic}</h3>
+          <TimeChart label={t.traffic} series={traffic} format={formatRate} />
+        </div>
       </div>
     </Card>
   );

@@ -66,7 +66,7 @@ export const stateNames = words({
   "in-flight": ["In flight", "В обработке"],
   delayed: ["Delayed", "Отсрочены"],
   parked: ["Parked", "Отложены"],
-  original: ["Originals", "Оригиналы"],
+  original: ["Originals of edits", "Оригиналы правок"],
 });
 
 export const terms = words({

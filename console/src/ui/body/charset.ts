@@ -21,8 +21,12 @@ function known(label: string | undefined): string | undefined {
 }
 
 function byMark([first, second, third]: Uint8Array): string | undefined {
-  if (first === 0xef && second === 0xbb && third === 0xbf) return "utf-8";
-  if (first === 0xff && second === 0xfe) return "utf-16le";
+  if (first === 0xef && second === 0xbb && third === 0xbf) {
+    return "utf-8";
+  }
+  if (first === 0xff && second === 0xfe) {
+    return "utf-16le";
+  }
   return first === 0xfe && second === 0xff ? "utf-16be" : undefined;
 }
 
@@ -41,9 +45,15 @@ export function charsetOf(body: Body): { charset: string; isGuess: boolean } {
     byMark(body.bytes) ??
     known(/charset\s*=\s*"?([\w.:-]+)/i.exec(body.contentType)?.[1]) ??
     known(/^<\?xml[^>]*encoding\s*=\s*["']([\w.:-]+)/.exec(start)?.[1]);
-  if (declared) return { charset: declared, isGuess: false };
-  if (/^([ -~]\0){2}/.test(start)) return { charset: "utf-16le", isGuess: true };
-  if (/^(\0[ -~]){2}/.test(start)) return { charset: "utf-16be", isGuess: true };
+  if (declared) {
+    return { charset: declared, isGuess: false };
+  }
+  if (/^([ -~]\0){2}/.test(start)) {
+    return { charset: "utf-16le", isGuess: true };
+  }
+  if (/^(\0[ -~]){2}/.test(start)) {
+    return { charset: "utf-16be", isGuess: true };
+  }
   // Nearly all that a Russian office sends in anything but UTF-8 is in windows-1251.
   const isGuess = !isValid(body, "utf-8");
   return { charset: isGuess ? "windows-1251" : "utf-8", isGuess };
@@ -62,7 +72,9 @@ export function looksBinary(text: string): boolean {
 
 /** Browsers write only UTF-8. Gives the first character that the set lacks, if there is one. */
 function encode(text: string, charset: string): Uint8Array | { lacks: string } {
-  if (charset === "utf-8") return new TextEncoder().encode(text);
+  if (charset === "utf-8") {
+    return new TextEncoder().encode(text);
+  }
   if (charset.startsWith("utf-16")) {
     const view = new DataView(new ArrayBuffer(text.length * 2));
     for (let at = 0; at < text.length; at++) {
@@ -72,12 +84,16 @@ function encode(text: string, charset: string): Uint8Array | { lacks: string } {
   }
   const decoder = new TextDecoder(charset);
   const codes = new Map<string, number>();
-  for (let code = 0; code < 256; code++) codes.set(decoder.decode(Uint8Array.of(code)), code);
+  for (let code = 0; code < 256; code++) {
+    codes.set(decoder.decode(Uint8Array.of(code)), code);
+  }
   codes.delete("\ufffd");
   const bytes: number[] = [];
   for (const character of text) {
     const code = codes.get(character);
-    if (code === undefined) return { lacks: character };
+    if (code === undefined) {
+      return { lacks: character };
+    }
     bytes.push(code);
   }
   return Uint8Array.from(bytes);

@@ -18,12 +18,16 @@ export function* jsonLines(text: string): Generator<Line> {
   let line: Line = { depth: 0, tokens: [] };
   for (const [piece, string, colon] of text.matchAll(pieces)) {
     if (piece === "]" || piece === "}") {
-      if (line.tokens.length > 0) yield line;
+      if (line.tokens.length > 0) {
+        yield line;
+      }
       line = { depth: Math.max(0, line.depth - 1), tokens: [] };
     }
     if (string !== undefined) {
       line.tokens.push({ kind: colon ? "name" : "string", text: string });
-      if (colon) line.tokens.push({ kind: "plain", text: ": " });
+      if (colon) {
+        line.tokens.push({ kind: "plain", text: ": " });
+      }
     } else if (/^[[\]{},]/.test(piece)) {
       line.tokens.push({ kind: "plain", text: piece.replace(/\s/g, "") });
     } else {
@@ -35,7 +39,9 @@ export function* jsonLines(text: string): Generator<Line> {
       line = { depth: line.depth + (piece === "," ? 0 : 1), tokens: [] };
     }
   }
-  if (line.tokens.length > 0) yield line;
+  if (line.tokens.length > 0) {
+    yield line;
+  }
 }
 
 function tagTokens(tag: string): Token[] {
@@ -54,9 +60,14 @@ export function* xmlLines(text: string): Generator<Line> {
   let open: Line | undefined;
   for (const [piece, isAside, isContent] of text.matchAll(pieces)) {
     if (isContent) {
-      if (piece.trim() === "") continue;
-      if (open) open.tokens.push({ kind: "plain", text: piece });
-      else yield { depth, tokens: [{ kind: "plain", text: piece.trim() }] };
+      if (piece.trim() === "") {
+        continue;
+      }
+      if (open) {
+        open.tokens.push({ kind: "plain", text: piece });
+      } else {
+        yield { depth, tokens: [{ kind: "plain", text: piece.trim() }] };
+      }
       continue;
     }
     const tokens: Token[] = isAside ? [{ kind: "aside", text: piece }] : tagTokens(piece);
@@ -66,12 +77,19 @@ export function* xmlLines(text: string): Generator<Line> {
       open = undefined;
       continue;
     }
-    if (open) yield open;
+    if (open) {
+      yield open;
+    }
     open = isAside || piece.endsWith("/>") ? undefined : { depth, tokens };
-    if (open) depth++;
-    else yield { depth, tokens };
+    if (open) {
+      depth++;
+    } else {
+      yield { depth, tokens };
+    }
   }
-  if (open) yield open;
+  if (open) {
+    yield open;
+  }
 }
 
 export function* hexLines(bytes: Uint8Array): Generator<Line> {
@@ -101,15 +119,23 @@ export function* csvRows(text: string, separator: string): Generator<string[]> {
   let row: string[] = [];
   for (const [, quoted = "", bare = "", after] of text.matchAll(cells)) {
     row.push(quoted.replaceAll('""', '"') + bare);
-    if (after === separator) continue;
-    if (row.length > 1 || row[0] !== "") yield row;
+    if (after === separator) {
+      continue;
+    }
+    if (row.length > 1 || row[0] !== "") {
+      yield row;
+    }
     row = [];
   }
 }
 
 export function firstOf<T>(items: Iterable<T>, count: number): T[] {
   const taken: T[] = [];
-  for (const item of items) if (taken.push(item) >= count) break;
+  for (const item of items) {
+    if (taken.push(item) >= count) {
+      break;
+    }
+  }
   return taken;
 }
 
@@ -123,10 +149,14 @@ export function separatorOf(text: string): string | undefined {
 
 /** The text is believed before the content type, which senders often get wrong. */
 export function formatOf(text: string, contentType: string): Exclude<Format, "hex"> {
-  if (/^\s*<[?!\p{L}_]/u.test(text)) return "xml";
+  if (/^\s*<[?!\p{L}_]/u.test(text)) {
+    return "xml";
+  }
   if (/^\s*(\{\s*["}]|\[\s*([[\]{"]|-?\d[\d.e+-]*\s*[,\]]|true|false|null))/i.test(text)) {
     return "json";
   }
-  if (/csv|tab-separated/i.test(contentType)) return "csv";
+  if (/csv|tab-separated/i.test(contentType)) {
+    return "csv";
+  }
   return /\S[\r\n]+\S/.test(text) && separatorOf(text) ? "csv" : "text";
 }

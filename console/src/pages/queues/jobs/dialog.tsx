@@ -17,11 +17,11 @@ const t = words({
   counting: ["Counting…", "Идёт подсчёт…"],
   nothing: ["No message fits any more.", "Подходящих сообщений больше нет."],
   replay: counted(
-    ["# message will be delivered again.", "# messages will be delivered again."],
+    ["# message will be sent for delivery.", "# messages will be sent for delivery."],
     [
-      "Будет доставлено # сообщение.",
-      "Будет доставлено # сообщения.",
-      "Будет доставлено # сообщений.",
+      "Будет отправлено # сообщение.",
+      "Будет отправлено # сообщения.",
+      "Будет отправлено # сообщений.",
     ],
   ),
   move: counted(
@@ -179,7 +179,7 @@ function Question({ order, onBegin, onClose }: QuestionProps) {
         <CheckField {...outdatedWords} value={evenOutdated} onChange={setEvenOutdated} />
       )}
       {count !== undefined && count > 1 && (
-        <details class="job-options">
+        <details class="folded">
           <summary>{t.options}</summary>
           <div class="fields">
             <NumberField

@@ -10,7 +10,7 @@ import { common } from "../../../lib/words";
 import { Badge, Button, Card, type Column, Empty, Loaded, LocalList, Page } from "../../../ui";
 import { Progress, report, Table, Time } from "../../../ui";
 import { DEFAULT_EXCHANGE, nouns, vhostColumn } from "../../broker/names";
-import { queueHref, type QueueName, stateNames, terms } from "../queue";
+import { queueHref, type QueueName, terms } from "../queue";
 import { conditionsOf, fractionOf, type Job, verbOf } from "./job";
 import { outcomes, progressWords } from "./progress";
 import { cancel } from "./run";
@@ -20,6 +20,14 @@ const statuses = words({
   done: ["Done", "Готово"],
   cancelled: ["Stopped", "Остановлено"],
   failed: ["Failed", "Сбой"],
+});
+
+const sources = words({
+  waiting: ["Waiting messages", "Ожидающие сообщения"],
+  "in-flight": ["Messages in flight", "Сообщения в обработке"],
+  delayed: ["Delayed messages", "Отсроченные сообщения"],
+  parked: ["Parked messages", "Отложенные сообщения"],
+  original: ["Originals of edited messages", "Оригиналы исправленных сообщений"],
 });
 
 const t = words({
@@ -66,7 +74,7 @@ function Task({ job }: { job: Job }) {
     <>
       <strong>{verbOf(job.action, job.state)}</strong>
       {to && ` → ${to}`}
-      <div class="muted small">{[stateNames[job.state], ...conditions].join(" · ")}</div>
+      <div class="muted small">{[sources[job.state], ...conditions].join(" · ")}</div>
     </>
   );
 }

@@ -78,7 +78,7 @@ export function RunProgress({ order, run, expected, stop, onClose }: RunProgress
       </strong>
       <Progress
         label={t.progress}
-        value={processed + outdated}
+        value={isOver && ending === "ok" ? expected : processed + outdated}
         max={expected}
         tone={isOver ? ending : "info"}
       />

@@ -120,13 +120,17 @@ export function EditDialog({ queue, message, onDone, onClose }: EditProps) {
       <div>
         <FileButton about={messageWords.body} onFile={setFile} />
       </div>
-      <PairsField
-        label={nouns.headers}
-        addLabel={nouns.addHeader}
-        pointer="/headers"
-        value={pairs}
-        onChange={setPairs}
-      />
+      <details class="folded">
+        <summary>{`${nouns.headers} (${pairs.length})`}</summary>
+        <PairsField
+          label={nouns.headers}
+          hideLabel
+          addLabel={nouns.addHeader}
+          pointer="/headers"
+          value={pairs}
+          onChange={setPairs}
+        />
+      </details>
       {isVersioned(message) && (
         <CheckField
           {...outdatedWords}

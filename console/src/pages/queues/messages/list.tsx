@@ -87,7 +87,8 @@ export function Messages({ queue, state }: { queue: Queue; state: State }) {
   const { cause, ...searched } = filter;
   const isSearch = Object.keys(searched).length > 0;
   const ofCause = groups.find((group) => group.cause === cause)?.count;
-  const count = isSearch ? undefined : cause ? ofCause : total;
+  // A zero beside rows is out of date, so they are counted afresh.
+  const count = (!isSearch && (cause ? ofCause : total)) || undefined;
   // The list follows the count, unless that would repeat a search or move what is being picked.
   const loadedAt = useRef(total);
   useEffect(() => {
