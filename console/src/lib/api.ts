@@ -37,6 +37,8 @@ export interface CallOptions {
   body?: unknown;
   headers?: Record<string, string>;
   signal?: AbortSignal;
+  /** Reads the answer in place of JSON.parse. */
+  parse?: (text: string) => unknown;
 }
 
 export interface Answer<T> {
@@ -99,7 +101,7 @@ export async function call<T>(method: string, path: string, options?: CallOption
   const response = await request(method, `api${path}`, options);
   const text = await response.text();
   const answer: Answer<T> = {
-    data: (text ? JSON.parse(text) : undefined) as T,
+    data: (text ? (options?.parse ?? JSON.parse)(text) : undefined) as T,
     status: response.status,
     etag: response.headers.get("ETag") ?? undefined,
   };

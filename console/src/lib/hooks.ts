@@ -1,6 +1,6 @@
 // How a component reads from the API, and how it runs something that can fail.
 import { useCallback, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { type ApiError, call, toApiError } from "./api";
+import { type ApiError, call, type CallOptions, toApiError } from "./api";
 import { session } from "./session";
 import { Store, useStore } from "./store";
 
@@ -34,7 +34,10 @@ export function refresh(): void {
 const withoutQuery = (url?: string | null) => url?.split("?")[0];
 
 /** GETs a URL, or nothing if it is null, and again `every` milliseconds while the tab is seen. */
-export function useApi<T>(url: string | null, { every = 0 } = {}): Resource<T> {
+export function useApi<T>(
+  url: string | null,
+  { every = 0, parse }: { every?: number } & Pick<CallOptions, "parse"> = {},
+): Resource<T> {
   const [outcome, setOutcome] = useState<Outcome<T>>({});
   const again = useRef(() => {});
 
@@ -53,7 +56,7 @@ export function useApi<T>(url: string | null, { every = 0 } = {}): Resource<T> {
     const load = async () => {
       stop();
       const { signal } = (controller = new AbortController());
-      const result = await call<T>("GET", url, { signal }).catch(toApiError);
+      const result = await call<T>("GET", url, { signal, parse }).catch(toApiError);
       if (signal.aborted) {
         return;
       }
