@@ -4,6 +4,7 @@ namespace waybill::trace {
 namespace {
 
 constexpr size_t most_remembered = 16'384;
+constexpr uint64_t nowhere = UINT64_MAX;
 
 // It was in a stored queue at a restart, and has not been heard of since.
 bool is_in_doubt(const Trail::Stay& stay) {
@@ -77,8 +78,8 @@ void Search::gather() {
       (!is_late_ || batch_.empty())) {
     const uint64_t before = scan_.below();
     if (const auto hit = scan_.step()) {
-      const auto known = first_passing_.find(hit->origin);
-      if (known == first_passing_.end() || known->second == hit->placed) {
+      const auto known = answered_at_.find(hit->origin);
+      if (known == answered_at_.end() || known->second == hit->placed) {
         batch_.push_back(*hit);
         batch_copies_ += hit->copies;
       }
@@ -112,18 +113,7 @@ bool Search::judge_next() {
   batch_.pop_front();
   has_advanced_ = true;
   effort_ += hit.copies / 8;
-  auto& [trail, first_passing] = replay_->of(hit.origin);
-  if (hit.placed == first_passing || query_.sequence) {
-    if (auto journey = finish(trail); journey && is_wanted(*journey)) {
-      answered_copies_ += journey->recipients.size();
-      answer_.journeys.push_back(std::move(*journey));
-    }
-  } else {
-    if (first_passing_.size() >= most_remembered) {
-      first_passing_.clear();
-    }
-    first_passing_[hit.origin] = first_passing;
-  }
+  judge(hit);
   if (query_.sequence || (batch_.empty() && scan_.is_done())) {
     return conclude(0);
   }
@@ -133,9 +123,54 @@ bool Search::judge_next() {
   if (batch_.empty()) {
     batch_size_ = std::min(4 * batch_size_, limits_.copies_a_batch);
     batch_copies_ = 0;
+    finished_.clear();
     stage_ = Stage::gathering;
   }
   return false;
+}
+
+uint64_t Search::answering_place_of(uint64_t origin) {
+  const uint64_t first_passing = replay_->of(origin).first_passing;
+  if (!sieve_.present_state()) {
+    return first_passing;
+  }
+  const Journey* journey = wanted_journey_of(origin);
+  if (journey == nullptr) {
+    return nowhere;
+  }
+  uint64_t place = journey->recipients.empty() ? first_passing : nowhere;
+  for (const Recipient& recipient : journey->recipients) {
+    if (is_wanted(recipient)) {
+      place = std::min(place, std::to_underlying(recipient.id));
+    }
+  }
+  return place;
+}
+
+void Search::judge(const Scan::Hit& hit) {
+  const uint64_t place = query_.sequence ? hit.placed : answering_place_of(hit.origin);
+  if (place != hit.placed) {
+    if (answered_at_.size() >= most_remembered) {
+      answered_at_.clear();
+    }
+    answered_at_[hit.origin] = place;
+  } else if (Journey* journey = wanted_journey_of(hit.origin)) {
+    answered_copies_ += journey->recipients.size();
+    answer_.journeys.push_back(std::move(*journey));
+    finished_[hit.origin].reset();
+  }
+}
+
+Journey* Search::wanted_journey_of(uint64_t origin) {
+  const auto [at, is_new] = finished_.try_emplace(origin);
+  std::optional<Journey>& journey = at->second;
+  if (is_new) {
+    journey = finish(replay_->of(origin).trail);
+    if (journey && !is_wanted(*journey)) {
+      journey.reset();
+    }
+  }
+  return journey ? &*journey : nullptr;
 }
 
 std::optional<Journey> Search::finish(Trail& trail) {
@@ -155,10 +190,13 @@ bool Search::is_wanted(const Journey& journey) const {
   if (!query_.recipient) {
     return query_.state.value_or(journey.state) == journey.state;
   }
-  return std::ranges::any_of(journey.recipients, [&](const Recipient& recipient) {
-    return recipient.queue.name == *query_.recipient &&
-           query_.state.value_or(recipient.state) == recipient.state;
-  });
+  return std::ranges::any_of(journey.recipients,
+                             [this](const Recipient& recipient) { return is_wanted(recipient); });
+}
+
+bool Search::is_wanted(const Recipient& recipient) const {
+  return (!query_.recipient || recipient.queue.name == *query_.recipient) &&
+         query_.state.value_or(recipient.state) == recipient.state;
 }
 
 bool Search::conclude(uint64_t next) {
@@ -166,6 +204,7 @@ bool Search::conclude(uint64_t next) {
   answer_.next = next > 0 ? std::optional(MessageId{next}) : std::nullopt;
   answer_.incomplete = readings_.lasting.met_fault() || readings_.transient.met_fault();
   replay_.reset();  // here, rather than on the engine's thread
+  finished_.clear();
   return true;
 }
 

@@ -44,7 +44,8 @@ class Inquiry {
 };
 
 // Finds candidates by their placings, and works out their journeys in batches. A journey is
-// answered where the scan meets the first of its placings that passes, so no two pages have it.
+// answered where the scan meets one certain placing of it, so no two pages have it: the first that
+// passes, or the first under which it is in the state that is asked for.
 class Search : public Inquiry {
  public:
   Search(Setting setting, Query query, std::function<void(Answer)> done);
@@ -59,7 +60,12 @@ class Search : public Inquiry {
   void gather();
   void ask_about_queues();
   bool judge_next();
+  uint64_t answering_place_of(uint64_t origin);
+  void judge(const Scan::Hit& hit);
+  // Null unless it is wanted. It is the batch's.
+  Journey* wanted_journey_of(uint64_t origin);
   std::optional<Journey> finish(Trail& trail);
+  bool is_wanted(const Recipient& recipient) const;
   bool is_wanted(const Journey& journey) const;
   bool conclude(uint64_t next);
 
@@ -75,7 +81,8 @@ class Search : public Inquiry {
   size_t batch_size_;
   std::optional<Replay> replay_;
   // Of journeys that have been worked out, but are to be answered further on.
-  boost::unordered_flat_map<uint64_t, uint64_t> first_passing_;
+  boost::unordered_flat_map<uint64_t, uint64_t> answered_at_;
+  boost::unordered_flat_map<uint64_t, std::optional<Journey>> finished_;  // of the batch
 
   std::set<const QueueName*> doubted_queues_;  // until the engine has been asked
   std::set<const QueueName*> missing_queues_;

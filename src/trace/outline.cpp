@@ -1,6 +1,7 @@
 #include "trace/outline.hpp"
 
 #include "storage/format.hpp"
+#include "trace/traits.hpp"
 
 namespace waybill::trace {
 namespace {
@@ -35,6 +36,7 @@ struct Digest {
       case queue:
         break;
     }
+    traits.add(entry);
     if (entry.is_placed_here()) {
       add_placing(entry);
     } else if (entry.is_setback()) {
@@ -71,6 +73,7 @@ struct Digest {
 
   Summary summary;
   Hashes hashes;
+  Traits traits;
   std::optional<uint32_t> recent;
 };
 
@@ -117,6 +120,10 @@ void Outline::add(Contents::Item item, Bytes bytes) {
   std::vector<uint32_t>& own = hashes[item.number];
   hash_count += digest.hashes.size() - own.size();
   own.assign(digest.hashes.begin(), digest.hashes.end());
+  std::vector<uint32_t>& traits = hashes[whole_segment];
+  hash_count -= traits.size();
+  digest.traits.merge_into(traits);
+  hash_count += traits.size();
 }
 
 void Outline::look_up(const Hashes& wanted, std::vector<uint32_t>& chunks) const {

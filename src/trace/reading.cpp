@@ -1,5 +1,7 @@
 #include "trace/reading.hpp"
 
+#include "trace/traits.hpp"
+
 namespace waybill::trace {
 namespace {
 
@@ -8,7 +10,9 @@ constexpr size_t bytes_an_effort = 256;
 constexpr size_t most_setbacks = 50'000;
 
 void sort_and_cut(std::vector<uint32_t>& chunks, uint32_t segment, Place end) {
-  std::erase_if(chunks, [&](uint32_t chunk) { return Place{segment, chunk} >= end; });
+  std::erase_if(chunks, [&](uint32_t chunk) {
+    return chunk != whole_segment && Place{segment, chunk} >= end;
+  });
   std::ranges::sort(chunks);
   chunks.erase(std::ranges::unique(chunks).begin(), chunks.end());
 }

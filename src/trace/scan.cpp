@@ -1,10 +1,28 @@
 #include "trace/scan.hpp"
 
 namespace waybill::trace {
+namespace {
+
+bool rules_out(std::optional<Reach>& reach, const Span& ids) {
+  return reach && !reach->may_include(ids);
+}
+
+}  // namespace
 
 Scan::Scan(ByStream<Reading>& readings, const Sieve& sieve, uint64_t below, bool every)
     : readings_(readings), sieve_(sieve), below_(below), every_(every) {
   cursors_.lasting.unread_below = cursors_.transient.unread_below = below;
+  if (!sieve.source().empty()) {
+    of_source_.emplace(readings, Trait::source, sieve.source());
+  }
+  const auto state = sieve.present_state();
+  if (state == State::waiting || state == State::in_flight) {
+    endings_.emplace();
+  } else if (state == State::delivered) {
+    of_final_state_.emplace(readings, Trait::delivered);
+  } else if (state) {
+    of_final_state_.emplace(readings, state == State::expired ? Trait::expired : Trait::dropped);
+  }
 }
 
 std::optional<Scan::Hit> Scan::step() {
@@ -48,8 +66,14 @@ void Scan::enter_next_segment(Cursor& cursor, Reading& reading) {
   }
   if (!sieve_.hashes().empty()) {
     cursor.chunks = reading.chunks_with(*segment, sieve_.hashes());
-  } else if (!sieve_.names_a_queue() ||
-             reading.has_queue(*segment, [&](const auto& queue) { return sieve_.passes(queue); })) {
+    return;
+  }
+  if (rules_out(of_source_, summary.ids) || rules_out(of_final_state_, summary.placed.ids) ||
+      !sieve_.may_pass(reading, *segment, !cursor.setbacks.empty())) {
+    return;
+  }
+  if (!sieve_.names_a_queue() ||
+      reading.has_queue(*segment, [&](const auto& queue) { return sieve_.passes(queue); })) {
     cursor.chunks =
         reading.chunks_where(*segment, [&](const auto& placed) { return sieve_.may_pass(placed); });
   }
@@ -59,21 +83,50 @@ void Scan::read_next_chunk(Cursor& cursor, Reading& reading) {
   if (!cursor.kept_from) {
     cursor.kept_from = every_ ? UINT64_MAX : reading.kept_from();
   }
-  ChunkReader reader(reading.read({cursor.segment, cursor.chunks.back()}));
+  const Bytes chunk = reading.read({cursor.segment, cursor.chunks.back()});
   cursor.chunks.pop_back();
+  if (endings_) {
+    endings_->note(chunk, reading);
+  }
+  ChunkReader reader(chunk);
   while (const Entry* entry = reader.next()) {
     if (!entry->is_placed_here()) {
       continue;
     }
     cursor.unread_below = std::min(cursor.unread_below, entry->placed);
+    // A move does not name the source, but its first id tells in which segment that is.
+    if (entry->type == Entry::Type::move && rules_out(of_source_, {entry->origin, entry->origin})) {
+      continue;
+    }
     Span ids = sieve_.passing(*entry, reading);
     ids.last = std::min(ids.last, below_ - 1);
     if (!ids.empty() && (entry->id < *cursor.kept_from || !sieve_.passed_before(*entry, reading))) {
-      cursor.runs.push_back({ids, entry->origin + (ids.first - entry->placed),
-                             std::max<size_t>(entry->targets.size(), 1)});
+      add_runs(cursor, *entry, ids, reading);
     }
   }
   std::ranges::sort(cursor.runs, {}, [](const Run& run) { return run.ids.first; });
+}
+
+void Scan::add_runs(Cursor& cursor, const Entry& entry, const Span& ids, const Reading& reading) {
+  const auto add = [&](const Span& some) {
+    cursor.runs.push_back({some, entry.origin + (some.first - entry.placed),
+                           std::max<size_t>(entry.targets.size(), 1)});
+  };
+  if (!endings_) {
+    if (!rules_out(of_final_state_, ids)) {
+      add(ids);
+    }
+    return;
+  }
+  for (uint64_t id = ids.first; id <= ids.last; ++id) {
+    const auto may_hold_it = [&](uint32_t label) {
+      const QueueName* queue = reading.queue(label);
+      return queue != nullptr && !endings_->has(id, queue->id) && sieve_.passes(*queue);
+    };
+    if (std::ranges::any_of(entry.targets, may_hold_it)) {
+      add({id, id});
+    }
+  }
 }
 
 }  // namespace waybill::trace

@@ -2,7 +2,9 @@
 // Worker::trace only.
 #pragma once
 
+#include "trace/endings.hpp"
 #include "trace/sieve.hpp"
+#include "trace/traits.hpp"
 
 namespace waybill::trace {
 
@@ -47,11 +49,16 @@ class Scan {
 
   void enter_next_segment(Cursor& cursor, Reading& reading);
   void read_next_chunk(Cursor& cursor, Reading& reading);
+  // Adds those of `ids` that may have a copy in the state that is asked for.
+  void add_runs(Cursor& cursor, const Entry& entry, const Span& ids, const Reading& reading);
 
   ByStream<Reading>& readings_;
   const Sieve& sieve_;
   const uint64_t below_;
   const bool every_;
+  std::optional<Reach> of_source_;
+  std::optional<Reach> of_final_state_;
+  std::optional<Endings> endings_;  // for a state that is not final
   ByStream<Cursor> cursors_;
   uint64_t last_given_ = UINT64_MAX;
 };

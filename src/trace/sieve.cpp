@@ -1,5 +1,7 @@
 #include "trace/sieve.hpp"
 
+#include "trace/traits.hpp"
+
 namespace waybill::trace {
 namespace {
 
@@ -29,12 +31,27 @@ Sieve::Sieve(const Query& query, std::optional<uint64_t> queue_id)
   }
 }
 
+std::optional<State> Sieve::present_state() const {
+  return names_a_part() || !hashes_.empty() || query_.data_type ? std::nullopt : query_.state;
+}
+
 bool Sieve::may_pass(const Summary& summary) const {
   if (query_.sequence) {
     const auto sequence = std::to_underlying(*query_.sequence);
     return summary.ids.overlaps({sequence, sequence}) && may_pass(summary.placed);
   }
   return (hashes_.empty() || summary.has_keys != 0) && may_pass(summary.placed);
+}
+
+bool Sieve::may_pass(Reading& reading, uint32_t segment, bool has_setbacks) const {
+  if (query_.data_type && !may_have(reading, segment, Trait::data_type, *query_.data_type)) {
+    return false;
+  }
+  if (query_.state == State::retrying) {
+    return has_setbacks || was_tried_in_vain(reading.summary(segment).placed.ids, reading) ||
+           may_have(reading, segment, Trait::retried);
+  }
+  return query_.state != State::parked || may_have(reading, segment, Trait::parked);
 }
 
 bool Sieve::may_pass(const Coverage& coverage) const {
@@ -60,14 +77,21 @@ bool Sieve::names_a_part() const {
   return query_.state == State::parked || query_.state == State::retrying;
 }
 
+bool Sieve::was_tried_in_vain(const Span& ids, const Reading& reading) {
+  const auto probe = std::ranges::lower_bound(reading.probes(), ids.first, {}, &Tries::id);
+  return (probe != reading.probes().end() && probe->id <= ids.last) ||
+         reading.may_have_setback(ids);
+}
+
 // Only a placing can bring these two states about, but for the probes, which are all known, and
 // the setbacks at adapters, which a scan meets before their placings.
 bool Sieve::has_state(const Entry& entry, const Reading& reading) const {
   if (query_.state == State::retrying) {
-    const auto probe = std::ranges::lower_bound(reading.probes(), entry.placed, {}, &Tries::id);
     return (entry.part() == Part::delayed && entry.retries > 0) ||
-           (probe != reading.probes().end() && probe->id < entry.placed + entry.run) ||
-           reading.may_have_setback({entry.placed, entry.placed + entry.run - 1});
+           was_tried_in_vain({entry.placed, entry.placed + entry.run - 1}, reading);
+  }
+  if (const auto state = present_state(); state == State::waiting || state == State::in_flight) {
+    return entry.part() == Part::waiting || (entry.part() == Part::delayed && entry.retries == 0);
   }
   return query_.state != State::parked || entry.part() == Part::parked;
 }
@@ -111,7 +135,7 @@ Span Sieve::passing_in_any_state(const Entry& entry, const Reading& reading) con
 
 // An edit or a route may have changed its keys, and so may the names of the id headers.
 bool Sieve::passed_before(const Entry& entry, const Reading& reading) const {
-  if (!entry.leaves_here() || !hashes_.empty() || names_a_part() ||
+  if (!entry.leaves_here() || !hashes_.empty() || names_a_part() || present_state() ||
       entry.kind == EventKind::replayed ||
       (entry.kind == EventKind::transformed && query_.data_type)) {
     return false;

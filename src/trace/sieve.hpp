@@ -19,7 +19,16 @@ class Sieve {
   // The id that is asked for, which may be a part's.
   Bytes id() const { return query_.id ? Bytes(*query_.id).substr(0, longest_text) : Bytes(); }
 
+  // Empty unless one is asked for, and the index is of no better use.
+  Bytes source() const { return query_.source && hashes_.empty() ? Bytes(*query_.source) : ""; }
+
+  // The state that is asked for, if a journey is found by the id under which it is in that state
+  // now, and not by its first placing. A key may be that of any placing, so it rules this out.
+  std::optional<State> present_state() const;
+
   bool may_pass(const Summary& summary) const;
+  // By the segment's traits. `has_setbacks` says that it has some which are still to be noted.
+  bool may_pass(Reading& reading, uint32_t segment, bool has_setbacks) const;
   bool may_pass(const Coverage& coverage) const;
   bool passes(const QueueName& queue) const;
   // The ids of the entry's placings that pass, whatever the query's `after`.
@@ -33,6 +42,7 @@ class Sieve {
   bool has_keys(const Entry& entry) const;
   bool has_state(const Entry& entry, const Reading& reading) const;
   bool names_a_part() const;
+  static bool was_tried_in_vain(const Span& ids, const Reading& reading);
 
   const Query& query_;
   const std::optional<uint64_t> queue_id_;
