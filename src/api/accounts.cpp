@@ -1,8 +1,10 @@
 // Users, their tokens, and the audit log.
 #include "api/handlers.hpp"
 #include "api/view.hpp"
+#include "base/encodings.hpp"
 #include "base/quantities.hpp"
 #include "engine/session_token.hpp"
+#include "files/file.hpp"
 
 namespace waybill::api {
 namespace {
@@ -43,6 +45,13 @@ struct AuditSearch : std::enable_shared_from_this<AuditSearch> {
                                     });
   }
 
+  // The names in a path are percent-encoded, and people type them as they are.
+  bool has_action(Bytes done) const {
+    return action.matches(done) ||
+           (done.contains('%') &&
+            action.matches(to_valid_utf8(files::percent_decoded(done, false))));
+  }
+
   void take(json::array& entries) {
     bool is_over = entries.empty();
     for (const json::value& entry : entries) {
@@ -53,7 +62,7 @@ struct AuditSearch : std::enable_shared_from_this<AuditSearch> {
       }
       const Bytes user = entry.at("user").as_string();
       if (time <= until.value_or(time) && call->query("user").value_or(user) == user &&
-          action.matches(entry.at("action").as_string())) {
+          has_action(entry.at("action").as_string())) {
         found.push_back(entry);
       }
     }

@@ -44,6 +44,7 @@ void describe(View& view, Queue& queue, const Call& call) {
   view.set("durable", declared.durable);
   view.set("auto_delete", declared.auto_delete);
   view.set("exclusive", declared.exclusive);
+  view.set("serves_bus", queue.serves_bus());
   view.set("arguments", to_json(declared.arguments));
   view.set("node", call.server().node.name);
   view.set("state", "running");

@@ -110,6 +110,8 @@ Result<> list_adapters(const CallRef& call);
 Result<> show_adapter(const CallRef& call);
 // The one that ends the route's path.
 Result<> order_adapter(const CallRef& call);
+Result<> command_adapter(const CallRef& call);
+Result<> list_results(const CallRef& call);
 Result<> forget_adapter(const CallRef& call);
 
 // enrolments.cpp

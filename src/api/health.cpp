@@ -49,7 +49,8 @@ Result<> show_status(const CallRef& call) {
   WAYBILL_TRY(most);
   const Server& server = call->server();
   const std::array nodes{measure(server)};
-  call->respond(200, operations::Status::of(server.bus(), *server.roster, nodes).to_json(*most));
+  const auto status = operations::Status::of(server.bus(), *server.roster, nodes);
+  call->respond(200, status.to_json(*most, call->query("member")));
   return {};
 }
 

@@ -1,5 +1,6 @@
 // Where a message is, and searches of journeys.
 #include "api/call.hpp"
+#include "api/discretion.hpp"
 #include "api/handlers.hpp"
 #include "base/text.hpp"
 
@@ -154,8 +155,20 @@ Query start_query(const Call& call) {
           }};
 }
 
+void drop_quotations(Journey& journey) {
+  const auto cut = [](auto& each) { each.cause.resize(without_quotations(each.cause).size()); };
+  std::ranges::for_each(journey.recipients, cut);
+  std::ranges::for_each(journey.steps, cut);
+}
+
 void search(const CallRef& call, Query query, std::function<void(Answer)> done) {
-  call->server().tracer().store().search(std::move(query), std::move(done));
+  call->server().tracer().store().search(std::move(query), [is_discreet = is_mere_viewer(*call),
+                                                            done = std::move(done)](Answer answer) {
+    if (is_discreet) {
+      std::ranges::for_each(answer.journeys, drop_quotations);
+    }
+    done(std::move(answer));
+  });
 }
 
 // `sharing` has the messages with that id, and `wanted` the one to show.

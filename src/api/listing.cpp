@@ -95,8 +95,12 @@ class Listing : public std::enable_shared_from_this<Listing> {
   }
 
   Result<> choose_page() {
-    std::ranges::sort(order_);
-    if (reversed_) {
+    // Rows that tie keep their own order, which is by name, whichever way the column goes.
+    std::ranges::sort(order_, [&](const auto& one, const auto& other) {
+      const auto order = reversed_ ? other.first <=> one.first : one.first <=> other.first;
+      return order != 0 ? order < 0 : one.second < other.second;
+    });
+    if (reversed_ && sort_by_.columns.front().empty()) {
       std::ranges::reverse(order_);
     }
     end_ = order_.size();

@@ -84,7 +84,7 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
         {"action", "string"},
         {"since", "string"},
         {"until", "string"}}},
-      {show_status, {{"members", "integer"}}},
+      {show_status, {{"members", "integer"}, {"member", "string"}}},
       {tail_exchange, {{"after", "integer"}, {"routing_key", "string"}}},
       {tail_queue, {{"after", "integer"}, {"routing_key", "string"}}},
       {list_versions, {{"kind", "string"}, {"name", "string"}}},

@@ -56,6 +56,8 @@ constexpr auto table = std::to_array<Route>({
    "The channels in a virtual host"},
   {"GET", "vhost-limits", management, none, list_limits, "The limits of all virtual hosts"},
   {"GET", "vhost-limits/{vhost}", management, view, list_limits, "A virtual host's limits"},
+  {"GET", "vhost-limits/{vhost}/{name}", administrator, none, show_item, "A limit",
+   kinds::vhost_limits},
   {"PUT", "vhost-limits/{vhost}/{name}", administrator, none, put_limit, "Set a limit",
    kinds::vhost_limits},
   {"DELETE", "vhost-limits/{vhost}/{name}", administrator, none, delete_item, "Lift a limit",
@@ -153,6 +155,10 @@ constexpr auto table = std::to_array<Route>({
    "Run the failed step of its command again"},
   {"POST", "adapters/{address}/unblock", administrator, none, order_adapter,
    "Give up its command"},
+  {"POST", "adapters/{address}/commands", administrator, none, command_adapter,
+   "Send it a command in the name of a system"},
+  {"GET", "adapters/{address}/results", administrator, none, list_results,
+   "The results of its last commands, newest first"},
   {"POST", "adapters/{address}/enrol", administrator, none, enrol_adapter,
    "Issue a one-time token that gives an adapter its settings"},
   {"POST", "adapters/{address}/revoke", administrator, none, revoke_adapter,
@@ -231,6 +237,8 @@ constexpr auto table = std::to_array<Route>({
    "Lift a user's limits on routing keys", kinds::topic_permissions},
   {"GET", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, show_item,
    "A topic permission", kinds::topic_permissions},
+  {"PUT", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, put_item,
+   "Limit the routing keys on that exchange", kinds::topic_permissions},
   {"DELETE", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, delete_item,
    "Lift the limit on one exchange", kinds::topic_permissions},
   {"GET", "tokens", management, none, list_tokens, "The caller's tokens, or everyone's"},
@@ -282,7 +290,7 @@ bool admits_viewers(const Route& route) {
   constexpr auto areas = std::to_array<Bytes>({"status", "overview", "whoami", "cluster-name",
                                                "openapi.json", "alerts", "parked", "journeys",
                                                "systems", "adapters", "groups", "error-codes"});
-  return route.method == "GET" &&
+  return route.method == "GET" && route.role != administrator &&
          std::ranges::count(areas, route.path.substr(0, route.path.find('/'))) > 0;
 }
 

@@ -1,4 +1,5 @@
 // The bus's systems and routes, with how their deliveries are going, and its alerts.
+#include "api/discretion.hpp"
 #include "api/handlers.hpp"
 #include "api/view.hpp"
 #include "definitions/bus_fields.hpp"
@@ -154,7 +155,11 @@ Result<> list_alerts(const CallRef& call) {
   std::vector<Row> rows;
   for (const auto& [id, alert] : call->server().bus().alerts().all() | std::views::reverse) {
     if (!state || alert.resolved.has_value() == (state == "resolved")) {
-      rows.push_back(row_of(alert.to_json()));
+      json::object described = alert.to_json();
+      if (is_mere_viewer(*call)) {
+        described["text"] = without_quotations(alert.text);
+      }
+      rows.push_back(row_of(std::move(described)));
       rows.back().name = alert.subject;
     }
   }

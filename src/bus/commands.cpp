@@ -4,6 +4,7 @@
 
 #include "base/encodings.hpp"
 #include "base/quantities.hpp"
+#include "base/random.hpp"
 #include "base/text.hpp"
 #include "bus/command_steps.hpp"
 #include "bus/error_log.hpp"
@@ -114,13 +115,40 @@ bool is_sealed(Bus& bus, const Message& message) {
          message.annotations.text(seal_annotation) == seal_of(command);
 }
 
-void take_result(Bus& bus, Bytes user, Bytes address, const Properties& properties, Bytes body) {
+Result<SentCommand> send_command(Bus& bus, const System& source, const System& recipient,
+                                 Bytes body) {
+  const std::string id = random_uuid();
+  TableWriter headers;
+  headers.text(envelope::source, source.address)
+      .text(envelope::message_id, id)
+      .text(envelope::destination, recipient.address);
+  Properties properties;
+  properties.set(Property::headers, headers.bytes());
+  properties.set(Property::content_type, xml_content_type);
+  const std::string encoded = properties.encode();
+  engine::Publication command(Message{.properties = encoded, .body = body});
+  engine::Targets targets;
+  WAYBILL_TRY(complete_command(bus.engine().context(), command, source));
+  WAYBILL_TRY(route_command(bus.directory(), command, source, targets));
+  bus.notify({&recipient},
+             {.data_type = engine::command_type,
+              .data_action = "run",
+              .headers = TableWriter(command.properties().headers(), {envelope::source}),
+              .content_type = xml_content_type,
+              .body = body,
+              .source = source.address,
+              .annotations = TableWriter(command.message().annotations)});
+  return SentCommand{id, describe_command(command)};
+}
+
+std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
+                                         const Properties& properties, Bytes body) {
   const Table said = properties.headers();
   const Bytes action = said.text(envelope::data_action);
   constexpr std::array outcomes{outcome::done, outcome::failed, outcome::refused,
                                 outcome::unblocked};
   if (std::ranges::count(outcomes, action) == 0) {
-    return;
+    return std::nullopt;
   }
   const std::string id = shown(said.text(envelope::correlation_id), UINT8_MAX);
   const std::string destination = shown(said.text(envelope::destination), UINT8_MAX);
@@ -148,6 +176,7 @@ void take_result(Bus& bus, Bytes user, Bytes address, const Properties& properti
       commander != nullptr && commander->may_command) {
     bus.notify({commander}, notice);
   }
+  return CommandResult{id, std::string(action), std::string(notice.body)};
 }
 
 }  // namespace waybill::bus

@@ -30,7 +30,24 @@ std::string describe_command(const engine::Publication& command);
 // Whether it is as its source sent it, and that still may command.
 bool is_sealed(Bus& bus, const Message& message);
 
+struct SentCommand {
+  std::string id;
+  std::string description;  // for the audit log
+};
+
+// An operator's, in the name of `source`, which then gets the result.
+Result<SentCommand> send_command(Bus& bus, const System& source, const System& recipient,
+                                 Bytes body);
+
+struct CommandResult {
+  std::string id;  // the command's
+  std::string outcome;
+  std::string body;
+};
+
 // What the adapter of `address` says has come of a command. It is believed about itself only.
-void take_result(Bus& bus, Bytes user, Bytes address, const Properties& properties, Bytes body);
+// Nothing if it makes no sense.
+std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
+                                         const Properties& properties, Bytes body);
 
 }  // namespace waybill::bus

@@ -64,8 +64,11 @@ class Policies : public Kind {
     form.check("apply-to", engine::check_apply_to(policy.apply_to, by_operator_));
     policy.priority = form.integer("priority", 0);
     policy.definition = form.table("definition");
-    form.check("definition",
-               engine::check_policy_definition(Table(policy.definition), by_operator_));
+    if (auto checked = engine::check_policy_definition(Table(policy.definition), by_operator_);
+        !checked) {
+      checked.error().text.insert(0, "'definition' will not do: ");
+      form.take(fault_at("definition", checked.error()).error());
+    }
     return policy;
   }
 

@@ -105,8 +105,10 @@ Result<> check_policy_definition(Table definition, bool by_operator) {
     if (const std::string fault = fault_of_queue_argument(field); !fault.empty()) {
       const std::string value =
           field.is_text() ? fmt::format(R"(the text "{}")", field.value) : field.to_text();
-      return fail(Errc::malformed, "'{}' cannot be {}: {}", key, field.is_void() ? "null" : value,
-                  fault);
+      auto failure = fail(Errc::malformed, "'{}' cannot be {}: {}", key,
+                          field.is_void() ? "null" : value, fault);
+      failure.error().field = fmt::format("/{}", key);
+      return failure;
     }
   }
   return {};

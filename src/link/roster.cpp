@@ -328,7 +328,7 @@ json::object Roster::health_of(const bus::System& system) const {
     all["last_seen"] = count_of(entry->last_seen);
   }
   const auto backlog = backlogs_.find(address);
-  all["backlog"].as_object()["at_hub"] = Backlog::count_in(*system.queue);
+  all["backlog"].as_object()["at_hub"] = static_cast<int64_t>(Backlog::count_in(*system.queue));
   all["backlog_trend"].as_object()["at_hub"] =
       backlog != backlogs_.end() ? backlog->second.trend() : "";
   all["paused"] = system.is_paused;

@@ -27,6 +27,7 @@ class Roster final : Stations::Watcher {
   Result<> order(Bytes address, Bytes name, Bytes user, Answered answered);
   // One that is offline, with its alerts.
   Result<> forget(Bytes address);
+  const Results& results() const { return stations_.results(); }
 
  private:
   struct Entry;

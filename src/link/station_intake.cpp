@@ -44,8 +44,10 @@ Result<Side::Taken> Station::take(Link& link, const Parcel& parcel) {
     const Table docket = message.annotations[docket_annotation].table();
     engine::allow_resend(bus_.engine().context().duplicates, {.annotations = docket},
                          static_cast<MessageId>(docket.integer(docket::id)));
-    bus::take_result(bus_, link.client().user_name(), address_, publication.properties(),
-                     message.body);
+    if (auto result = bus::take_result(bus_, link.client().user_name(), address_,
+                                       publication.properties(), message.body)) {
+      stations_.results_.add(address_, bus_.engine().context().clock.now(), std::move(*result));
+    }
   } else {
     return fail(Errc::bad_frame, "a parcel is of no known kind");
   }

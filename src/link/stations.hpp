@@ -4,6 +4,7 @@
 
 #include "bus/answers.hpp"
 #include "link/link.hpp"
+#include "link/results.hpp"
 #include "net/websocket.hpp"
 
 namespace waybill::trace {
@@ -86,6 +87,7 @@ class Stations {
   bus::Bus& bus() const { return bus_; }
   // Null unless it has connected since the start.
   Station* find(Bytes address) const { return find_in(stations_, address); }
+  const Results& results() const { return results_; }
 
  private:
   friend class Station;
@@ -94,6 +96,7 @@ class Stations {
   trace::Tracer& tracer_;
   const Runs runs_;
   std::vector<Watcher*> watchers_;
+  Results results_;
   std::map<std::string, std::unique_ptr<Station>, std::less<>> stations_;
   const engine::Login* arriving_ = nullptr;  // during an upgrade
   net::websocket::Server websocket_;

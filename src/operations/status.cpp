@@ -68,7 +68,7 @@ Rank rank_of(const Tile& tile, State state, const Figures& figures, Bytes name) 
   return {-std::to_underlying(state), -static_cast<int64_t>(size), name};
 }
 
-json::object describe(const Tile& tile, size_t most) {
+json::object describe(const Tile& tile, size_t most, std::optional<Bytes> only) {
   json::object described{{"id", tile.id}};
   const json::object tally = describe(tile.tally);
   described.insert(tally.begin(), tally.end());
@@ -88,7 +88,9 @@ json::object describe(const Tile& tile, size_t most) {
 
   std::multimap<Rank, const Member*> members;
   for (const Member& member : tile.members) {
-    members.emplace(rank_of(tile, member.state(), member.figures, member.name), &member);
+    if (!only || member.name == *only) {
+      members.emplace(rank_of(tile, member.state(), member.figures, member.name), &member);
+    }
   }
   json::array& worst_members = described["members"].emplace_array();
   for (const auto& [rank, member] : members | std::views::take(most)) {
@@ -112,12 +114,12 @@ void Tile::add(Member member) {
   members.push_back(std::move(member));
 }
 
-json::object Status::to_json(size_t most) const {
+json::object Status::to_json(size_t most, std::optional<Bytes> only) const {
   State worst = State::ok;
   json::array tiles;
   for (const Tile* tile : {&shops, &central, &brokers, &storage, &parked}) {
     worst = std::max(worst, tile->tally.state);
-    tiles.push_back(describe(*tile, most));
+    tiles.push_back(describe(*tile, most, only));
   }
   json::object described{{"state", name_of(worst)}, {"timestamp", time.time_since_epoch().count()}};
   described["tiles"] = std::move(tiles);

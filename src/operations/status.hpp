@@ -75,8 +75,8 @@ struct Status {
   // The first node is the one that runs `bus`.
   static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes);
 
-  // With the worst so many members and groups of each tile.
-  json::object to_json(size_t most) const;
+  // With the worst so many members and groups of each tile; of members, `only` so named.
+  json::object to_json(size_t most, std::optional<Bytes> only) const;
 
   Time time;
   Tile shops{"shops"};

@@ -29,7 +29,7 @@ GET             vhosts/{vhost}/connections                          management  
 GET             vhosts/{vhost}/channels                             management    view
 GET             vhost-limits                                        management
 GET             vhost-limits/{vhost}                                management    view
-PUT,DELETE      vhost-limits/{vhost}/{name}                         administrator
+GET,PUT,DELETE  vhost-limits/{vhost}/{name}                         administrator
 GET             connections                                         management
 GET,DELETE      connections/{name}                                  management
 GET             connections/{name}/channels                         management
@@ -86,7 +86,7 @@ GET             permissions                                         administrato
 GET,PUT,DELETE  permissions/{vhost}/{name}                          administrator
 GET             topic-permissions                                   administrator
 GET,PUT,DELETE  topic-permissions/{vhost}/{name}                    administrator
-GET,DELETE      topic-permissions/{vhost}/{name}/{name}             administrator
+GET,PUT,DELETE  topic-permissions/{vhost}/{name}/{name}             administrator
 GET,POST        tokens                                              management
 DELETE          tokens/{name}                                       management
 GET             audit                                               administrator
@@ -112,6 +112,8 @@ DELETE          adapters/{name}                                     administrato
 POST            adapters/{name}/restart                             administrator
 POST            adapters/{name}/retry                               administrator
 POST            adapters/{name}/unblock                             administrator
+POST            adapters/{name}/commands                            administrator
+GET             adapters/{name}/results                             administrator
 POST            adapters/{name}/enrol                               administrator
 POST            adapters/{name}/revoke                              administrator
 POST            route-tests                                         administrator

@@ -30,6 +30,21 @@ def test_viewer_follows_a_message_without_seeing_it(hub, shop):
     assert viewer.status("GET", hub.queue(shop).target("tail")) == 401
 
 
+def test_viewer_is_not_told_what_a_step_quotes_of_a_body(hub, shop):
+    erp = hub.system("adr:erp")
+    hub.route("prices", shop.address, steps=[{"convert": {"from": "xml", "to": "json"}}])
+    id = erp.send("<confidential></price>", {"Content-Type": "application/xml"})
+    hub.wait_for_journey(id, "parked")
+
+    viewer = hub.api.add_user("manager", "secret", "viewer")
+    for target in (path("journeys", id), "journeys", "alerts"):
+        assert "confidential" in hub.api.request("GET", target).text
+    for target in (path("journeys", id), "journeys", "alerts", "parked", "status", "systems"):
+        assert "confidential" not in viewer.request("GET", target).text
+    (recipient,) = viewer.get(path("journeys", id))["recipients"]
+    assert recipient["cause"] == "ADP-1601 The document cannot be read"
+
+
 def test_viewer_tag_widens_no_other_route(api, vhost, new_user):
     api.add_queue(vhost, "orders")
     user = new_user("viewer", "management")

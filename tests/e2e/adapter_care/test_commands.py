@@ -4,6 +4,7 @@ import base64
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from harness.api import path
 from harness.care import post_command, result_of, states_of, wait_for_health, wrong_clock
 from harness.endpoint import Reply
 from harness.waiting import let_pass
@@ -206,3 +207,25 @@ def test_refused_command_can_be_sent_again_under_its_id(erp, shop, adapter):
     for _ in range(2):
         assert not post_command(erp, shop, '<os name="unlisted"/>', message_id="c1").is_duplicate
         result_of(erp, "c1", "refused")
+
+
+def test_administrator_commands_in_a_systems_name_and_reads_the_last_results(
+    hub, erp, shop, adapter
+):
+    target = path("adapters", shop.address)
+    order = {"source": erp.address, "body": '<commands><os name="привет"/></commands>'}
+    for change in ({"source": shop.address}, {"source": "nobody"}, {"body": "<commands/>"}):
+        refusal = hub.api.request("POST", f"{target}/commands", order | change).expect(400)
+        assert refusal["field"] == f"/{next(iter(change))}"
+    assert hub.api.status("POST", "adapters/nobody/commands", order) == 404
+    assert hub.api.get(f"{target}/results") == []
+
+    ids = []
+    for _ in range(11):
+        ids.append(hub.api.post(f"{target}/commands", order)["id"])
+        result_of(erp, ids[-1], "done")
+    results = hub.api.get(f"{target}/results")
+    assert [(each["id"], each["state"]) for each in results] == [(id, "done") for id in ids[:0:-1]]
+    assert "<stdout>мир" in results[0]["body"]
+    user, _, action = audited(hub)[0]
+    assert user == "guest" and f"for {erp.address}: command {ids[0]} to {shop.address}" in action

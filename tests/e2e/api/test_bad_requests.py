@@ -39,7 +39,7 @@ BAD_FIELDS = [
     ("PUT policies/{}/new", POLICY | {"pattern": "("}, "/pattern"),
     ("PUT policies/{}/new", POLICY | {"priority": "high"}, "/priority"),
     ("PUT policies/{}/new", POLICY | {"apply-to": "ducks"}, "/apply-to"),
-    ("PUT policies/{}/new", POLICY | {"definition": {"max-length": "x"}}, "/definition"),
+    ("PUT policies/{}/new", POLICY | {"definition": {"expires": "x"}}, "/definition/expires"),
     ("PUT permissions/{}/guest", RIGHTS | {"write": "["}, "/write"),
     ("PUT permissions/{}/guest", {"configure": "", "write": ""}, "/read"),
     ("PUT topic-permissions/{}/guest", {"exchange": "e", "write": "", "read": "("}, "/read"),

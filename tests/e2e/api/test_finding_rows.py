@@ -35,6 +35,10 @@ def test_systems_groups_and_codes(hub):
     for text in ("пермь", "ural"):
         assert [each["address"] for each in hub.api.get("systems", name=text)] == ["adr:shop:1"]
 
+    hub.api.add_queue("/", "orders")
+    serves_bus = {each["name"]: each["serves_bus"] for each in hub.api.get("queues")}
+    assert serves_bus == {"adr:shop:1": True, "adr:shop:2": True, "orders": False}
+
     assert names(hub.api.get("groups")) == ["shops"]
     groups = hub.api.get("groups", all=True)
     shown = [(each["name"], each["size"], each["defined"]) for each in groups]
@@ -61,3 +65,5 @@ def test_audit_log_is_searched_past_its_first_thousand_entries(own_api):
     assert actions(user="anna", limit=1) == actions(user="anna", since=between) == ["last"]
     assert actions(until=between) == ["first", "anna"]
     assert own_api.status("GET", "audit", since="yesterday") == 400
+    anna.put(path("users", "Касса 1"), {"password": "", "tags": []})
+    assert len(actions(action="касса 1")) == 1

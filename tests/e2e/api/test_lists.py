@@ -67,6 +67,11 @@ def test_list_is_filtered_and_sorted_before_it_is_paged(api, queues):
     assert names(page["items"]) == ["pineapple", "apple"]
 
 
+@pytest.mark.waybill_only
+def test_rows_that_tie_are_in_order_of_name_either_way(api, queues):
+    assert names(api.get(queues, sort="consumers", sort_reverse=True)) == sorted(DEPTHS)
+
+
 def test_sort_reaches_a_nested_field(api, queues):
     expected = sorted(DEPTHS, key=DEPTHS.get, reverse=True)
     assert names(api.get(queues, sort="arguments.x-max-length")) == expected

@@ -16,6 +16,8 @@ KINDS = [
     ("users/anna", {"password": "first", "tags": []}, {"tags": ["viewer"]}),
     ("vhosts/north", {}, {"description": "North"}),
     ("permissions/%2F/till", RIGHTS, {"read": ".*"}),
+    ("topic-permissions/%2F/till/amq.topic", {"write": "", "read": ""}, {"read": ".*"}),
+    ("vhost-limits/%2F/max-queues", {"value": 1000}, {"value": 2000}),
     ("policies/%2F/short", POLICY, {"priority": 1}),
     ("operator-policies/%2F/short", POLICY, {"priority": 1}),
     ("retry-policies/slow", {"stages": []}, {"stages": [{"every": "1h"}]}),
@@ -52,7 +54,7 @@ def test_definition_is_tried_saved_and_guarded(api, target, first, change):
     only_new = {"If-None-Match": "*"}
     assert try_out("PUT", first, headers=only_new)[0]["action"] == "add"
     assert not api.exists(target)
-    api.request("PUT", target, first, headers=only_new).expect(201)
+    api.request("PUT", target, first, headers=only_new).expect(204 if "limits" in target else 201)
     assert api.status("PUT", target, first | change, headers=only_new) == 412
     assert try_out("PUT", first) == []
 
@@ -95,7 +97,8 @@ def test_tag_follows_neither_traffic_nor_secrets(hub, shop):
     assert tag_of(hub.api, "users/anna") == before
 
 
-def test_dry_run_is_never_taken_for_a_real_one(host):
+def test_dry_run_is_never_taken_for_a_real_one(own_host):
+    host = own_host
     queue = host.queue()
     queue.publish("kept")
     host.channel.queue_declare("mine", exclusive=True)

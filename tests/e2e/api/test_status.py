@@ -66,6 +66,7 @@ def test_systems_fall_into_tiles_and_groups_worst_first(hub, endpoint):
 
     short = tiles(hub.api, members=1)["shops"]
     assert (names(short["members"]), short["counts"]) == (["adr:shop:2"], shops["counts"])
+    assert names(tiles(hub.api, member="till")["shops"]["members"]) == ["till"]
     endpoint.start()
     wait_for_problems(hub.api, "shops")
 
