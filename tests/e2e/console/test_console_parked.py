@@ -200,6 +200,15 @@ def test_a_slow_job_shows_its_progress_and_can_be_stopped(hub, open_console):
     console.poll_until(lambda: console.row("Stopped").count() == 2)
     assert [job["status"] for job in hub.api.get("jobs", name="backlog")] == ["cancelled"] * 2
 
+    next_in_line = hub.host.queue("backlog 2", retry=[])
+    next_in_line.park("not begun")
+    console.go("/parked?name=backlog")
+    begin()
+    console.poll_until(lambda: replayed() > 0)
+    console.page.press("Escape")
+    console.see("1 queue was left untouched")
+    assert next_in_line.counts() == {"parked": 1}
+
 
 def test_a_binary_body_is_replaced_by_a_file(hub, open_console, tmp_path):
     queue = hub.host.queue("pictures", retry=[])

@@ -2,8 +2,21 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { api, type ApiError, toApiError } from "../../../lib/api";
 import { refresh } from "../../../lib/hooks";
+import { counted, words } from "../../../lib/i18n";
+import { toast } from "../../../ui";
 import { type QueueName, queuePath } from "../queue";
 import type { Job, Order, Target } from "./job";
+
+const t = words({
+  untouched: counted(
+    ["# queue was left untouched.", "# queues were left untouched."],
+    [
+      "# очередь осталась нетронутой.",
+      "# очереди остались нетронутыми.",
+      "# очередей остались нетронутыми.",
+    ],
+  ),
+});
 
 const AFTER_A_FAILURE_MS = 2000;
 
@@ -111,8 +124,11 @@ export function useRun() {
         change({ refusals: [...state.refusals, refusal] });
       }
     }
-    const isShort = state.jobs.length + state.refusals.length < requests.length;
-    change({ isOver: true, isStopped: isShort || state.jobs.at(-1)?.status === "cancelled" });
+    const untouched = requests.length - state.jobs.length - state.refusals.length;
+    if (wishes.isLeft && untouched > 0) {
+      toast(t.untouched(untouched), "warn");
+    }
+    change({ isOver: true, isStopped: untouched > 0 || state.jobs.at(-1)?.status === "cancelled" });
     refresh();
   };
 

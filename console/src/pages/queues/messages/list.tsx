@@ -28,7 +28,7 @@ const nothing = words({
 });
 
 const t = words({
-  header: ["name or name=value", "имя или имя=значение"],
+  header: ["name=value", "имя=значение"],
   noMatch: ["No messages fit the filters", "Под фильтры не подходит ни одно сообщение"],
   originals: [
     "When a parked message is edited, it is kept here as it was, until you delete it.",
