@@ -4,7 +4,6 @@ import csv
 import io
 
 import pytest
-
 from harness.api import assert_fields, path
 from harness.forms import fault_at, review
 
@@ -257,6 +256,7 @@ def test_policies_show_what_they_match_and_apply_at_once(api, open_console):
     console.main.link("Operator policies").click()
     console.link("New operator policy").click()
     console.field("Name").fill(name)
+    console.field("Pattern of names").fill("<b>$")
     console.field("Most messages").fill("10")
     save(console)
     assert api.get(orders)["effective_policy_definition"] == settings | {"max-length": 10}

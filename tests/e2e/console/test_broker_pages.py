@@ -3,7 +3,6 @@
 import base64
 
 import pytest
-
 from harness.amqp import Connection, Consumer
 from harness.api import assert_fields, path
 from harness.forms import fault_at

@@ -11,7 +11,7 @@ import { type Sort, SORTS } from "./policies/sorts";
 import { Tokens } from "./tokens";
 import { NewUser, UserPage } from "./user";
 import { Users } from "./users";
-import { VhostPage, Vhosts } from "./vhosts";
+import { NewVhost, VhostPage, Vhosts } from "./vhosts";
 import { titles } from "./words";
 
 const policyRoutes = (sort: Sort) => [
@@ -50,13 +50,13 @@ export const admin: Area = {
     route("/users", "administrator", Users),
     route("/new/user", "administrator", NewUser),
     route("/users/:name", "administrator", UserPage),
-    route("/new/permission", "administrator", () => h(PermissionPage, {})),
+    route("/new/permission", "administrator", () => PermissionPage({})),
     route("/permissions/:vhost/:user", "administrator", PermissionPage),
-    route("/new/topic-permission", "administrator", () => h(TopicPermissionPage, {})),
+    route("/new/topic-permission", "administrator", () => TopicPermissionPage({})),
     route("/topic-permissions/:vhost/:user/:exchange", "administrator", TopicPermissionPage),
     route("/tokens", "management", Tokens),
     route("/vhosts", "administrator", Vhosts),
-    route("/new/vhost", "administrator", () => h(VhostPage, {})),
+    route("/new/vhost", "administrator", NewVhost),
     route("/vhosts/:name", "administrator", VhostPage),
     route("/new/limit/:vhost/:name", "administrator", NewLimit),
     route("/limits/:vhost/:name", "administrator", LimitPage),

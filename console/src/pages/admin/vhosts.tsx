@@ -100,19 +100,24 @@ export function Vhosts() {
   );
 }
 
-export function VhostPage({ name }: { name?: string }) {
+const frame = () => ({
+  back: href("/vhosts"),
+  crumbs: [{ label: titles.vhosts, href: href("/vhosts") }],
+});
+
+export function NewVhost() {
   useSessionRenewal();
-  const back = href("/vhosts");
-  const frame = { back, crumbs: [{ label: titles.vhosts, href: back }] };
-  if (name === undefined) {
-    const savedTo = (vhost: Item) => vhostHref(textOf(vhost.name));
-    return <Editor kind={vhosts} title={t.fresh} savedTo={savedTo} {...frame} />;
-  }
+  const savedTo = (vhost: Item) => vhostHref(textOf(vhost.name));
+  return <Editor kind={vhosts} title={t.fresh} savedTo={savedTo} {...frame()} />;
+}
+
+export function VhostPage({ name }: { name: string }) {
+  useSessionRenewal();
   const aside = () => (
     <div class="stack">
       <Rights vhost={name} />
       <Limits vhost={name} />
     </div>
   );
-  return <Editor kind={{ ...vhosts, aside }} id={[name]} title={name} {...frame} />;
+  return <Editor kind={{ ...vhosts, aside }} id={[name]} title={name} {...frame()} />;
 }

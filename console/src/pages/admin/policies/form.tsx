@@ -23,8 +23,8 @@ import { newNames, parts, type Sort, sortNames, SORTS, targets } from "./sorts";
 const t = words({
   scope: ["Scope", "Область действия"],
   patternHint: [
-    "A regular expression, such as ^orders. Empty, it matches all.",
-    "Регулярное выражение, например ^orders. Пустое подходит для всех.",
+    "A regular expression, such as ^orders, or .* for all names.",
+    "Регулярное выражение, например ^orders или .* для всех имён.",
   ],
   settingsAbout: [
     "Fill in at least one. The Text tab shows every key.",
@@ -61,7 +61,9 @@ const duplicates = words({
 
 function listsOf(sort: Sort, draft: Item): ("queues" | "exchanges")[] {
   const target = textOf(draft["apply-to"]) || "all";
-  if (target === "exchanges") return ["exchanges"];
+  if (target === "exchanges") {
+    return ["exchanges"];
+  }
   return target === "all" && sort === "policies" ? ["queues", "exchanges"] : ["queues"];
 }
 
@@ -106,11 +108,17 @@ const kindOf = (sort: Sort): Kind => ({
   api: sort,
   identity: ["vhost", "name"],
   fresh: { vhost: "/", name: "", pattern: "", "apply-to": "queues", definition: {} },
-  fields: (draft) => [
+  fields: (draft, isNew) => [
     section(t.scope, [
       text("name", common.name),
       text("vhost", common.vhost, { suggest: namesFrom("vhosts") }),
-      text("pattern", parts.pattern, { empty: "", hint: t.patternHint, wide: true }),
+      // An empty one matches every queue, the bus's too, which nobody should get by a slip.
+      text("pattern", parts.pattern, {
+        empty: "",
+        required: isNew,
+        hint: t.patternHint,
+        wide: true,
+      }),
       choice(
         "apply-to",
         parts.applyTo,

@@ -43,7 +43,9 @@ export function BindDialog({ vhost, onClose, ...given }: BindProps) {
   const [pairs, setPairs] = useState<Pairs>([]);
   // The broker does not say which end is missing.
   const explain = async (error: unknown) => {
-    if (toApiError(error).status !== 404) throw error;
+    if (toApiError(error).status !== 404) {
+      throw error;
+    }
     const hasSource = await api.get(exchangePath(vhost, source)).then(Boolean, () => false);
     throw hasSource
       ? new ApiError(404, t[type], "/destination")
@@ -128,12 +130,13 @@ export function askToUnbind(vhost: string, binding: Binding): void {
 }
 
 export function UnbindButton({ vhost, binding }: { vhost: string; binding: Binding }) {
+  const way = `${binding.source} → ${binding.destination}`;
   return (
     <Button
       kind="quiet"
       small
       icon="close"
-      label={`${t.unbind}: ${binding.source} → ${binding.destination} ${conditionOf(binding)}`.trim()}
+      label={`${t.unbind}: ${way} ${conditionOf(binding)}`.trim()}
       onClick={() => askToUnbind(vhost, binding)}
     />
   );

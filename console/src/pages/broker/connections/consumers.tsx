@@ -17,7 +17,7 @@ const t = words({
   standby: ["On standby", "В резерве"],
   noAck: ["No acknowledgements", "Без подтверждений"],
   exclusive: ["Exclusive", "Монопольно"],
-  filter: ["Queue, user or tag", "Очередь, пользователь или метка"],
+  filter: ["Queue, user or tag", "Очередь или пользователь"],
   none: ["Nobody reads a queue", "Очереди никто не читает"],
 });
 
@@ -29,12 +29,12 @@ function Through({ channel_details: { connection_name: name }, consumer_tag: tag
   );
 }
 
-function State({ active, ack_required, exclusive }: Consumer) {
+function State({ active, ack_required, exclusive, channel_details }: Consumer) {
   return (
     <div class="row">
       <Badge tone={active ? "ok" : "neutral"}>{active ? t.active : t.standby}</Badge>
       {!ack_required && <Tag>{t.noAck}</Tag>}
-      {exclusive && <Tag>{t.exclusive}</Tag>}
+      {exclusive && channel_details.connection_name && <Tag>{t.exclusive}</Tag>}
     </div>
   );
 }
