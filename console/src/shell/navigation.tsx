@@ -7,6 +7,7 @@ import { Icon } from "../ui";
 import { sectionNames, t } from "./words";
 
 const SECTIONS: Section[] = ["main", "bus", "broker", "admin"];
+const FADE_PX = 40;
 
 /** The length of the entry's longest path that leads to this one, or 0. */
 function closeness(entry: NavigationEntry, path: string): number {
@@ -30,7 +31,7 @@ export function Navigation(props: {
   const list = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     const current = list.current?.querySelector("[aria-current]")?.getBoundingClientRect();
-    list.current?.scrollBy(0, Math.max((current?.bottom ?? 0) - innerHeight, 0));
+    list.current?.scrollBy(0, Math.max((current?.bottom ?? 0) + FADE_PX - innerHeight, 0));
   }, [props.path]);
   return (
     <nav ref={list} class="navigation" aria-label={t.navigation}>

@@ -173,7 +173,7 @@ export function TextField(props: TextProps) {
         rows ? (
           <textarea {...control} {...shared} rows={rows} />
         ) : (
-          <input {...control} {...shared} type={(props.type ?? "text") as "text"} />
+          <input {...control} {...shared} type={props.type ?? "text"} />
         )
       }
     </Field>

@@ -148,6 +148,7 @@ export function MultiPicker(props: Suggestions & ValueProps<string[]>) {
             onChange={setText}
             onPick={add}
             picksTyped
+            placeholder={names.length ? undefined : props.placeholder}
             required={props.required && !names.length}
           />
           {names.length > 0 && (

@@ -94,6 +94,18 @@ def test_viewer_finds_journeys_but_has_no_bodies_and_no_controls(shared_hub, ope
         console.see("Your role does not include this page")
 
 
+def test_developer_has_traffic_and_systems_without_the_status(shared_hub, open_console):
+    shop = shared_hub.system("adr:shop:developed")
+    developer = shared_hub.api.add_user("denis", "builds", "management")
+    shared_hub.api.permit(developer.user)
+    console = open_console(developer)
+    console.see("Messages in queues")
+    assert console.locator(".tile").count() == 0
+    console.go(f"/{path('systems', shop.address)}")
+    console.see("Waiting at the hub", "Its queue")
+    assert console.button("Pause").count() == 0
+
+
 def test_language_and_theme_follow_the_browser_until_they_are_chosen(shared_hub, open_console):
     def looks():
         return console.page.evaluate(

@@ -35,7 +35,7 @@ const t = words({
     (time: string) =>
       `Run this at the site before ${time}. It enrols one adapter, and is not shown again.`,
     (time: string) =>
-      `Выполните это на площадке до ${time}. Команда подключает один адаптер и больше не будет показана.`,
+      `Выполните это на площадке до ${time}. Команда одноразовая и больше не будет показана.`,
   ],
   plain: [
     "Over http, the token and the credential cross the network in the clear.",

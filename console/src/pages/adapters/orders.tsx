@@ -17,8 +17,10 @@ type Order = keyof typeof verbs;
 
 const effects: Record<Order, string> = words({
   restart: [
-    "The adapter stops cleanly, reads its file again and starts by itself. A running step is interrupted.",
-    "Адаптер штатно остановится, перечитает свой файл и запустится сам. Выполняемый шаг будет прерван.",
+    "The adapter stops cleanly, reads its file again and starts by itself. " +
+      "A running step is interrupted.",
+    "Адаптер штатно остановится, перечитает свой файл и запустится сам. " +
+      "Выполняемый шаг будет прерван.",
   ],
   retry: [
     "The adapter runs the failed step again, and then the rest of the command.",
@@ -29,11 +31,14 @@ const effects: Record<Order, string> = words({
     "Адаптер откажется от команды и снова начнёт принимать сообщения.",
   ],
   revoke: [
-    "The link is cut at once, and stays so until an adapter is enrolled. Messages wait at both ends.",
-    "Связь сразу прервётся и не восстановится до нового подключения адаптера. Сообщения будут ждать с обеих сторон.",
+    "The link is cut at once, and stays so until an adapter is enrolled. " +
+      "Messages wait at both ends.",
+    "Связь сразу прервётся и не восстановится до нового подключения адаптера. " +
+      "Сообщения будут ждать с обеих сторон.",
   ],
   forget: [
-    "The hub takes the adapter off its list and resolves its alerts. The system and its messages stay.",
+    "The hub takes the adapter off its list and resolves its alerts. " +
+      "The system and its messages stay.",
     "Хаб уберёт адаптер из списка и закроет его оповещения. Система и её сообщения останутся.",
   ],
 });

@@ -136,6 +136,7 @@ const columns = (): Column<Alert>[] => [
     title: t.alert,
     field: "text",
     sortable: false,
+    prose: true,
     cell: (alert) => (
       <>
         {kindOf(alert)}

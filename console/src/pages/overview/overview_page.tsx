@@ -22,7 +22,7 @@ import { OpenAlerts } from "./alerts";
 import { Problems, TILE_ICONS, TONES } from "./marks";
 import { memberHref, sizeOf, STATES, type Tile, useStatus } from "./status";
 import { Tiles } from "./tiles";
-import { health, tileNames } from "./words";
+import { health } from "./words";
 
 const t = words({
   attention: ["Needs attention", "Требует внимания"],

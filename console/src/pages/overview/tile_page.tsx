@@ -1,8 +1,8 @@
 // What is behind a tile: its groups, and then its members, the worst first.
-import { useCauses } from "../../lib/causes";
+import { classes } from "../../lib/classes";
 import { formatCount } from "../../lib/format";
 import { words } from "../../lib/i18n";
-import { href, hrefWith, useQuery } from "../../lib/router";
+import { href, useQuery } from "../../lib/router";
 import { can } from "../../lib/session";
 import { common } from "../../lib/words";
 import { ApiError } from "../../lib/api";
@@ -13,31 +13,20 @@ import {
   type Column,
   Empty,
   Failed,
-  Icon,
   Loaded,
   LocalList,
   Notice,
   Page,
 } from "../../ui";
-import {
-  Named,
-  Problems,
-  StateBadge,
-  StateFilter,
-  StateShares,
-  TILE_ICONS,
-  TONES,
-  useChosenState,
-} from "./marks";
+import { Groups, idOf } from "./groups";
+import { Named, Problems, StateBadge, StateFilter, TILE_ICONS, useChosenState } from "./marks";
 import { NodeCards } from "./node_cards";
 import { titleOf } from "./problems";
 import {
-  type Group,
   holdsSystems,
   type Member,
   memberHref,
   sizeOf,
-  STATES,
   type Tile,
   type TileId,
   TILES,
@@ -46,12 +35,8 @@ import {
 import { health, partNames, stateNames, tileNames } from "./words";
 
 const t = words({
-  groups: ["Groups", "Группы"],
-  causes: ["Causes", "Причины"],
-  ungrouped: ["In no group", "Вне групп"],
   queue: ["Queue", "Очередь"],
   part: ["Broken part", "Где сбой"],
-  showAll: ["Show all", "Показать все"],
   nothing: ["Nothing here", "Здесь пусто"],
   add: ["Add a system", "Добавить систему"],
   handle: ["Handle parked messages", "Разобрать отложенные"],
@@ -75,60 +60,15 @@ const abouts = words({
   ],
 });
 
-const MOST_GROUPS = 12;
-/** A link cannot carry the empty name of those in no group, and a name cannot be a space. */
-const idOf = (group: string) => group || " ";
-
-function GroupLink({ group, isCause }: { group: Group; isCause: boolean }) {
-  const [query] = useQuery();
-  const wordCause = useCauses();
-  const { name, description, state, counts, figures } = group;
-  const isChosen = query.group === idOf(name);
-  const tally = STATES.filter((each) => counts[each]).map(
-    (each) => `${stateNames[each]}: ${formatCount(counts[each])}`,
-  );
-  return (
-    <a
-      class={`group-link tone-${TONES[state]}`}
-      aria-current={isChosen || undefined}
-      href={hrefWith({ group: !isChosen && idOf(name), page: null })}
-    >
-      <strong>
-        <Icon name={TONES[state]} />{" "}
-        {isCause ? wordCause(name) : description || name || t.ungrouped}
-      </strong>
-      <span class="muted small">
-        {isCause ? common.messages(figures.parked ?? 0) : tally.join(" · ")}
-      </span>
-      {!isCause && <StateShares counts={counts} />}
-    </a>
-  );
-}
-
-function Groups({ tile: { id, groups } }: { tile: Tile }) {
-  const [query] = useQuery();
-  const isCause = id === "parked";
-  const shown = groups.filter(
-    ({ name }, place) => query.all || place < MOST_GROUPS || idOf(name) === query.group,
-  );
-  return groups.some(({ name }) => name) ? (
-    <nav class="group-links" aria-label={isCause ? t.causes : t.groups}>
-      {shown.map((group) => (
-        <GroupLink key={group.name} {...{ group, isCause }} />
-      ))}
-      {shown.length < groups.length && (
-        <Button kind="quiet" href={hrefWith({ all: true })}>
-          {t.showAll}: {formatCount(groups.length)}
-        </Button>
-      )}
-    </nav>
-  ) : null;
-}
-
 const figure = (name: "waiting" | "parked" | "retrying"): Column<Member> => ({
   title: health[name],
   field: `figures.${name}`,
   numeric: true,
+  cell: ({ figures: { [name]: count = 0 } }) => (
+    <span class={classes(name === "parked" && count > 0 && "toned tone-bad")}>
+      {formatCount(count)}
+    </span>
+  ),
 });
 
 function columnsOf(id: TileId): Column<Member>[] {

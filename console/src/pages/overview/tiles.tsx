@@ -54,9 +54,9 @@ function summaryOf({ id, counts, figures }: Tile): [string, string, string] {
 }
 
 function reasonsOf({ id, problems }: Tile): string[] {
-  const all = problems.map(({ code, count }) => {
-    return holdsSystems(id) ? `${titleOf(code)}:\u00a0${formatCount(count)}` : titleOf(code);
-  });
+  const all = problems.map(({ code, count }) =>
+    holdsSystems(id) ? `${titleOf(code)}:\u00a0${formatCount(count)}` : titleOf(code),
+  );
   return all.length > MOST_REASONS
     ? [...all.slice(0, MOST_REASONS - 1), t.others(all.length - MOST_REASONS + 1)]
     : all;

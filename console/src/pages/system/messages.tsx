@@ -24,6 +24,10 @@ import { isCalled, type System } from "./system";
 
 const t = words({
   messages: ["Messages", "Сообщения"],
+  outdated: [
+    "The adapter’s figures are those of its last report.",
+    "Числа по адаптеру взяты из его последнего отчёта.",
+  ],
   ready: ["Waiting at the hub", "Ждут на хабе"],
   inFlight: ["On their way", "В пути"],
   received: ["Messages to it", "Входящие"],
@@ -76,6 +80,7 @@ export function Messages({ system, adapter }: { system: System; adapter?: Adapte
   return (
     <Card
       title={t.messages}
+      description={adapter?.link.state === "down" && t.outdated}
       actions={
         <>
           {parked > 0 && (
