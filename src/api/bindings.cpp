@@ -9,6 +9,33 @@ namespace {
 using definitions::Item;
 using Kind = engine::Destination::Kind;
 
+// A copy, which is far cheaper than its JSON: of 10,000, a page needs only a few.
+struct Found {
+  static Found of(const engine::Binding& binding) {
+    return {binding.source.host().name(), binding.source.name(), binding.destination.kind(),
+            binding.destination.name(),   binding.key,           binding.arguments};
+  }
+  static Found by_default(const engine::Destination& queue) {
+    return {queue.host().name(), "", Kind::queue, queue.name(), queue.name()};
+  }
+
+  Item item() const {
+    return {{"source", source},
+            {"vhost", host},
+            {"destination", destination},
+            {"destination_type", kind == Kind::queue ? "queue" : "exchange"},
+            {"routing_key", key},
+            {"arguments", to_json(Table(arguments))}};
+  }
+
+  std::string host;
+  std::string source;
+  Kind kind;
+  std::string destination;
+  std::string key;
+  std::string arguments;
+};
+
 // Tells the bindings between two things apart, in a path.
 std::string properties_key(const Item& binding) {
   const Bytes key = text_at(binding, "routing_key");
@@ -26,46 +53,43 @@ engine::BindingDeclaration declaration_of(const Call& call) {
           queue ? *queue : call.exchange_parameter("exchange").value_or("")};
 }
 
-Item default_binding(const engine::Destination& queue) {
-  return {{"source", ""},
-          {"vhost", queue.host().name()},
-          {"destination", queue.name()},
-          {"destination_type", "queue"},
-          {"routing_key", queue.name()},
-          {"arguments", json::object()}};
+void describe(View& view, const Item& binding) {
+  view.set_all(binding);
+  if (view.wants("properties_key")) {
+    view.set("properties_key", properties_key(binding));
+  }
 }
 
-void add_from(std::vector<Item>& found, const engine::Exchange& source) {
+void add_from(std::vector<Found>& found, const engine::Exchange& source) {
   if (source.is_default()) {
     for (const engine::Queue* queue : sorted_values(source.host().queues())) {
       if (!is_hidden(*queue)) {
-        found.push_back(default_binding(*queue));
+        found.push_back(Found::by_default(*queue));
       }
     }
   }
   for (const auto& [key, binding] : source.bindings()) {
-    found.push_back(definitions::item_of(*binding));
+    found.push_back(Found::of(*binding));
   }
 }
 
 // Those that the path's parameters pick.
-Result<std::vector<Item>> select(const Call& call) {
-  std::vector<Item> found;
+Result<std::vector<Found>> select(const Call& call) {
+  std::vector<Found> found;
   const auto source = call.exchange_parameter("source");
   if (call.parameter("queue") || call.parameter("exchange")) {
     const engine::BindingDeclaration named = declaration_of(call);
     const engine::Destination* destination = call.host().find(named.kind, named.destination);
     if (destination == nullptr) {
-      return source ? Result<std::vector<Item>>() : not_found();
+      return source ? Result<std::vector<Found>>() : not_found();
     }
     if (named.kind == Kind::queue) {
-      found.push_back(default_binding(*destination));
+      found.push_back(Found::by_default(*destination));
     }
     for (const engine::Binding& binding : destination->incoming) {
-      found.push_back(definitions::item_of(binding));
+      found.push_back(Found::of(binding));
     }
-    std::erase_if(found,
-                  [&](const Item& item) { return source && text_at(item, "source") != source; });
+    std::erase_if(found, [&](const Found& one) { return source && one.source != *source; });
     return found;
   }
   if (source && call.host().find_exchange(*source) == nullptr) {
@@ -87,8 +111,9 @@ Result<Item> find_one(const Call& call) {
   WAYBILL_TRY(all);
   const Bytes asked = call.parameter("props").value();
   for (const std::string& key : {std::string(asked), percent_encode(asked)}) {
-    if (const auto found = std::ranges::find(*all, key, properties_key); found != all->end()) {
-      return *found;
+    const auto key_of = [](const Found& one) { return properties_key(one.item()); };
+    if (const auto found = std::ranges::find(*all, key, key_of); found != all->end()) {
+      return found->item();
     }
   }
   return not_found();
@@ -110,13 +135,14 @@ Result<> list_bindings(const CallRef& call) {
   auto all = select(*call);
   WAYBILL_TRY(all);
   std::vector<Row> rows;
-  for (Item& binding : *all) {
-    binding["properties_key"] = properties_key(binding);
-    std::string destination(text_at(binding, "destination"));
-    std::string key(text_at(binding, "routing_key"));
-    rows.push_back(row_of(std::move(binding)));
-    rows.back().name = std::move(destination);
-    rows.back().aliases = {std::move(key)};
+  rows.reserve(all->size());
+  const auto kept = std::make_shared<const std::vector<Found>>(std::move(*all));
+  for (const Found& binding : *kept) {
+    const auto fill = [kept, &binding](View& view) {
+      describe(view, binding.item());
+      return true;
+    };
+    rows.push_back({binding.destination, fill, {binding.key}});
   }
   return respond_with_list(call, std::move(rows));
 }
@@ -124,8 +150,7 @@ Result<> list_bindings(const CallRef& call) {
 Result<> show_binding(const CallRef& call) {
   auto binding = find_one(*call);
   WAYBILL_TRY(binding);
-  (*binding)["properties_key"] = properties_key(*binding);
-  return respond_with_one(call, [&](View& view) { view.set_all(*binding); });
+  return respond_with_one(call, [&](View& view) { describe(view, *binding); });
 }
 
 Result<> add_binding(const CallRef& call) {

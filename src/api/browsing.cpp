@@ -174,11 +174,14 @@ Result<> list_parked(const CallRef& call) {
     std::ranges::sort(queues, {}, &engine::Queue::name);
     for (const engine::Queue* queue : queues) {
       for (const auto& [cause, count] : queue->parked_groups()) {
-        rows.push_back(row_of({{"vhost", host->name()},
-                               {"queue", queue->name()},
-                               {"cause", cause},
-                               {"count", count}}));
-        rows.back().name = queue->name();
+        rows.push_back({queue->name(), [host = host->name(), name = queue->name(),
+                                        cause = std::string(cause), count](View& view) {
+                          view.set("vhost", host);
+                          view.set("queue", name);
+                          view.set("cause", cause);
+                          view.set("count", count);
+                          return true;
+                        }});
       }
     }
   }

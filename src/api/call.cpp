@@ -199,8 +199,16 @@ Result<definitions::Item> Call::read_item(const definitions::Kind& kind,
 }
 
 std::function<void(Result<json::value>)> Call::replier() {
-  return [self = shared_from_this()](const Result<json::value>& answer) {
-    answer ? self->respond(200, *answer) : self->refuse(answer.error());
+  return [self = shared_from_this()](Result<json::value> answer) {
+    if (!answer) {
+      self->refuse(answer.error());
+      return;
+    }
+    // It may be many megabytes, which are slow to free as well.
+    self->server_.bus().workers().run(
+        Worker::compute,
+        [value = std::move(*answer)]() mutable { return serialize_json(std::exchange(value, {})); },
+        [self](std::string text) { self->respond_with_text(200, std::move(text)); });
   };
 }
 

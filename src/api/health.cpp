@@ -49,8 +49,8 @@ Result<> show_status(const CallRef& call) {
   WAYBILL_TRY(most);
   const Server& server = call->server();
   const std::array nodes{measure(server)};
-  const auto status = operations::Status::of(server.bus(), *server.roster, nodes);
-  call->respond(200, status.to_json(*most, call->query("member")));
+  const operations::Shown shown{static_cast<size_t>(*most), call->query("member")};
+  call->respond(200, operations::Status::of(server.bus(), *server.roster, nodes, shown).to_json());
   return {};
 }
 

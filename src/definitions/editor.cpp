@@ -6,6 +6,7 @@ namespace waybill::definitions {
 namespace {
 
 constexpr uint64_t kept_versions = 100;
+constexpr size_t changes_a_turn = 1000;
 
 Bytes action_of(const Change& change) {
   if (!change.before) {
@@ -70,6 +71,25 @@ Change recall(const json::value& described) {
     return fields.contains(key) ? std::optional(fields.at(key).as_object()) : std::nullopt;
   };
   return {find_kind(text_at(fields, "kind")), item("before"), item("after")};
+}
+
+// An import may have made many thousands of changes, so others get a turn now and then.
+void hide_secrets_from(size_t first, json::value version, Workers& workers,
+                       const std::function<void(Result<json::value>)>& reply) {
+  json::array& changes = version.at("changes").as_array();
+  const size_t end = std::min(first + changes_a_turn, changes.size());
+  for (size_t at = first; at < end; ++at) {
+    changes[at] = describe(recall(changes[at]), true);
+  }
+  if (end == changes.size()) {
+    reply(std::move(version));
+    return;
+  }
+  workers.run(
+      Worker::read, [version = std::move(version)]() mutable { return std::move(version); },
+      [end, &workers, reply](json::value back) {
+        hide_secrets_from(end, std::move(back), workers, reply);
+      });
 }
 
 std::string summarize(const std::vector<const Change*>& changes) {
@@ -226,15 +246,12 @@ void Editor::list_versions(const Reply& reply) const {
 }
 
 void Editor::show_version(uint64_t version, const Reply& reply) const {
-  details_.read(version + 1, 1, [version, reply](Result<json::array> entries) {
+  details_.read(version + 1, 1, [this, version, reply](Result<json::array> entries) {
     if (!entries || entries->empty() || entries->front().at("version") != version) {
       reply(entries ? unknown_version(version) : std::unexpected(entries.error()));
       return;
     }
-    for (json::value& described : entries->front().at("changes").as_array()) {
-      described = describe(recall(described), true);
-    }
-    reply(std::move(entries->front()));
+    hide_secrets_from(0, std::move(entries->front()), workers_, reply);
   });
 }
 

@@ -10,6 +10,8 @@ using link::said_text;
 
 constexpr Bytes shops_group = "shops";
 constexpr Bytes shop_prefix = "adr:shop:";
+constexpr Bytes messages_parked = "messages-parked";
+constexpr Bytes messages_retrying = "messages-retrying";
 constexpr Duration certificate_notice = std::chrono::days(14);
 
 int64_t count_of(Time time) {
@@ -156,35 +158,73 @@ Member judge_storage(const Node& node) {
   return member;
 }
 
-void add_parked(Tile& tile, const engine::Queue& queue) {
-  const uint64_t parked = queue.count(Part::parked);
-  // In a plain queue, a publisher may have asked for the delay.
-  const uint64_t retrying = queue.serves_bus() ? queue.count(Part::delayed) : 0;
-  if (parked + retrying == 0 || queue.name().starts_with(engine::reply_queue)) {
-    return;
+// There may be many thousands, so only those that are shown become members.
+struct TroubledQueue {
+  uint64_t parked;
+  uint64_t retrying;
+  const engine::Queue* queue;
+
+  Figures figures() const { return {{"parked", parked}, {"retrying", retrying}}; }
+};
+
+void count_in(Tile& tile, const TroubledQueue& one) {
+  tile.tally.add(one.parked > 0 ? State::failed : State::warning, one.figures());
+  if (one.retrying > 0) {
+    ++tile.problems[{State::warning, messages_retrying}];
   }
-  Member member{queue.name(), {{"parked", parked}, {"retrying", retrying}}};
-  json::array causes;
-  if (parked > 0) {
-    member.problems.push_back({"messages-parked", State::failed, {{"count", parked}}});
-    for (const auto& [cause, count] : queue.parked_groups()) {
-      causes.emplace_back(cause);
-      tile.groups[std::string(cause)].tally.add(State::failed,
-                                                {{"parked", count}, {"retrying", 0}});
+  if (one.parked > 0) {
+    ++tile.problems[{State::failed, messages_parked}];
+    for (const auto& [cause, count] : one.queue->parked_groups()) {
+      const auto known = tile.groups.find(cause);
+      Group& group = known != tile.groups.end() ? known->second : tile.groups[std::string(cause)];
+      group.tally.add(State::failed, {{"parked", count}, {"retrying", 0}});
     }
   }
-  if (retrying > 0) {
-    member.problems.push_back({"messages-retrying", State::warning, {{"count", retrying}}});
+}
+
+Member judge_queue(const TroubledQueue& one) {
+  Member member{one.queue->name(), one.figures()};
+  if (one.parked > 0) {
+    member.problems.push_back({messages_parked, State::failed, {{"count", one.parked}}});
   }
-  member.facts["vhost"] = queue.host().name();
-  member.facts["groups"] = std::move(causes);
-  tile.add(std::move(member));
+  if (one.retrying > 0) {
+    member.problems.push_back({messages_retrying, State::warning, {{"count", one.retrying}}});
+  }
+  member.facts["vhost"] = one.queue->host().name();
+  json::array& causes = member.facts["groups"].emplace_array();
+  for (const auto& [cause, count] : one.queue->parked_groups()) {
+    causes.emplace_back(cause);
+  }
+  return member;
+}
+
+void add_queues(Tile& tile, const engine::Engine& engine, const Shown& shown) {
+  std::vector<TroubledQueue> all;
+  for (const auto& [host_name, host] : engine.hosts()) {
+    for (const auto& [name, queue] : host->queues()) {
+      // In a plain queue, a publisher may have asked for the delay.
+      const TroubledQueue one{queue->count(Part::parked),
+                              queue->serves_bus() ? queue->count(Part::delayed) : 0, queue.get()};
+      if (one.parked + one.retrying > 0 && !queue->name().starts_with(engine::reply_queue)) {
+        count_in(tile, one);
+        if (!shown.only || queue->name() == *shown.only) {
+          all.push_back(one);
+        }
+      }
+    }
+  }
+  const auto end = all.begin() + static_cast<ptrdiff_t>(std::min(all.size(), shown.most));
+  std::ranges::nth_element(all, end, [](const TroubledQueue& one, const TroubledQueue& other) {
+    return std::tie(other.parked, one.queue->name()) < std::tie(one.parked, other.queue->name());
+  });
+  std::transform(all.begin(), end, std::back_inserter(tile.members), judge_queue);
 }
 
 }  // namespace
 
-Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes) {
-  Status status{bus.engine().context().clock.now()};
+Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
+                  const Shown& shown) {
+  Status status{shown, bus.engine().context().clock.now()};
   // So that an empty tile has its figures too.
   status.shops.tally.figures = status.central.tally.figures = {{"waiting", 0}, {"parked", 0}};
   status.parked.tally.figures = {{"parked", 0}, {"retrying", 0}};
@@ -198,11 +238,7 @@ Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Nod
     status.brokers.add(std::move(broker));
     status.storage.add(judge_storage(node));
   }
-  for (const auto& [host_name, host] : bus.engine().hosts()) {
-    for (const auto& [name, queue] : host->queues()) {
-      add_parked(status.parked, *queue);
-    }
-  }
+  add_queues(status.parked, bus.engine(), shown);
   return status;
 }
 

@@ -42,15 +42,8 @@ json::object describe(const Member& member) {
 
 // How many members have each, the gravest and then the commonest first.
 json::array count_problems(const Tile& tile) {
-  std::map<std::pair<State, Bytes>, uint64_t> counts;
-  for (const Member& member : tile.members) {
-    std::set<Bytes> counted;
-    for (const Problem& problem : member.problems) {
-      counts[{problem.state, problem.code}] += counted.insert(problem.code).second ? 1 : 0;
-    }
-  }
   std::multimap<std::pair<State, uint64_t>, Bytes, std::greater<>> ordered;
-  for (const auto& [problem, count] : counts) {
+  for (const auto& [problem, count] : tile.problems) {
     ordered.emplace(std::pair(problem.first, count), problem.second);
   }
   json::array described;
@@ -68,7 +61,8 @@ Rank rank_of(const Tile& tile, State state, const Figures& figures, Bytes name) 
   return {-std::to_underlying(state), -static_cast<int64_t>(size), name};
 }
 
-json::object describe(const Tile& tile, size_t most, std::optional<Bytes> only) {
+json::object describe(const Tile& tile, const Shown& shown) {
+  const auto& [most, only] = shown;
   json::object described{{"id", tile.id}};
   const json::object tally = describe(tile.tally);
   described.insert(tally.begin(), tally.end());
@@ -111,15 +105,19 @@ void Tally::add(State its, const Figures& more) {
 
 void Tile::add(Member member) {
   tally.add(member.state(), member.figures);
+  std::set<Bytes> counted;
+  for (const Problem& problem : member.problems) {
+    problems[{problem.state, problem.code}] += counted.insert(problem.code).second ? 1 : 0;
+  }
   members.push_back(std::move(member));
 }
 
-json::object Status::to_json(size_t most, std::optional<Bytes> only) const {
+json::object Status::to_json() const {
   State worst = State::ok;
   json::array tiles;
   for (const Tile* tile : {&shops, &central, &brokers, &storage, &parked}) {
     worst = std::max(worst, tile->tally.state);
-    tiles.push_back(describe(*tile, most, only));
+    tiles.push_back(describe(*tile, shown));
   }
   json::object described{{"state", name_of(worst)}, {"timestamp", time.time_since_epoch().count()}};
   described["tiles"] = std::move(tiles);

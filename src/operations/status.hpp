@@ -2,6 +2,9 @@
 // docs/http-api.md has the codes. The engine's thread only.
 #pragma once
 
+#include <boost/container/flat_map.hpp>
+#include <boost/container/small_vector.hpp>
+
 #include "link/roster.hpp"
 
 namespace waybill::operations {
@@ -15,7 +18,15 @@ struct Problem {
   json::object facts;
 };
 
-using Figures = std::map<Bytes, uint64_t>;
+using Figure = std::pair<Bytes, uint64_t>;
+using Figures = boost::container::flat_map<Bytes, uint64_t, std::less<>,
+                                           boost::container::small_vector<Figure, 2>>;
+
+// Of each tile: the worst so many members and groups, and of members `only` those so named.
+struct Shown {
+  size_t most = 0;
+  std::optional<Bytes> only;
+};
 
 // A system, a node or a queue.
 struct Member {
@@ -46,8 +57,9 @@ struct Tile {
 
   Bytes id;
   Tally tally;
-  std::vector<Member> members;
-  std::map<std::string, Group> groups;
+  std::map<std::pair<State, Bytes>, uint64_t> problems;  // how many members have each code
+  std::vector<Member> members;                           // at least those that are shown
+  std::map<std::string, Group, std::less<>> groups;
 };
 
 // What one node has measured of itself.
@@ -73,11 +85,12 @@ struct Node {
 
 struct Status {
   // The first node is the one that runs `bus`.
-  static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes);
+  static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
+                   const Shown& shown);
 
-  // With the worst so many members and groups of each tile; of members, `only` so named.
-  json::object to_json(size_t most, std::optional<Bytes> only) const;
+  json::object to_json() const;
 
+  Shown shown;
   Time time;
   Tile shops{"shops"};
   Tile central{"central"};

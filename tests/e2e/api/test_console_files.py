@@ -19,7 +19,9 @@ PAGE = b"<script>alert(1)</script>"
 def fetch(api, target, method="GET", **headers):
     connection = http.client.HTTPConnection(HOST, api.port, PATIENCE_S)
     try:
-        connection.request(method, target, None, {k.replace("_", "-"): v for k, v in headers.items()})
+        connection.request(
+            method, target, None, {k.replace("_", "-"): v for k, v in headers.items()}
+        )
         answer = connection.getresponse()
         return Response(f"{method} {target}", answer.status, answer.headers, answer.read())
     finally:

@@ -60,7 +60,9 @@ def test_probe_matches_headers(host):
     ],
 )
 def test_bad_probe_is_refused_at_its_field(api, message, field):
-    assert api.request("POST", "exchanges/%2F/amq.topic/routes", message).expect(400)["field"] == field
+    assert (
+        api.request("POST", "exchanges/%2F/amq.topic/routes", message).expect(400)["field"] == field
+    )
 
 
 def test_probe_of_the_bus_points_to_route_tests(hub, shop):
