@@ -26,6 +26,7 @@ from .scenarios import (
     bus_push,
     bus_send,
     bus_storm,
+    console,
     crash,
     duplicates,
     files,
@@ -54,6 +55,7 @@ API_SCENARIOS = {
     "adapter-fleet": adapter_fleet,
     "adapter-storm": adapter_storm,
     "files": files,
+    "console": console,
 }
 SCENARIOS = {
     "soak": soak,
