@@ -156,14 +156,12 @@ ROUTES = [
 ]
 # These need no login, and test_sessions.py has them.
 OPEN = {(method, "session") for method in ("GET", "POST", "DELETE")}
-FOR_VIEWERS = {
-    route("GET", template)
-    for template in """
-    status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
-    journeys journeys/{name} systems systems/{name} adapters adapters/{name}
-    groups groups/{name} error-codes error-codes/{name}
-    """.split()
-}
+VIEWED = """
+status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
+journeys journeys/{name} systems systems/{name} adapters adapters/{name}
+groups groups/{name} error-codes error-codes/{name}
+"""
+FOR_VIEWERS = {route("GET", template) for template in VIEWED.split()}
 TAGS = ["", "impersonator", "viewer", "management", "policymaker", "monitoring", "administrator"]
 SATISFIED_BY = {
     "management": {"management", "policymaker", "monitoring", "administrator"},
