@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import { classes } from "../lib/classes";
 import { CheckField, SelectField } from "../ui";
 import { type Field, FieldList, type Fields } from "./field";
-import { inOrderOf, isBlank, type Item, itemOf, type Json, without } from "./json";
+import { inOrderOf, isBlank, isItem, type Item, itemOf, type Json, without } from "./json";
 import { within } from "./layouts";
 import { dashed, Slot } from "./slot";
 
@@ -60,7 +60,8 @@ function OneOf({ label, cases, slot, hint, isCheckbox }: OneOfProps) {
     (value) => slot.set(inOrderOf(slot.value, { ...blanks, ...itemOf(value) })),
     slot.path,
   );
-  const [key] = Object.keys(fresh);
+  // An object's own faults have no other field to be shown at.
+  const key = Object.keys(fresh).find((one) => isItem(fresh[one]));
   const shared = { label, hint, pointer: key && slot.at(key).pointer };
   return (
     <>

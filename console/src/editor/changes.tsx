@@ -4,7 +4,8 @@ import { diffLines } from "diff";
 import { useMemo, useState } from "preact/hooks";
 import { wordFor } from "../lib/i18n";
 import { Badge, Button, Notice } from "../ui";
-import { isBlank, isItem, type Json, memberOf, type Value } from "./json";
+import { itemFrom } from "./exact";
+import { inOrderOf, isBlank, isItem, type Json, memberOf, type Value } from "./json";
 import type { Change, Report } from "./kind";
 import { kindNames, t } from "./words";
 import { toYaml } from "./yaml";
@@ -15,9 +16,27 @@ const tones = { add: "ok", change: "info", remove: "bad" } as const;
 
 /** Without the keys that are empty on both sides, which are most of those of a new definition. */
 function linesOf(item: Value, other: Value): string {
-  if (!isItem(item)) return "";
+  if (!isItem(item)) {
+    return "";
+  }
   const tells = ([key, value]: [string, Json]) => !isBlank(value) || !isBlank(memberOf(other, key));
   return toYaml(Object.fromEntries(Object.entries(item).filter(tells)));
+}
+
+/** The broker may give the same keys in another order, which is a change only within steps. */
+function aligned(model: Value, value: Json): Json {
+  if (Array.isArray(value)) {
+    return value.map((one, at) => aligned(memberOf(model, at), one));
+  }
+  if (!isItem(value)) {
+    return value;
+  }
+  return itemFrom(
+    Object.entries(inOrderOf(model, value)).map(([key, one]) => [
+      key,
+      key === "steps" ? one : aligned(memberOf(model, key), one),
+    ]),
+  );
 }
 
 function Unchanged({ text, isFirst, isLast }: { text: string; isFirst: boolean; isLast: boolean }) {
@@ -25,7 +44,9 @@ function Unchanged({ text, isFirst, isLast }: { text: string; isFirst: boolean; 
   const lines = text.split(/(?<=\n)/);
   const head = isFirst ? 0 : CONTEXT_LINES;
   const tail = lines.length - (isLast ? 0 : CONTEXT_LINES);
-  if (isOpen || tail - head < CONTEXT_LINES) return <span>{text}</span>;
+  if (isOpen || tail - head < CONTEXT_LINES) {
+    return <span>{text}</span>;
+  }
   return (
     <>
       <span>{lines.slice(0, head)}</span>
@@ -39,7 +60,7 @@ function Unchanged({ text, isFirst, isLast }: { text: string; isFirst: boolean; 
 
 export function Difference({ before, after }: Pick<Change, "before" | "after">) {
   const parts = useMemo(() => {
-    const [was, is] = [linesOf(before, after), linesOf(after, before)];
+    const [was, is] = [linesOf(before, after), linesOf(after && aligned(before, after), before)];
     // Two long texts with little in common would take minutes to compare.
     const whole = [
       { value: was, removed: true, added: false },

@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 import { api, ApiError, toApiError } from "../lib/api";
 import { useAction } from "../lib/hooks";
 import { toast } from "../ui";
+import { exactly } from "./exact";
 import { isItem, isSame, type Item, pathOf } from "./json";
 import { fetchSaved, idOf, type Kind, onlyIfStill, type Report, type Saved, urlOf } from "./kind";
 import { dashed } from "./slot";
@@ -37,8 +38,11 @@ export function useDraft(kind: Kind, first: Saved | undefined, fresh: Item) {
 
   const editText = (text: string) => {
     const { value, mistake = { line: 1, reason: t.notAnObject } } = readYaml(text);
-    if (isItem(value)) edit(value, { text });
-    else edit(item, { text, mistake: t.atLine(mistake.line, mistake.reason) });
+    if (isItem(value)) {
+      edit(value, { text });
+    } else {
+      edit(item, { text, mistake: t.atLine(mistake.line, mistake.reason) });
+    }
   };
 
   // The path names the definition, so the broker cannot find these faults itself.
@@ -52,8 +56,12 @@ export function useDraft(kind: Kind, first: Saved | undefined, fresh: Item) {
   };
 
   const explain = async (error: ApiError): Promise<Partial<State>> => {
-    if (error.status !== 412) return { error };
-    if (!saved) return { error: new ApiError(412, t.taken, `/${kind.identity.at(-1) ?? ""}`) };
+    if (error.status !== 412) {
+      return { error };
+    }
+    if (!saved) {
+      return { error: new ApiError(412, t.taken, `/${kind.identity.at(-1) ?? ""}`) };
+    }
     try {
       return { theirs: await fetchSaved(kind, id) };
     } catch (thrown) {
@@ -66,7 +74,7 @@ export function useDraft(kind: Kind, first: Saved | undefined, fresh: Item) {
   const put = async (isDryRun: boolean) => {
     try {
       checkIdentity();
-      const options = { headers: onlyIfStill(saved), query: { dry_run: isDryRun } };
+      const options = { ...exactly, headers: onlyIfStill(saved), query: { dry_run: isDryRun } };
       return (await api.put<Report | undefined>(urlOf(kind, id), item, options)) ?? { changes: [] };
     } catch (error) {
       update({ report: undefined, ...(await explain(toApiError(error))) });
@@ -77,8 +85,11 @@ export function useDraft(kind: Kind, first: Saved | undefined, fresh: Item) {
   const review = useAction(async () => {
     update({ error: undefined });
     const report = await put(true);
-    if (report?.changes.length) update({ report });
-    else if (report) toast(t.nothingChanged, "info");
+    if (report?.changes.length) {
+      update({ report });
+    } else if (report) {
+      toast(t.nothingChanged, "info");
+    }
   });
 
   return {

@@ -1,7 +1,7 @@
 // The page that edits one definition of any kind: as a form or as text, with its history.
 import "./editor.css";
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { classes } from "../lib/classes";
 import { useApi } from "../lib/hooks";
 import { useQuery } from "../lib/router";
@@ -22,6 +22,7 @@ import {
 import { Changes } from "./changes";
 import { Conflict } from "./conflict";
 import { atField, atLine, type Draft, textOfDraft, useDraft } from "./draft";
+import { exactly } from "./exact";
 import { FieldList, Identity } from "./field";
 import { type Item, itemOf, type Value } from "./json";
 import { idOf, type Kind, type Saved, savedOf, urlOf } from "./kind";
@@ -109,6 +110,17 @@ function Dialogs({ draft, back }: { draft: Draft; back: string }) {
   ) : null;
 }
 
+/** The broker's error, placed anew once another view has drawn the fields that it may be at. */
+function useErrorIn(view: string, draft: Draft) {
+  const [drawn, setDrawn] = useState(view);
+  useLayoutEffect(() => setDrawn(view), [view]);
+  const { error } = draft;
+  return useMemo(
+    () => error && (drawn === "text" ? atLine(error, textOfDraft(draft)) : atField(error)),
+    [error, drawn],
+  );
+}
+
 function Editing(props: EditorProps & { first?: Saved }) {
   const { kind, back, readOnly } = props;
   const draft = useDraft(kind, props.first, { ...kind.fresh, ...props.start });
@@ -123,12 +135,7 @@ function Editing(props: EditorProps & { first?: Saved }) {
       : (["form", "text"] as const);
   // The form would show an older item than the text, and an edit there would discard the text.
   const view = draft.mistake ? "text" : (views.find((one) => one === query.tab) ?? "form");
-  const error = useMemo(
-    () =>
-      draft.error &&
-      (view === "text" ? atLine(draft.error, textOfDraft(draft)) : atField(draft.error)),
-    [draft.error, view],
-  );
+  const error = useErrorIn(view, draft);
   const recall = (item: Item) => {
     draft.edit(item, { notice: t.recalled });
     setQuery({ tab: null });
@@ -188,7 +195,7 @@ function Editing(props: EditorProps & { first?: Saved }) {
 
 export function Editor(props: EditorProps) {
   const { kind, id, title, crumbs } = props;
-  const shown = useApi<Item>(id ? urlOf(kind, id) : null);
+  const shown = useApi<Item>(id ? urlOf(kind, id) : null, exactly);
   if (id && !shown.data) {
     return (
       <Page {...{ title, crumbs }}>

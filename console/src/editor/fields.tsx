@@ -13,6 +13,7 @@ import {
   SelectField,
   TextField,
 } from "../ui";
+import { itemFrom } from "./exact";
 import { type Field, Identity } from "./field";
 import { FileButton, textOfFile } from "./file_button";
 import { isBlank, isItem, itemOf, type Json, listOf, plainValue, textOf, type Value } from "./json";
@@ -163,10 +164,9 @@ const select = fieldOf<{ labels: Labels }>(function Choice(props) {
   const { slot, usual = "" } = props;
   const value = textOf(slot.value) || usual;
   const known = new Map(labelled(props.labels));
-  if (!known.has(value)) {
-    known.set(value, value || (props.required ? "" : t.byDefault));
-  }
-  const options = [...known].map(([value, label]) => ({ value, label }));
+  known.set(value, known.get(value) ?? value);
+  const blank = props.required ? "" : t.byDefault;
+  const options = [...known].map(([value, label]) => ({ value, label: label || blank }));
   return (
     <SelectField {...useShared(props)} {...{ value, options }} onChange={(one) => slot.fill(one)} />
   );
@@ -231,7 +231,7 @@ const table = fieldOf<PairOptions>(function Table({ slot, typed, suggest, ...res
     const valueOf = (name: string, one: string) =>
       before.get(name) === one ? (itemOf(slot.value)[name] ?? null) : typed ? readTyped(one) : one;
     const named = rows.filter(([name]) => name);
-    return Object.fromEntries(named.map(([name, one]) => [name, valueOf(name, one)]));
+    return itemFrom(named.map(([name, one]) => [name, valueOf(name, one)]));
   };
   const [rows, type] = useTyped(slot.value, show, read);
   const names = rows.map(([name]) => name);

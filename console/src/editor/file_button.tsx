@@ -29,7 +29,9 @@ export function FileButton(props: { about: string; onFile: (file: File) => unkno
         hidden
         onChange={({ currentTarget }) => {
           const file = currentTarget.files?.[0];
-          if (file) props.onFile(file);
+          if (file) {
+            props.onFile(file);
+          }
           currentTarget.value = ""; // The same file may be chosen again, once it is mended.
         }}
       />

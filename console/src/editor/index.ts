@@ -2,6 +2,7 @@
 export * from "./cases";
 export * from "./changes";
 export * from "./editor";
+export { exactly, itemFrom } from "./exact";
 export * from "./field";
 export * from "./fields";
 export * from "./json";

@@ -1,4 +1,5 @@
 // Definitions as plain values: comparing them, and changing one without touching the original.
+import { isLongInteger, itemFrom } from "./exact";
 
 export type Json = string | number | boolean | null | Json[] | Item;
 export interface Item {
@@ -9,25 +10,33 @@ export type Value = Json | undefined;
 export type Path = readonly (string | number)[];
 
 export function isItem(value: unknown): value is Item {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
+  return (
+    typeof value === "object" && value !== null && !Array.isArray(value) && !isLongInteger(value)
+  );
 }
 
 export const itemOf = (value: Value): Item => (isItem(value) ? value : {});
 
 /** Wherever the broker takes a list, it takes a single value too. */
 export function listOf(value: Value): Json[] {
-  if (value === undefined || value === null) return [];
+  if (value === undefined || value === null) {
+    return [];
+  }
   return Array.isArray(value) ? value : [value];
 }
 
 export function textOf(value: Value): string {
-  if (value === undefined || value === null) return "";
+  if (value === undefined || value === null) {
+    return "";
+  }
   return typeof value === "string" ? value : JSON.stringify(value);
 }
 
 /** Not what every object inherits, since a field may well be called "constructor". */
 export function memberOf(value: Value, key: string | number): Value {
-  if (typeof key === "number") return listOf(value)[key];
+  if (typeof key === "number") {
+    return listOf(value)[key];
+  }
   return isItem(value) && Object.hasOwn(value, key) ? value[key] : undefined;
 }
 
@@ -39,7 +48,7 @@ export function isBlank(value: Value): boolean {
 }
 
 export function without(item: Item, keys: readonly string[]): Item {
-  return Object.fromEntries(Object.entries(item).filter(([key]) => !keys.includes(key)));
+  return itemFrom(Object.entries(item).filter(([key]) => !keys.includes(key)));
 }
 
 export function withMember(parent: Value, key: string | number, value: Value): Json {
@@ -52,7 +61,7 @@ export function withMember(parent: Value, key: string | number, value: Value): J
 /** So that a key that is erased and typed again comes back to its place. */
 export function inOrderOf(model: Value, item: Item): Item {
   const keys = Object.keys({ ...itemOf(model), ...item }).filter((key) => Object.hasOwn(item, key));
-  return Object.fromEntries(keys.map((key) => [key, item[key] ?? null]));
+  return itemFrom(keys.map((key) => [key, item[key] ?? null]));
 }
 
 /** The steps of a JSON pointer, such as the `field` of the broker's errors. */
@@ -63,6 +72,8 @@ export function pathOf(pointer: string): string[] {
 
 /** A number, true or false only if it is spelled so exactly: 0417 and 19.90 stay texts. */
 export function plainValue(text: string): Json {
-  if (text === "true" || text === "false") return text === "true";
+  if (text === "true" || text === "false") {
+    return text === "true";
+  }
   return Number.isFinite(Number(text)) && String(Number(text)) === text ? Number(text) : text;
 }

@@ -1,6 +1,7 @@
 // A kind of definition, described for the editor, and the API's calls for one of them.
 import type { ComponentChildren } from "preact";
 import { call } from "../lib/api";
+import { exactly } from "./exact";
 import type { Fields } from "./field";
 import { type Item, textOf, without } from "./json";
 
@@ -50,12 +51,14 @@ export function savedOf(kind: Kind, shown: Item, etag: string | undefined): Save
 }
 
 export async function fetchSaved(kind: Kind, id: string[]): Promise<Saved> {
-  const { data, etag } = await call<Item>("GET", urlOf(kind, id));
+  const { data, etag } = await call<Item>("GET", urlOf(kind, id), exactly);
   return savedOf(kind, data, etag);
 }
 
 /** The headers that have a change refused, with 412, unless the broker still has just that. */
 export function onlyIfStill(saved: Pick<Saved, "etag"> | undefined): Record<string, string> {
-  if (!saved) return { "If-None-Match": "*" };
+  if (!saved) {
+    return { "If-None-Match": "*" };
+  }
   return saved.etag ? { "If-Match": saved.etag } : {};
 }

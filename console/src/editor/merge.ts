@@ -18,8 +18,12 @@ export function merge(
   choose: (clash: Clash) => Value,
   path: Path = [],
 ): Value {
-  if (isSame(base, mine)) return theirs;
-  if (isSame(base, theirs) || isSame(mine, theirs)) return mine;
+  if (isSame(base, mine)) {
+    return theirs;
+  }
+  if (isSame(base, theirs) || isSame(mine, theirs)) {
+    return mine;
+  }
   if (isItem(base) && isItem(mine) && isItem(theirs)) {
     const members = Object.keys({ ...mine, ...theirs }).map((key): [string, Value] => [
       key,

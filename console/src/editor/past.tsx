@@ -4,6 +4,7 @@ import { href } from "../lib/router";
 import { withQuery } from "../lib/url";
 import { Button, Card, Empty, Loaded, Time } from "../ui";
 import { Difference } from "./changes";
+import { exactly, itemFrom } from "./exact";
 import { HIDDEN } from "./fields";
 import { isItem, isSame, type Item, type Json } from "./json";
 import type { Change, Kind } from "./kind";
@@ -20,9 +21,13 @@ export interface Version {
 const NEW_SECRET = "(new)";
 
 function hideSecrets(value: Json): Json {
-  if (Array.isArray(value)) return value.map(hideSecrets);
-  if (!isItem(value)) return value === NEW_SECRET ? HIDDEN : value;
-  return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, hideSecrets(one)]));
+  if (Array.isArray(value)) {
+    return value.map(hideSecrets);
+  }
+  if (!isItem(value)) {
+    return value === NEW_SECRET ? HIDDEN : value;
+  }
+  return itemFrom(Object.entries(value).map(([key, one]) => [key, hideSecrets(one)]));
 }
 
 /** The history shows no secret, so the present ones stay. A user's or a hook's does if left out. */
@@ -40,7 +45,7 @@ interface PastProps {
 
 export function Past({ kind, id, draft, onRecall }: PastProps) {
   const query = { kind: kind.name, name: id.join(" ") };
-  const versions = useApi<Version[]>(withQuery("/definitions-history", query));
+  const versions = useApi<Version[]>(withQuery("/definitions-history", query), exactly);
   const card = ({ version, timestamp, user, changes }: Version) => {
     const after = changes.at(-1)?.after;
     const item = after && recalled(after);

@@ -33,7 +33,9 @@ export function Repeat({ slot, ...repetition }: Repetition & { slot: Slot }) {
   const move = (from: number, to?: number) => {
     const moved = <T,>(all: T[]) => {
       const taken = all.splice(from, 1);
-      if (to !== undefined) all.splice(to, 0, ...taken);
+      if (to !== undefined) {
+        all.splice(to, 0, ...taken);
+      }
       return all;
     };
     moved(ids);

@@ -47,7 +47,10 @@ export class Slot {
 
   /** A blank is left out unless it was saved, so typing and erasing is no change. */
   fill(value: Value): void {
-    if (!isBlank(value)) this.set(value);
-    else this.set(isBlank(this.saved) ? this.saved : undefined);
+    if (!isBlank(value)) {
+      this.set(value);
+    } else {
+      this.set(isBlank(this.saved) ? this.saved : undefined);
+    }
   }
 }

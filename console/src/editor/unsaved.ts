@@ -13,7 +13,9 @@ export function leaveUnasked(to: string): void {
 
 export function useUnsavedWarning(isUnsaved: boolean): void {
   useLayoutEffect(() => {
-    if (!isUnsaved) return undefined;
+    if (!isUnsaved) {
+      return undefined;
+    }
     const run = () => {
       release();
       return Promise.resolve(history.back());

@@ -1,6 +1,15 @@
 // Definitions as text, read by the rules of `waybill apply` (docs/definitions.md).
-import { dump, FAILSAFE_SCHEMA, load, Type, YAMLException } from "js-yaml";
-import { isItem, memberOf, plainValue, type Json, type Value } from "./json";
+import {
+  DEFAULT_SCHEMA,
+  dump,
+  FAILSAFE_SCHEMA,
+  load,
+  type State,
+  Type,
+  YAMLException,
+} from "js-yaml";
+import { isDigits, isLongInteger, longInteger, MARK, unmarked } from "./exact";
+import { isItem, memberOf, plainValue, textOf, type Json, type Value } from "./json";
 
 const scalar = (name: string, fits: (text: string) => boolean, make: (text: string) => Json) =>
   new Type(`tag:yaml.org,2002:${name}`, { kind: "scalar", resolve: fits, construct: make });
@@ -12,13 +21,29 @@ const schema = FAILSAFE_SCHEMA.extend({
       (text) => text === "null" || text === "~",
       () => null,
     ),
+    scalar(
+      "long",
+      (text) => longInteger(text) !== undefined,
+      (text) => longInteger(text) ?? text,
+    ),
     scalar("plain", (text) => plainValue(text) !== text, plainValue),
     scalar("merge", (text) => text === "<<", String),
   ],
 });
 
-export const toYaml = (value: Json, flowLevel = -1) =>
-  dump(value, { lineWidth: -1, noRefs: true, quotingType: '"', flowLevel });
+const written = DEFAULT_SCHEMA.extend({
+  implicit: [
+    new Type("!long", {
+      kind: "scalar",
+      resolve: () => false,
+      predicate: isLongInteger,
+      represent: (value) => JSON.stringify(value),
+    }),
+  ],
+});
+
+export const toYaml = (value: Json) =>
+  dump(value, { schema: written, lineWidth: -1, noRefs: true, quotingType: '"' });
 
 export interface Mistake {
   line: number;
@@ -31,6 +56,9 @@ export interface Reading {
   /** Of the value at that path, or else of the nearest one around it. From 1. */
   lineOf: (path: readonly string[]) => number;
 }
+
+const isBeforeColon = ({ input, position }: State) =>
+  /^ *:/.test(input.slice(position, position + 40));
 
 /** JSON is YAML too. */
 export function readYaml(text: string): Reading {
@@ -51,7 +79,9 @@ export function readYaml(text: string): Reading {
         );
       }
       inner = memberOf(inner, Array.isArray(inner) ? Number(step) : step);
-      if (isItem(inner)) line = Math.max(line, starts.get(inner) ?? 0);
+      if (isItem(inner)) {
+        line = Math.max(line, starts.get(inner) ?? 0);
+      }
     }
     return line + 1;
   };
@@ -60,13 +90,25 @@ export function readYaml(text: string): Reading {
       schema,
       listener(event, state) {
         const start = event === "open" ? open.push(state.line) : open.pop();
-        const made: unknown = state.result;
-        if (event === "close" && isItem(made) && !starts.has(made)) starts.set(made, start ?? 0);
+        if (event === "open") {
+          return;
+        }
+        const made = state.result as Json;
+        if (isItem(made)) {
+          const item = (state.result = unmarked(made));
+          if (!starts.has(item)) {
+            starts.set(item, start ?? 0);
+          }
+        } else if (isBeforeColon(state) && isDigits(textOf(made))) {
+          state.result = MARK + textOf(made);
+        }
       },
     }) as Value;
     return { value, lineOf };
   } catch (error) {
-    if (!(error instanceof YAMLException)) throw error;
+    if (!(error instanceof YAMLException)) {
+      throw error;
+    }
     // A second document is the one mistake that has no place.
     const line = (error.mark as { line: number } | undefined)?.line ?? 0;
     return { value, lineOf, mistake: { line: line + 1, reason: error.reason } };

@@ -50,7 +50,9 @@ def save(console: Console) -> list[str]:
 def fault_at(part: Part, label: str) -> str:
     """The error that the field of this label shows."""
     field = part.field(label).locator("xpath=self::*[@aria-invalid]")
-    return field.locator("xpath=ancestor::*[@class='field'][1]").locator(".field-error").inner_text()
+    return (
+        field.locator("xpath=ancestor::*[@class='field'][1]").locator(".field-error").inner_text()
+    )
 
 
 def choose_file(part: Part, about: str, file: Path) -> None:

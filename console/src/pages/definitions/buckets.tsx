@@ -137,8 +137,8 @@ function fields() {
   return [
     section(shared.general, [
       text("name", common.name),
-      description(),
       text("max_size", t.maxSize, { hint: t.sizeHint, placeholder: shared.noLimit }),
+      description(),
     ]),
     section(t.access, access, shared.systemsHint),
     section(t.lifetime, [lifetime], t.lifetimeAbout),

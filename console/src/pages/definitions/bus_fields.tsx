@@ -24,7 +24,7 @@ export const systemsList = fieldOf(function Systems(props) {
   return <ListControl {...props} suggest={{ ...ADDRESSES, options }} />;
 });
 
-export const description = () => text("description", shared.description);
+export const description = () => text("description", shared.description, { wide: true });
 
 export const retryPolicy = (hint?: string) =>
   text("retry", shared.retry, {

@@ -1,9 +1,9 @@
 // The catalogue of error codes: the bus's own, which are fixed, and those that systems answer with.
 import type { ComponentChildren } from "preact";
-import { flag, section, text, within } from "../../editor";
+import { custom, FieldGrid, flag, section, type Slot, text } from "../../editor";
 import { useApi } from "../../lib/hooks";
 import { language, words } from "../../lib/i18n";
-import { Badge, Card, type Column, Loaded, LocalList, Tag } from "../../ui";
+import { Badge, Card, type Column, FieldGroup, Loaded, LocalList, Tag } from "../../ui";
 import { editLink, type Subject } from "./subject";
 import { shared } from "./words";
 
@@ -52,7 +52,7 @@ const columns = (): Column<ErrorCode>[] => [
         editLink("/error-codes", entry.code)
       ),
   },
-  { title: t.meaning, field: `text.${language.value}` },
+  { title: t.meaning, field: `text.${language.value}`, prose: true },
   {
     title: t.outcome,
     field: "retry",
@@ -86,6 +86,15 @@ function List({ empty }: { empty: ComponentChildren }) {
   );
 }
 
+function Texts({ slot }: { slot: Slot }) {
+  const fields = [text("en", t.english, { wide: true }), text("ru", t.russian, { wide: true })];
+  return (
+    <FieldGroup hideLabel label={t.meaning} pointer={slot.pointer}>
+      <FieldGrid {...{ fields, slot }} />
+    </FieldGroup>
+  );
+}
+
 export const errorCodes: Subject = {
   ...{ path: "/error-codes", icon: "warn", order: 60, needs: "bus", words: t, List },
   kind: {
@@ -93,10 +102,7 @@ export const errorCodes: Subject = {
     fields: () => [
       section(shared.general, [
         text("code", t.code, { placeholder: "ERP-0042" }),
-        within("text", [
-          text("en", t.english, { wide: true }),
-          text("ru", t.russian, { wide: true }),
-        ]),
+        custom((slot) => <Texts slot={slot.at("text")} />),
         flag("retry", t.retry, { on: true, wide: true, hint: t.retryHint }),
       ]),
     ],

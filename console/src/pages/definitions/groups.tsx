@@ -38,7 +38,9 @@ interface Group {
 }
 
 function Name({ name, defined }: Group) {
-  if (defined) return editLink("/groups", name);
+  if (defined) {
+    return editLink("/groups", name);
+  }
   return can("administrator") ? <a href={href("/groups/new", { name })}>{name}</a> : <>{name}</>;
 }
 

@@ -1,6 +1,6 @@
 // The versions of the definitions: who changed what, and going back to one.
 import { useState } from "preact/hooks";
-import { type Change, ChangeName, Changes, type Report } from "../../editor";
+import { type Change, ChangeName, Changes, exactly, type Report } from "../../editor";
 import type { Version } from "../../editor/past";
 import { t as editor } from "../../editor/words";
 import { api } from "../../lib/api";
@@ -34,7 +34,7 @@ export const t = words({
   change: ["Change", "Что изменилось"],
   more: [(count: string) => `and ${count} more`, (count: string) => `и ещё ${count}`],
   filter: ["Name or user", "Имя или пользователь"],
-  before: ["Go back to before it", "Вернуть как было до неё"],
+  before: ["Go back to before it", "Вернуть, как было до неё"],
   after: ["Go back to this version", "Вернуться к этой версии"],
   question: [
     (version: number) => `Undo version ${version} and all after it?`,
@@ -64,7 +64,7 @@ const columns = (): Column<Version>[] => [
     field: "version",
     cell: ({ version }) => <a href={href(`/history/${version}`)}>{editor.version(version)}</a>,
   },
-  { title: t.change, cell: Summary },
+  { title: t.change, cell: Summary, prose: true },
   { title: shared.user, field: "user" },
   { title: common.time, field: "timestamp", cell: ({ timestamp }) => <Time at={timestamp} /> },
 ];
@@ -92,11 +92,13 @@ export function History() {
 
 export function VersionPage(props: { version: string }) {
   const number = Number(props.version);
-  const shown = useApi<Version>(path`/definitions-history/${props.version}`);
+  const shown = useApi<Version>(path`/definitions-history/${props.version}`, exactly);
   const [asked, setAsked] = useState<{ plan: Plan; target: number }>();
   const ask = useAction(async (target: number) => {
     const url = `/definitions-history/${target}/restore`;
-    const plan = await planOf((dry_run) => api.post<Report>(url, {}, { query: { dry_run } }));
+    const plan = await planOf((dry_run) =>
+      api.post<Report>(url, {}, { ...exactly, query: { dry_run } }),
+    );
     setAsked({ plan, target });
   });
   const { data } = shown;

@@ -3,10 +3,12 @@ import "./definitions.css";
 import type { ComponentChildren, ComponentType } from "preact";
 import { Editor, type Kind } from "../../editor";
 import { type Area, route } from "../../lib/area";
+import { formatCount } from "../../lib/format";
 import { href, useQuery } from "../../lib/router";
 import { can, type Need } from "../../lib/session";
 import { path } from "../../lib/url";
-import { Button, Empty, type IconName, Page, Tag } from "../../ui";
+import { Button, type Column, Empty, type IconName, Page, Tag } from "../../ui";
+import { shared } from "./words";
 
 export interface Subject {
   path: string;
@@ -50,6 +52,15 @@ export function Described(props: { description?: string; children: ComponentChil
     </>
   );
 }
+
+export const parkedColumn = (): Column<{ messages_parked: number }> => ({
+  title: shared.parked,
+  field: "messages_parked",
+  numeric: true,
+  cell: ({ messages_parked: count }) => (
+    <span class={count ? "toned tone-bad" : undefined}>{formatCount(count)}</span>
+  ),
+});
 
 function ListPage({ path, icon, words, List }: Subject) {
   const create = can("administrator") && (

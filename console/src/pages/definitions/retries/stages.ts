@@ -21,7 +21,9 @@ export interface Stage {
 function readStage(value: Value): [attempts: number, everyMs: number] {
   const stage = itemOf(value);
   const attempts = stage.attempts === undefined ? Infinity : Number(stage.attempts);
-  if ("within" in stage) return [attempts, Math.floor(parseSpanMs(stage.within) / attempts)];
+  if ("within" in stage) {
+    return [attempts, Math.floor(parseSpanMs(stage.within) / attempts)];
+  }
   const everyMs = parseSpanMs(stage.every);
   return ["for" in stage ? Math.floor(parseSpanMs(stage.for) / everyMs) : attempts, everyMs];
 }
@@ -31,8 +33,12 @@ export function readStages(stages: Value): { stages: Stage[]; isWhole: boolean }
   const read: Stage[] = [];
   let endMs = 0;
   for (const [attempts, everyMs] of listOf(stages).map(readStage)) {
-    if (endMs === Infinity) break;
-    if (!(attempts >= 1 && everyMs >= 1)) return { stages: read, isWhole: false };
+    if (endMs === Infinity) {
+      break;
+    }
+    if (!(attempts >= 1 && everyMs >= 1)) {
+      return { stages: read, isWhole: false };
+    }
     endMs += attempts * everyMs;
     read.push({ attempts, everyMs, endMs });
   }

@@ -35,9 +35,15 @@ const widthOf = ({ attempts, everyMs }: Stage) =>
 
 function summaryOf({ stages, isWhole }: ReturnType<typeof readStages>): string {
   const endMs = stages.at(-1)?.endMs;
-  if (!isWhole) return t.unfinished;
-  if (endMs === undefined) return t.atOnce;
-  if (endMs === Infinity) return t.never;
+  if (!isWhole) {
+    return t.unfinished;
+  }
+  if (endMs === undefined) {
+    return t.atOnce;
+  }
+  if (endMs === Infinity) {
+    return t.never;
+  }
   const count = stages.reduce((sum, stage) => sum + stage.attempts, 0);
   return t.total(t.retries(count), formatDuration(endMs));
 }

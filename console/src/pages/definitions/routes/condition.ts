@@ -20,12 +20,12 @@ import { ENVELOPE_FIELDS } from "../bus_fields";
 import { shared } from "../words";
 
 const t = words({
-  tests: ["Passes by", "Пропускает по"],
-  document: ["A value in the document", "Значению в документе"],
-  envelope: ["An envelope field", "Полю конверта"],
-  all: ["All of several conditions", "Всем условиям сразу"],
-  any: ["Any of several conditions", "Любому из условий"],
-  not: ["The opposite of a condition", "Отрицанию условия"],
+  tests: ["Tests", "Проверяет"],
+  document: ["The document", "Документ"],
+  envelope: ["The envelope", "Конверт"],
+  all: ["All of these", "Все условия"],
+  any: ["Any of these", "Любое из условий"],
+  not: ["The opposite", "Отрицание"],
   condition: ["Condition", "Условие"],
   addCondition: ["Add a condition", "Добавить условие"],
   namespaces: ["Namespaces", "Пространства имён"],

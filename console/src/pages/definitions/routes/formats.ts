@@ -71,7 +71,7 @@ export function reading(step: Item): Fields {
   const csv = [
     text("separator", t.separator, { usual: "," }),
     list("decimal-columns", t.decimalColumns),
-    list("columns", t.columns),
+    list("columns", t.columns, { wide: true }),
     number("skip-lines", t.skipLines, { usual: "0" }),
     flag("header", t.header, { on: true }),
     flag("short-rows", t.shortRows),
@@ -99,7 +99,7 @@ export function writing(step: Item): Fields {
   const xml = [text("root", t.root), text("row", t.row, { usual: "row" })];
   const csv = [
     text("rows", t.rows),
-    list("output-columns", t.outputColumns),
+    list("output-columns", t.outputColumns, { wide: true }),
     text("output-separator", t.outputSeparator),
     decimal("output-decimal", t.outputDecimal),
     choice("nested", t.nested, { refuse: t.refuse, json: t.asJson }, { usual: "refuse" }),

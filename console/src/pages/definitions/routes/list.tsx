@@ -5,7 +5,7 @@ import { wordFor, words } from "../../../lib/i18n";
 import { can } from "../../../lib/session";
 import { common } from "../../../lib/words";
 import { Card, type Column, ServerList, Tabs, useTab } from "../../../ui";
-import { Described, editLink, type Subject, Tags } from "../subject";
+import { Described, editLink, parkedColumn, type Subject, Tags } from "../subject";
 import { shared } from "../words";
 import { kind, t as fields } from "./kind";
 import { Preview, t as preview } from "./preview";
@@ -28,6 +28,7 @@ interface Route {
   when: Partial<Record<string, string[]>>;
   to: (string | { address: string; steps: Item[] })[];
   steps: Item[];
+  messages_parked: number;
 }
 
 const anyOr = (names?: string[]) =>
@@ -58,7 +59,7 @@ const columns = (): Column<Route>[] => [
     ),
   },
   { title: shared.waiting, field: "messages_ready", numeric: true, minor: true },
-  { title: shared.parked, field: "messages_parked", numeric: true },
+  parkedColumn(),
 ];
 
 function List({ empty }: { empty: ComponentChildren }) {

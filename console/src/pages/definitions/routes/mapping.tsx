@@ -8,7 +8,9 @@ import {
   type Fields,
   flag,
   isItem,
+  isSame,
   type Item,
+  itemFrom,
   itemOf,
   type Json,
   list,
@@ -37,12 +39,12 @@ import { decimal } from "./formats";
 const t = words({
   field: ["Field", "Поле"],
   addField: ["Add a field", "Добавить поле"],
-  takes: ["Takes", "Откуда"],
-  document: ["From the document", "Из документа"],
-  constant: ["A constant", "Константа"],
-  envelope: ["From the envelope", "Из конверта"],
-  joined: ["Joined parts", "Склейка частей"],
-  nested: ["Fields of its own", "Вложенные поля"],
+  takes: ["From", "Откуда"],
+  document: ["Document", "Документ"],
+  constant: ["Constant", "Константа"],
+  envelope: ["Envelope", "Конверт"],
+  joined: ["Joined parts", "Склейка"],
+  nested: ["Subfields", "Подполя"],
   part: ["Part", "Часть"],
   addPart: ["Add a part", "Добавить часть"],
   each: ["A list: for each of", "Список: для каждого из"],
@@ -64,10 +66,10 @@ const types = words({
   "": ["As it is", "Как есть"],
   string: ["Text", "Строка"],
   number: ["Number", "Число"],
-  integer: ["Whole number", "Целое"],
+  integer: ["Integer", "Целое"],
   boolean: ["Yes or no", "Да или нет"],
   date: ["Date", "Дата"],
-  any: ["A full copy", "Полная копия"],
+  any: ["A full copy", "Копия"],
 });
 
 const entries = (key: string, label: string) =>
@@ -85,18 +87,23 @@ function rowsOf(fields: Value): Item[] {
 
 /**
  * An object, as people write them, unless they were a list or an object cannot hold the names: one
- * is missing or given twice, or is a number, which JavaScript would move to the front.
+ * is missing or given twice, which the broker then says at that row.
  */
 function fieldsOf(rows: Json[], saved: Value): Json {
   const names = rows.map(nameOfRow);
-  const fits = (name: string, at: number) => !/^\d*$/.test(name) && names.indexOf(name) === at;
-  if (Array.isArray(saved) || !names.every(fits)) return rows;
+  const fits = (name: string, at: number) => name !== "" && names.indexOf(name) === at;
+  if (Array.isArray(saved)) {
+    return rows.map((row) => saved.find((old) => isSame(row, { name: old })) ?? row);
+  }
+  if (!names.every(fits)) {
+    return rows;
+  }
   const member = (row: Json): [string, Json] => {
     const rule = without(itemOf(row), ["name"]);
     const isShort = Object.keys(rule).join() === "path" && !isItem(memberOf(saved, nameOfRow(row)));
     return [nameOfRow(row), isShort ? textOf(rule.path) : rule];
   };
-  return Object.fromEntries(rows.map(member));
+  return itemFrom(rows.map(member));
 }
 
 function rule(row: Item, tables: string[]): Fields {
@@ -125,7 +132,7 @@ function rule(row: Item, tables: string[]): Fields {
     lookup,
     anyValue("otherwise", t.otherwise),
     decimal(),
-    flag("required", t.required),
+    flag("required", t.required, { wide: true }),
   ];
   return [
     source,

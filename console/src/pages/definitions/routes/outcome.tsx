@@ -57,8 +57,12 @@ function Made({ error, skipped, count, documents }: Step) {
   const [chosen, choose] = useState("0");
   const document = documents[Number(chosen)] ?? documents[0];
   const body = useMemo(() => document && bodyOfDocument(document), [document]);
-  if (error) return <Notice tone="bad">{`${error.code} ${error.text}`}</Notice>;
-  if (!body) return <p class="muted">{t.nothing}</p>;
+  if (error) {
+    return <Notice tone="bad">{`${error.code} ${error.text}`}</Notice>;
+  }
+  if (!body) {
+    return <p class="muted">{t.nothing}</p>;
+  }
   const options = documents.map((_, at) => ({ value: `${at}`, label: t.partOf(at + 1, count) }));
   const parts = count > 1 && (
     <SelectField hideLabel label={t.part} options={options} value={chosen} onChange={choose} />
@@ -73,9 +77,15 @@ function Made({ error, skipped, count, documents }: Step) {
 
 function Verdict({ recipients, steps }: Leg) {
   const last = steps.at(-1);
-  if (last?.error) return <Badge tone="bad">{t.parked}</Badge>;
-  if (last?.count === 0) return <Badge tone="warn">{t.dropped}</Badge>;
-  if (recipients.length === 0) return <Badge tone="neutral">{t.nobody}</Badge>;
+  if (last?.error) {
+    return <Badge tone="bad">{t.parked}</Badge>;
+  }
+  if (last?.count === 0) {
+    return <Badge tone="warn">{t.dropped}</Badge>;
+  }
+  if (recipients.length === 0) {
+    return <Badge tone="neutral">{t.nobody}</Badge>;
+  }
   return <Badge tone="ok">{t.reaches(recipients.length)}</Badge>;
 }
 

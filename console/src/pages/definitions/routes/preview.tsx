@@ -58,7 +58,9 @@ function runnable(route: Item): Item {
 }
 
 function requestOf({ text, file, headers, ...envelope }: Sample, route?: Item) {
-  if (route ? !text && !file : !envelope.source) return undefined;
+  if (route ? !text && !file : !envelope.source) {
+    return undefined;
+  }
   return {
     ...Object.fromEntries(Object.entries(envelope).filter(([, value]) => value)),
     ...(file ? { body_base64: file.base64 } : { body: text }),
@@ -71,7 +73,9 @@ function requestOf({ text, file, headers, ...envelope }: Sample, route?: Item) {
 function useRehearsal(request: object | undefined) {
   const [state, setState] = useState<{ rehearsal?: Rehearsal; error?: ApiError }>({});
   useLayoutEffect(() => {
-    if (!request) return setState({});
+    if (!request) {
+      return setState({});
+    }
     const controller = new AbortController();
     const { signal } = controller;
     const ask = () =>

@@ -72,9 +72,9 @@ export const t = words({
 const identity = () =>
   section(shared.general, [
     text("address", t.address, { placeholder: "adr:shop:0417" }),
-    description(),
     text("user", shared.user, { hint: t.userHint, suggest: namesFrom("users") }),
     list("groups", t.groups, { suggest: namesFrom("groups?all=true") }),
+    description(),
     more([
       text("time_zone", t.timeZone, { suggest: { options: Intl.supportedValuesOf("timeZone") } }),
       deduplicate(),
@@ -115,7 +115,9 @@ const source = () => [
 ];
 
 function fields(draft: Item) {
-  const ways = [flag("poll", t.poll, { on: true }), flag("push", t.push, { on: true })];
+  const ways = (["poll", "push"] as const).map((key) =>
+    flag(key, t[key], { on: true, wide: true }),
+  );
   const published = optional("publication", t.hasPublication, publication(ways));
   const fetched = repeat("sources", {
     add: { [t.addSource]: { folder: {} } },

@@ -5,7 +5,7 @@ import { can } from "../../../lib/session";
 import { path } from "../../../lib/url";
 import { common } from "../../../lib/words";
 import { Badge, Button, Card, type Column, ServerList, type Tone } from "../../../ui";
-import { Described, editHref, type Subject, Tags } from "../subject";
+import { Described, editHref, parkedColumn, type Subject, Tags } from "../subject";
 import { shared } from "../words";
 import { kind, t as fields } from "./kind";
 
@@ -42,6 +42,7 @@ interface System {
   description: string;
   state: string;
   member_of: string[];
+  messages_parked: number;
 }
 
 const systemHref = (address: string) => href(path`/systems/${address}`);
@@ -70,7 +71,7 @@ const columns = (): Column<System>[] => [
   },
   { title: shared.waiting, field: "messages_ready", numeric: true },
   { title: t.retrying, field: "messages_delayed", numeric: true, minor: true },
-  { title: shared.parked, field: "messages_parked", numeric: true },
+  parkedColumn(),
   {
     title: shared.actions,
     controls: true,

@@ -1,6 +1,6 @@
 // Importing a definitions file, with the variables and the files that it needs.
 import { useMemo, useState } from "preact/hooks";
-import { isItem, type Json, type Report } from "../../../editor";
+import { exactly, isItem, type Json, type Report } from "../../../editor";
 import { atLine } from "../../../editor/draft";
 import { FileButton, textOfFile } from "../../../editor/file_button";
 import { t as editor } from "../../../editor/words";
@@ -30,7 +30,7 @@ type Given = ReadonlyMap<string, string>;
 
 function parseJson(text: string): Json | undefined {
   try {
-    return JSON.parse(text) as Json;
+    return exactly.parse(text);
   } catch {
     return undefined;
   }
@@ -100,15 +100,20 @@ export function Import() {
   const read = useMemo(() => readDocument(text), [text]);
 
   const review = useAction(async () => {
-    if (read.mistake) throw new ApiError(400, read.mistake, "/text");
+    if (read.mistake) {
+      throw new ApiError(400, read.mistake, "/text");
+    }
     const missing = read.files.find((one) => !files.has(one));
-    if (missing) throw new ApiError(400, t.missingFile, pointerTo("/files", missing));
+    if (missing) {
+      throw new ApiError(400, t.missingFile, pointerTo("/files", missing));
+    }
     const document = fillIn(read.value, {
       variable: read.isJson ? undefined : (one) => variables.get(one) ?? "",
       file: (one) => files.get(one) ?? "",
     });
     const send = (dry_run: boolean) =>
       api.post<Report>(definitionsUrl(vhost), document, {
+        ...exactly,
         query: { dry_run, prune, report: true },
       });
     try {

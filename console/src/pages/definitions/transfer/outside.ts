@@ -1,7 +1,6 @@
 // What a definitions file takes from outside itself: variables such as ${PASSWORD}, and files such
 // as `xsd-file`. `waybill apply` finds those on its machine. The console asks for them.
-import { isItem, type Json } from "../../../editor/json";
-import { dashed } from "../../../editor/slot";
+import { dashed, isItem, itemFrom, type Json } from "../../../editor";
 
 // By the key around them too, since a mapped field may well be called "key-file".
 const fileKeys = [
@@ -27,14 +26,18 @@ export function fillIn(value: Json, outside: Outside, around = ""): Json {
       name === undefined ? "${" : variable(name),
     );
   }
-  if (Array.isArray(value)) return value.map((one) => fillIn(one, outside));
-  if (!isItem(value)) return value;
+  if (Array.isArray(value)) {
+    return value.map((one) => fillIn(one, outside));
+  }
+  if (!isItem(value)) {
+    return value;
+  }
   const members = Object.entries(value).map(([key, one]): [string, Json] =>
     typeof one === "string" && fileKeys.includes(`${around} ${dashed(key)}`)
       ? [key.slice(0, -"-file".length), outside.file(one)]
       : [key, fillIn(one, outside, key)],
   );
-  return Object.fromEntries(members);
+  return itemFrom(members);
 }
 
 export function needsOf(
@@ -53,8 +56,14 @@ export function needsOf(
 
 /** So that an exported "${" is not read back as a variable. */
 export function escapeVariables(value: Json): Json {
-  if (typeof value === "string") return value.replaceAll("${", () => "$${");
-  if (Array.isArray(value)) return value.map(escapeVariables);
-  if (!isItem(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, one]) => [key, escapeVariables(one)]));
+  if (typeof value === "string") {
+    return value.replaceAll("${", () => "$${");
+  }
+  if (Array.isArray(value)) {
+    return value.map(escapeVariables);
+  }
+  if (!isItem(value)) {
+    return value;
+  }
+  return itemFrom(Object.entries(value).map(([key, one]) => [key, escapeVariables(one)]));
 }

@@ -1,6 +1,6 @@
 // The page for import and export, and the export itself.
 import { useState } from "preact/hooks";
-import type { Json } from "../../../editor";
+import { exactly } from "../../../editor";
 import { toYaml } from "../../../editor/yaml";
 import { request } from "../../../lib/api";
 import { download } from "../../../lib/download";
@@ -20,7 +20,7 @@ function Export() {
     const query = { secrets, native: format === "yaml" };
     const answer = await request("GET", `api${definitionsUrl(vhost)}`, { query });
     const contents = query.native
-      ? new Blob([toYaml(escapeVariables((await answer.json()) as Json))])
+      ? new Blob([toYaml(escapeVariables(exactly.parse(await answer.text())))])
       : await answer.blob();
     download(`definitions.${format}`, contents);
   });
