@@ -27,6 +27,7 @@ class Walk {
  public:
   Walk(Exchange& first, const engine::Publication& publication)
       : publication_(publication), exchanges_{&first} {
+    // NOLINTNEXTLINE(modernize-loop-convert): a visit adds to them
     for (size_t next = 0; next < exchanges_.size(); ++next) {
       visit(*exchanges_[next]);
     }

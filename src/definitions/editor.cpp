@@ -85,6 +85,7 @@ void hide_secrets_from(size_t first, json::value version, Workers& workers,
     reply(std::move(version));
     return;
   }
+  // The worker only hands it back, which ends this turn.
   workers.run(
       Worker::read, [version = std::move(version)]() mutable { return std::move(version); },
       [end, &workers, reply](json::value back) {
