@@ -31,6 +31,7 @@ from .scenarios import (
     cluster_failover,
     cluster_rates,
     cluster_steady,
+    console,
     crash,
     duplicates,
     files,
@@ -59,6 +60,7 @@ API_SCENARIOS = {
     "adapter-fleet": adapter_fleet,
     "adapter-storm": adapter_storm,
     "files": files,
+    "console": console,
 }
 SCENARIOS = {
     "soak": soak,

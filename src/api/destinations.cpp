@@ -76,6 +76,7 @@ void describe(View& view, Queue& queue, const Call& call) {
   view.set("durable", declared.durable);
   view.set("auto_delete", declared.auto_delete);
   view.set("exclusive", declared.exclusive);
+  view.set("serves_bus", queue.serves_bus());
   view.set("arguments", to_json(declared.arguments));
   describe_home(view, queue, call.server());
   view.set("consumers", queue.consumer_count());

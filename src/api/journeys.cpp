@@ -2,6 +2,7 @@
 #include <boost/algorithm/string/split.hpp>
 #include <fmt/format.h>
 
+#include "api/discretion.hpp"
 #include "api/handlers.hpp"
 #include "api/peers.hpp"
 #include "api/relay.hpp"
@@ -223,9 +224,21 @@ trace::JournalSearch search_by_relay(const CallRef& call) {
   };
 }
 
+void drop_quotations(Journey& journey) {
+  const auto cut = [](auto& each) { each.cause.resize(without_quotations(each.cause).size()); };
+  std::ranges::for_each(journey.recipients, cut);
+  std::ranges::for_each(journey.steps, cut);
+}
+
 // From the newest, unless there are marks.
 void search(const CallRef& call, Query query, std::function<void(Page)> done,
             trace::Marks after = {}) {
+  if (is_mere_viewer(*call)) {
+    done = [done = std::move(done)](Page page) {
+      std::ranges::for_each(page.journeys, drop_quotations);
+      done(std::move(page));
+    };
+  }
   if (const Peers* peers = call->server().peers()) {
     after.resize(peers->journal_count(), trace::first_mark);
     trace::gather(

@@ -41,14 +41,16 @@ struct Paging {
     WAYBILL_TRY(reversed);
     WAYBILL_TRY(page);
     WAYBILL_TRY(size);
-    return Paging{*reversed, static_cast<size_t>(*page), static_cast<size_t>(*size)};
+    return Paging{*reversed, !call.query("sort").value_or("").empty(),
+                  static_cast<size_t>(*page), static_cast<size_t>(*size)};
   }
 
+  // Rows that tie keep their own order, which is by name, whichever way the column goes.
   void sort(auto& rows) const {
-    std::ranges::sort(rows);
-    if (reversed) {
-      std::ranges::reverse(rows);
-    }
+    std::ranges::sort(rows, [&](const auto& one, const auto& other) {
+      const bool turns = reversed && (!has_column || std::get<0>(one) != std::get<0>(other));
+      return turns ? other < one : one < other;
+    });
   }
   size_t begin() const { return page > 0 ? (page - 1) * size : 0; }
   size_t end(size_t passed) const { return page > 0 ? std::min(passed, page * size) : passed; }
@@ -72,6 +74,7 @@ struct Paging {
   Bytes closing() const { return page > 0 ? "]}" : "]"; }
 
   bool reversed = false;
+  bool has_column;
   size_t page = 0;  // zero: all rows
   size_t size = 0;
 };

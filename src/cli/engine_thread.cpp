@@ -23,7 +23,8 @@ constexpr Duration drain_patience = 3s;
 constexpr Duration retry_pause = 200ms;
 
 // A node stays within the limits of its configuration even while it holds every journal.
-Configuration share_of(Configuration configuration, const engine::Membership& membership) {
+Configuration share_of(Configuration configuration, engine::Membership membership, bool dev) {
+  membership.allows_local_files = dev;
   configuration.engine.membership = membership;
   if (auto& budget = configuration.memory_budget) {
     budget = std::max<size_t>(*budget / (membership.home_count + 1), 2 * mib);
@@ -141,7 +142,7 @@ class Lodger final : public EngineThread, public std::enable_shared_from_this<Lo
   Lodger(Premises& premises, Tenancy tenancy)
       : premises_(premises),
         tenancy_(std::move(tenancy)),
-        configuration_(share_of(premises.configuration, tenancy_.membership)),
+        configuration_(share_of(premises.configuration, tenancy_.membership, premises.dev)),
         scratch_(premises.scratch() / std::to_string(std::to_underlying(tenancy_.self.run))),
         store_(make_store()) {}
 

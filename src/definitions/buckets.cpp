@@ -182,7 +182,8 @@ class Buckets : public ShelvedKind {
   }
 
   Result<> check(const Check& check, Item& item) const override {
-    if (check.engine.context().settings.membership && !item.contains("s3")) {
+    const auto& membership = check.engine.context().settings.membership;
+    if (membership && !membership->allows_local_files && !item.contains("s3")) {
       return fault_at("s3", {Errc::precondition_failed,
                              fmt::format("bucket '{}' needs an s3 section: a cluster keeps no file "
                                          "on one node's disk",

@@ -1,6 +1,7 @@
 // Where things are in a cluster: see docs/cluster.md. Any thread.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <utility>
 
@@ -29,6 +30,7 @@ struct Membership {
   Home home;
   Run run;
   uint8_t home_count;
+  bool allows_local_files = false;  // with --dev, where a cluster may do without S3
 };
 
 }  // namespace waybill::engine

@@ -68,9 +68,11 @@ bool Query::admits(Journey& journey) const {
   if (!recipient) {
     return state.value_or(journey.state) == journey.state;
   }
-  return std::ranges::any_of(journey.recipients, [&](const Recipient& one) {
-    return one.queue.name == *recipient && state.value_or(one.state) == one.state;
-  });
+  return std::ranges::any_of(journey.recipients, [&](const Recipient& one) { return admits(one); });
+}
+
+bool Query::admits(const Recipient& one) const {
+  return (!recipient || one.queue.name == *recipient) && state.value_or(one.state) == one.state;
 }
 
 }  // namespace waybill::trace

@@ -107,6 +107,7 @@ struct Viewer {
 struct Query {
   // Censors a whole journey, and checks the conditions that no single placing can settle.
   bool admits(Journey& journey) const;
+  bool admits(const Recipient& one) const;
 
   std::optional<MessageId> sequence;  // its own, or one that it was stored under later
   std::optional<std::string> id;

@@ -37,6 +37,11 @@ export function rates(details: Details | undefined): Point[] {
   });
 }
 
+/** No quarters, which a label with one decimal would round. */
+const STEPS = Array.from({ length: 16 }, (_, power) =>
+  [0.1, 0.2, 0.5].map((step) => step * 10 ** power),
+).flat();
+
 function options(labels: string[], height: number, onCursor: (at?: number) => void): uPlot.Options {
   const style = getComputedStyle(document.body);
   const colour = (name: string) => style.getPropertyValue(`--${name}`).trim();
@@ -51,7 +56,7 @@ function options(labels: string[], height: number, onCursor: (at?: number) => vo
     width: 0,
     height,
     ms: 1,
-    padding: [8, 8, 0, 0],
+    padding: [8, 20, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false, y: false } },
     scales: { y: { range: (_plot, _least, most) => [0, Math.max(most * 1.1, 1)] } },
@@ -67,6 +72,7 @@ function options(labels: string[], height: number, onCursor: (at?: number) => vo
       {
         ...axis,
         size: 54,
+        incrs: STEPS,
         grid: { stroke: colour("line"), width: 1 },
         values: (_plot, ticks) => ticks.map(formatCompact),
       },

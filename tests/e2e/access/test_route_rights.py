@@ -32,7 +32,7 @@ GET             vhosts/{vhost}/connections                          management  
 GET             vhosts/{vhost}/channels                             management    view
 GET             vhost-limits                                        management
 GET             vhost-limits/{vhost}                                management    view
-PUT,DELETE      vhost-limits/{vhost}/{name}                         administrator
+GET,PUT,DELETE  vhost-limits/{vhost}/{name}                         administrator
 GET             connections                                         management
 GET,DELETE      connections/{name}                                  management
 GET             connections/{name}/channels                         management
@@ -89,7 +89,7 @@ GET             permissions                                         administrato
 GET,PUT,DELETE  permissions/{vhost}/{name}                          administrator
 GET             topic-permissions                                   administrator
 GET,PUT,DELETE  topic-permissions/{vhost}/{name}                    administrator
-GET,DELETE      topic-permissions/{vhost}/{name}/{name}             administrator
+GET,PUT,DELETE  topic-permissions/{vhost}/{name}/{name}             administrator
 GET,POST        tokens                                              management
 DELETE          tokens/{name}                                       management
 GET             audit                                               administrator
@@ -115,6 +115,8 @@ DELETE          adapters/{name}                                     administrato
 POST            adapters/{name}/restart                             administrator
 POST            adapters/{name}/retry                               administrator
 POST            adapters/{name}/unblock                             administrator
+POST            adapters/{name}/commands                            administrator
+GET             adapters/{name}/results                             administrator
 POST            adapters/{name}/enrol                               administrator
 POST            adapters/{name}/revoke                              administrator
 POST            route-tests                                         administrator
@@ -157,14 +159,12 @@ ROUTES = [
 ]
 # These need no login, and test_sessions.py has them.
 OPEN = {(method, "session") for method in ("GET", "POST", "DELETE")}
-FOR_VIEWERS = {
-    route("GET", template)
-    for template in """
-    status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
-    journeys journeys/{name} systems systems/{name} adapters adapters/{name}
-    groups groups/{name} error-codes error-codes/{name}
-    """.split()
-}
+VIEWED = """
+status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
+journeys journeys/{name} systems systems/{name} adapters adapters/{name}
+groups groups/{name} error-codes error-codes/{name}
+"""
+FOR_VIEWERS = {route("GET", template) for template in VIEWED.split()}
 TAGS = ["", "impersonator", "viewer", "management", "policymaker", "monitoring", "administrator"]
 SATISFIED_BY = {
     "management": {"management", "policymaker", "monitoring", "administrator"},
