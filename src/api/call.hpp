@@ -8,6 +8,14 @@ namespace waybill::api {
 // All but letters, digits and "-._" as %XX.
 std::string percent_encode(Bytes text);
 
+// What a cluster's main engine wants of a call that it relays.
+struct Brief {
+  enum class Part : uint8_t { whole, rows, survey, journeys };
+
+  Part part = Part::whole;
+  engine::Homes absent = 0;  // the journals that have not listed their own queues
+};
+
 class Call : public std::enable_shared_from_this<Call> {
  public:
   Call(Server& server, std::shared_ptr<net::HttpCall> http)
@@ -32,13 +40,16 @@ class Call : public std::enable_shared_from_this<Call> {
   std::optional<Bytes> query(Bytes name) const;
   Result<bool> query_flag(Bytes name) const;
   Result<int64_t> query_number(Bytes name, int64_t fallback, int64_t least, int64_t most) const;
+  Result<std::optional<Time>> query_time(Bytes name) const;
 
   // The one that the path names, during the handler's own call.
   engine::VirtualHost& host() const { return *engine().find_host(parameters_.at("vhost")); }
   // That one, or else all that the caller may see.
   std::vector<engine::VirtualHost*> visible_hosts() const;
 
-  // Without the monitoring role, a caller sees its own connections.
+  // It has the monitoring role, or is a viewer on a route for viewers.
+  bool sees_all() const;
+  // Unless it sees all, a caller sees its own connections.
   bool may_see(const engine::Client& client) const;
 
   // The body as an item of this kind, with these fields from the path.
@@ -52,17 +63,32 @@ class Call : public std::enable_shared_from_this<Call> {
   void refuse(const Error& error);
   // Answers when all that has been done is on disk. A null answer has no body.
   void respond_when_synced(unsigned status, json::value answer);
-  // The same, for a change that the audit log must have.
+  // The same, once every engine of a cluster also has the definitions.
+  void respond_when_defined(unsigned status, json::value answer);
+  void audit(std::optional<uint64_t> version = {});
+  // Both of those, for a change.
   void commit(unsigned status, json::value answer = {}, std::optional<uint64_t> version = {});
-  // Has the editor make a change, and answers 204 unless that added the first thing wanted.
+  // Has the editor make a change, and answers 204 unless that added the first thing wanted. It
+  // heeds `dry_run`, and If-Match and If-None-Match for the first thing named.
   void edit(definitions::Request request, unsigned if_added = 201);
+  // If-Match and If-None-Match. It answers the call if they are not met.
+  bool meets_conditions(const definitions::Kind& kind, const definitions::Item& identity);
+  // Gives the answer the ETag of that definition.
+  void tag(const definitions::Kind& kind, const definitions::Item& identity);
+
+  // The `survey`, which a single node takes now.
+  const json::object& surveyed();
 
   json::value body;
-  std::string audit_note;  // what the path does not say
+  std::optional<Brief> brief;          // if it was relayed
+  std::optional<json::object> survey;  // the sum of all engines', if its route has one
+  std::string audit_note;              // what the path does not say
   std::vector<std::pair<std::string, std::string>> response_headers;
 
  private:
   bool may_see(const std::string& host, Scope scope) const;
+  bool is_viewer_here() const;
+  bool has_login() const;
 
   Server& server_;
   std::shared_ptr<net::HttpCall> http_;

@@ -1,8 +1,8 @@
-// Health checks: 200 if all is well, and 503 with the reason if not.
+// The status, and health checks: those are 200 if all is well, and 503 with the reason if not.
 #include <boost/algorithm/string/case_conv.hpp>
 
-#include "api/call.hpp"
 #include "api/handlers.hpp"
+#include "api/nodes.hpp"
 #include "base/text.hpp"
 
 namespace waybill::api {
@@ -17,22 +17,41 @@ Result<> report(const CallRef& call, bool is_well, Bytes reason, json::object fa
   return {};
 }
 
+std::optional<std::string> first_of(const std::vector<operations::Node>& nodes,
+                                    std::optional<std::string> operations::Node::* error) {
+  const auto found = std::ranges::find_if(nodes, [&](const auto& one) { return !!(one.*error); });
+  return found != nodes.end() ? (*found).*error : std::nullopt;
+}
+
 }  // namespace
 
+Result<> show_status(const CallRef& call) {
+  const auto most = call->query_number("members", 1000, 0, INT32_MAX);
+  WAYBILL_TRY(most);
+  const Server& server = call->server();
+  const operations::Shown shown{static_cast<size_t>(*most), call->query("member")};
+  const auto status = operations::Status::of(server.bus(), *server.roster, measure_nodes(*call),
+                                             measure_database(*call), shown);
+  call->respond(200, status.to_json());
+  return {};
+}
+
 Result<> check_alarms(const CallRef& call) {
-  if (call->engine().context().store.is_full()) {
+  const std::vector<operations::Node> nodes = measure_nodes(*call);
+  if (std::ranges::any_of(nodes, &operations::Node::is_disk_full) ||
+      call->surveyed().contains("full_journals")) {
     return report(call, false, "resource alarm(s) in effect: disk");
   }
-  const auto error = call->server().tracer().write_error();
+  const auto error = first_of(nodes, &operations::Node::trace_error);
   return report(call, !error, error.value_or(""));
 }
 
 Result<> check_trace(const CallRef& call) {
-  const trace::Tracer& tracer = call->server().tracer();
-  if (const auto error = tracer.write_error()) {
+  const std::vector<operations::Node> nodes = measure_nodes(*call);
+  if (const auto error = first_of(nodes, &operations::Node::trace_error)) {
     return report(call, false, *error);
   }
-  const auto error = tracer.settings_error();
+  const auto error = first_of(nodes, &operations::Node::trace_settings_error);
   return report(call, !error, "the trace settings file is not in force: " + error.value_or(""));
 }
 

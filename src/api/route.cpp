@@ -14,12 +14,21 @@ namespace kinds = definitions;
 constexpr auto table = std::to_array<Route>({
   {"GET", "openapi.json", management, none, show_openapi, "This description"},
   {"GET", "overview", management, none, show_overview, "Totals, rates and listeners"},
+  {"GET", "status", monitoring, none, show_status, "What is well, and what is not"},
+  {"GET", "session", management, anyone, show_session, "The cookie's session, if any"},
+  {"POST", "session", management, anyone, start_session, "Log in, and get a cookie"},
+  {"DELETE", "session", management, anyone, end_session, "Log out"},
   {"GET", "whoami", management, none, show_caller, "The caller and its tags"},
   {"GET", "extensions", management, none, list_nothing, "Always empty"},
   {"GET", "cluster-name", management, none, show_cluster_name, "The broker's name"},
   {"PUT", "cluster-name", administrator, none, put_cluster_name, "Name the broker"},
   {"GET", "nodes", monitoring, none, list_nodes, "The nodes"},
   {"GET", "nodes/{name}", monitoring, none, show_node, "A node"},
+  {"GET", "cluster", monitoring, none, show_cluster, "The nodes, journals and database"},
+  {"POST", "cluster/rebalance", administrator, none, rebalance_cluster,
+   "Spread the journals evenly over the nodes"},
+  {"POST", "cluster/nodes/{name}/retire", administrator, none, retire_node,
+   "Have a node hand its journals over and leave"},
 
   {"GET", "aliveness-test/{vhost}", management, use, test_aliveness, "Pass a message through"},
   {"GET", "health/checks/alarms", management, none, check_alarms, "Whether the disk has room"},
@@ -38,7 +47,8 @@ constexpr auto table = std::to_array<Route>({
 
   {"GET", "vhosts", management, none, list_hosts, "The virtual hosts"},
   {"GET", "vhosts/{name}", administrator, none, show_host, "A virtual host"},
-  {"PUT", "vhosts/{name}", administrator, none, put_host, "Add or change a virtual host"},
+  {"PUT", "vhosts/{name}", administrator, none, put_host, "Add or change a virtual host",
+   kinds::vhosts},
   {"DELETE", "vhosts/{name}", administrator, none, delete_item,
    "Delete a virtual host and all in it", kinds::vhosts},
   {"GET", "vhosts/{vhost}/permissions", administrator, none, list_items,
@@ -51,6 +61,8 @@ constexpr auto table = std::to_array<Route>({
    "The channels in a virtual host"},
   {"GET", "vhost-limits", management, none, list_limits, "The limits of all virtual hosts"},
   {"GET", "vhost-limits/{vhost}", management, view, list_limits, "A virtual host's limits"},
+  {"GET", "vhost-limits/{vhost}/{name}", administrator, none, show_item, "A limit",
+   kinds::vhost_limits},
   {"PUT", "vhost-limits/{vhost}/{name}", administrator, none, put_limit, "Set a limit",
    kinds::vhost_limits},
   {"DELETE", "vhost-limits/{vhost}/{name}", administrator, none, delete_item, "Lift a limit",
@@ -82,6 +94,10 @@ constexpr auto table = std::to_array<Route>({
   {"GET", "exchanges/{vhost}/{exchange}/bindings/destination", management, view, list_bindings,
    "The bindings to an exchange"},
   {"POST", "exchanges/{vhost}/{name}/publish", management, use, publish, "Publish a message"},
+  {"POST", "exchanges/{vhost}/{name}/routes", management, view, probe_routing,
+   "Where a message would go"},
+  {"GET", "exchanges/{vhost}/{name}/tail", management, use, tail_exchange,
+   "What is being published to an exchange"},
 
   {"GET", "queues", management, none, list_queues, "The queues"},
   {"GET", "queues/{vhost}", management, view, list_queues, "A virtual host's queues"},
@@ -94,6 +110,7 @@ constexpr auto table = std::to_array<Route>({
    "The bindings to a queue"},
   {"DELETE", "queues/{vhost}/{name}/contents", management, use, purge_queue, "Purge a queue"},
   {"POST", "queues/{vhost}/{name}/get", management, use, get_messages, "Take messages"},
+  {"GET", "queues/{vhost}/{name}/tail", management, use, tail_queue, "What is entering a queue"},
   {"DELETE", "receipts/{receipt}", management, none, settle_receipt, "Settle held messages"},
 
   {"GET", "queues/{vhost}/{name}/messages", management, use, browse_messages, "Look into a queue"},
@@ -143,11 +160,15 @@ constexpr auto table = std::to_array<Route>({
    "Run the failed step of its command again"},
   {"POST", "adapters/{address}/unblock", administrator, none, order_adapter,
    "Give up its command"},
+  {"POST", "adapters/{address}/commands", administrator, none, command_adapter,
+   "Send it a command in the name of a system"},
+  {"GET", "adapters/{address}/results", administrator, none, list_results,
+   "The results of its last commands, newest first"},
   {"POST", "adapters/{address}/enrol", administrator, none, enrol_adapter,
    "Issue a one-time token that gives an adapter its settings"},
   {"POST", "adapters/{address}/revoke", administrator, none, revoke_adapter,
    "Cut an adapter's link until it is enrolled again"},
-  {"GET", "groups", management, view, list_items, "The groups", kinds::groups},
+  {"GET", "groups", management, view, list_groups, "The groups", kinds::groups},
   {"GET", "groups/{name}", management, view, show_item, "A group", kinds::groups},
   {"PUT", "groups/{name}", administrator, none, put_bus_item, "Set a group", kinds::groups},
   {"DELETE", "groups/{name}", administrator, none, delete_item, "Delete a group", kinds::groups},
@@ -156,7 +177,8 @@ constexpr auto table = std::to_array<Route>({
   {"PUT", "routes/{name}", administrator, none, put_bus_item, "Set a route", kinds::routes},
   {"DELETE", "routes/{name}", administrator, none, delete_item, "Delete a route", kinds::routes},
   {"POST", "route-tests", administrator, none, test_route, "Try the routes on a sample"},
-  {"GET", "error-codes", management, view, list_items, "The added error codes", kinds::error_codes},
+  {"GET", "error-codes", management, view, list_error_codes, "The added error codes",
+   kinds::error_codes},
   {"GET", "error-codes/{code}", management, view, show_item, "An error code", kinds::error_codes},
   {"PUT", "error-codes/{code}", administrator, none, put_bus_item, "Set an error code",
    kinds::error_codes},
@@ -169,6 +191,9 @@ constexpr auto table = std::to_array<Route>({
   {"GET", "buckets/{name}/files", administrator, none, list_files, "A page of a bucket's files"},
   {"GET", "buckets/{name}/files/{key}", administrator, none, show_file, "A file's details"},
   {"DELETE", "buckets/{name}/files/{key}", administrator, none, delete_file, "Delete a file"},
+  {"GET", "buckets/{name}/files/{key}/content", administrator, none, download_file,
+   "Download a file"},
+  {"PUT", "buckets/{name}/files/{key}/content", administrator, none, upload_file, "Upload a file"},
   {"GET", "alerts", monitoring, none, list_alerts, "The alerts, newest first"},
 
   {"GET", "bindings", management, none, list_bindings, "The bindings"},
@@ -217,6 +242,8 @@ constexpr auto table = std::to_array<Route>({
    "Lift a user's limits on routing keys", kinds::topic_permissions},
   {"GET", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, show_item,
    "A topic permission", kinds::topic_permissions},
+  {"PUT", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, put_item,
+   "Limit the routing keys on that exchange", kinds::topic_permissions},
   {"DELETE", "topic-permissions/{vhost}/{user}/{exchange}", administrator, none, delete_item,
    "Lift the limit on one exchange", kinds::topic_permissions},
   {"GET", "tokens", management, none, list_tokens, "The caller's tokens, or everyone's"},
@@ -256,12 +283,77 @@ constexpr auto table = std::to_array<Route>({
   {"POST", "definitions-history/{version}/restore", administrator, none, restore_version,
    "Undo all later versions"},
 });
+
+// In a cluster, the main engine answers all others alone, or its handler asks for itself.
+constexpr auto spreads = std::to_array<std::pair<Handler, Spread>>({
+  {purge_queue, {Reach::queue}},
+  {get_messages, {Reach::queue}},
+  {browse_messages, {Reach::queue}},
+  {edit_and_replay, {Reach::queue}},
+  {start_job, {Reach::queue}},
+  {tail_queue, {Reach::queue}},
+  {test_aliveness, {Reach::queue}},
+  {delete_queue, {.reach = Reach::queue, .only_with = {"if-empty", "if-unused"}}},
+  {show_job, {Reach::job}},
+  {cancel_job, {Reach::job}},
+
+  {settle_receipt, {Reach::holder, Among::journals}},
+  {show_connection, {Reach::holder, Among::clients}},
+  {close_connections, {Reach::holder, Among::clients}},
+  {show_channel, {Reach::holder, Among::clients}},
+
+  {list_queues, {Reach::rows, Among::journals}},
+  {list_jobs, {Reach::rows, Among::journals}},
+  {list_connections, {Reach::rows, Among::clients}},
+  {list_channels, {Reach::rows, Among::clients}},
+
+  {show_overview, {Reach::survey, Among::all, survey_totals, Counts::wanted}},
+  {list_hosts, {Reach::survey, Among::all, survey_hosts, Counts::wanted}},
+  {show_host, {Reach::survey, Among::all, survey_hosts, Counts::wanted}},
+  {list_exchanges, {Reach::survey, Among::all, survey_exchanges}},
+  {show_exchange, {Reach::survey, Among::all, survey_exchanges}},
+  {tail_exchange, {Reach::survey, Among::all, survey_tail}},
+  {show_queue, {Reach::survey, Among::all, survey_queue}},
+  {list_consumers, {Reach::survey, Among::all, survey_consumers}},
+  {show_trace, {Reach::survey, Among::all, survey_trace}},
+  {show_status, {Reach::survey, Among::all, survey_node, Counts::wanted}},
+  {list_nodes, {Reach::survey, Among::all, survey_node}},
+  {show_node, {Reach::survey, Among::all, survey_node}},
+  {check_alarms, {Reach::survey, Among::all, survey_node}},
+  {check_trace, {Reach::survey, Among::all, survey_node}},
+  {show_cluster, {Reach::survey, Among::journals, survey_nothing, Counts::wanted}},
+  {list_parked, {Reach::survey, Among::journals, survey_nothing, Counts::wanted}},
+  // They remove no queue that has messages.
+  {import_definitions, {Reach::survey, Among::journals, survey_nothing, Counts::needed, {"prune"}}},
+  {restore_version, {Reach::survey, Among::journals, survey_nothing, Counts::needed}},
+});
 // clang-format on
 
 }  // namespace
 
 std::span<const Route> routes() {
   return table;
+}
+
+bool admits_viewers(const Route& route) {
+  constexpr auto areas = std::to_array<Bytes>({"status", "overview", "whoami", "cluster-name",
+                                               "openapi.json", "alerts", "parked", "journeys",
+                                               "systems", "adapters", "groups", "error-codes"});
+  return route.method == "GET" && route.role != administrator &&
+         std::ranges::count(areas, route.path.substr(0, route.path.find('/'))) > 0;
+}
+
+bool takes_dry_run(const Route& route) {
+  constexpr auto others =
+      std::to_array<Handler>({add_binding, delete_binding, delete_users, pause_system,
+                              resume_system, import_definitions, restore_version});
+  return route.method != "GET" &&
+         (route.kind != nullptr || std::ranges::count(others, route.handler) > 0);
+}
+
+Spread spread_of(const Route& route) {
+  const auto* found = std::ranges::find(spreads, route.handler, &std::pair<Handler, Spread>::first);
+  return found != spreads.end() ? found->second : Spread();
 }
 
 std::vector<Bytes> segments_of(const Route& route) {

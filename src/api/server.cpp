@@ -1,9 +1,14 @@
 #include "api/server.hpp"
 
 #include "api/call.hpp"
+#include "api/forwarding.hpp"
 #include "api/handlers.hpp"
+#include "api/peers.hpp"
+#include "api/relay.hpp"
+#include "api/sessions.hpp"
 #include "base/log.hpp"
 #include "bus/answers.hpp"
+#include "operations/scale_down.hpp"
 
 namespace waybill::api {
 namespace {
@@ -12,6 +17,9 @@ namespace {
 constexpr size_t small_body = 64 * kib;
 
 size_t body_limit(const Route& route, const engine::Settings& settings) {
+  if (route.scope == Scope::anyone) {
+    return 16 * kib;
+  }
   if (route.handler == import_definitions) {
     return 64 * mib;
   }
@@ -23,37 +31,101 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
              : mib;
 }
 
-void run(const CallRef& call) {
-  // Again, since the body may have taken a while.
-  Result<> handled = call->authorize();
-  handled = handled ? call->route().handler(call) : handled;
-  if (!handled) {
+// A link cannot send a header. What it gets is an attachment, which no other page can read.
+bool is_download(const net::HttpRequest& request) {
+  const auto& path = request.path;
+  return (request.method == "GET" || request.method == "HEAD") && path.size() == 6 &&
+         path[1] == "buckets" && path[3] == "files" && path[5] == "content";
+}
+
+// A caller who asks for a dry run must never get a real one.
+Result<> check_dry_run(const Call& call) {
+  const bool changes = call.route().method != "GET";
+  if (changes && !takes_dry_run(call.route()) && call.query_flag("dry_run") != false) {
+    return fail(Errc::malformed, "this call has no dry run");
+  }
+  return {};
+}
+
+// Its rights are checked again, since the body or other engines may have taken a while.
+bool may_go_on(Call& call) {
+  Result<> allowed = call.authorize();
+  allowed = allowed ? check_dry_run(call) : allowed;
+  if (!allowed) {
+    call.refuse(allowed.error());
+  }
+  return allowed.has_value();
+}
+
+void run_here(const CallRef& call) {
+  if (const auto handled = may_go_on(*call) ? call->route().handler(call) : Result<>(); !handled) {
     call->refuse(handled.error());
+  }
+}
+
+void run(const CallRef& call) {
+  if (call->server().peers() == nullptr) {
+    run_here(call);
+  } else if (may_go_on(*call)) {
+    spread(call, run_here);
   }
 }
 
 }  // namespace
 
-Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tracer& tracer)
+Server::Server(const storage::Environment& environment, bus::Desk& desk, trace::Tracer& tracer)
     : environment_(environment),
-      bus_(bus),
-      engine_(bus.engine()),
+      desk_(desk),
+      engine_(desk.engine()),
       tracer_(tracer),
       editor_(environment, engine_),
       audit_log_(environment, engine_.context()),
+      tails_(engine_),
       started_(environment.clock.uptime()),
       later_timer_(environment.clock, [this] {
         for (const auto& action : std::exchange(later_, {})) {
           action();
         }
-      }) {
-  bus_.audit = [this](Bytes user, Bytes address, Bytes action) {
+      }) {}
+
+Server::Server(const storage::Environment& environment, bus::Bus& bus, trace::Tracer& tracer)
+    : Server(environment, bus.desk(), tracer) {
+  bus_ = &bus;
+  bus.audit = [this](Bytes user, Bytes address, Bytes action) {
     audit_log_.record(user, address, action);
   };
 }
 
 Server::~Server() {
-  bus_.audit = nullptr;
+  if (bus_ != nullptr) {
+    bus_->audit = nullptr;
+  }
+  if (member_ != nullptr) {
+    member_->answerer = nullptr;
+  }
+}
+
+void Server::join(cluster::Member& member, membership::Administration* administration) {
+  member_ = &member;
+  member.answerer = [this](Bytes question, cluster::Member::Reply reply) {
+    answer_question(*this, question, std::move(reply));
+  };
+  if (administration != nullptr) {
+    peers_ = std::make_unique<Peers>(*this, member, *administration);
+  }
+}
+
+void Server::announce_scale_down(std::string to, std::function<void()> done) {
+  scale_down_ = std::make_shared<operations::ScaleDown>(engine_, tracer_, std::move(to));
+  scale_down_->start(std::move(done));
+}
+
+// No node's name would do for a cluster, since the main journal moves.
+Bytes Server::cluster_name() const {
+  if (!cluster_name_.empty()) {
+    return cluster_name_;
+  }
+  return is_in_cluster() ? Bytes("waybill") : Bytes(node.name);
 }
 
 Result<> Server::restore() {
@@ -79,6 +151,19 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
              request.is_from_foreign_page()) {
     call->respond(403,
                   {{"error", "forbidden"}, {"reason", "the Origin header names another site"}});
+  } else if (request.path.size() == 2 && request.path.back() == "session") {
+    dispatch(call, {});
+  } else {
+    log_in(call);
+  }
+}
+
+void Server::log_in(const CallRef& call) {
+  const net::HttpRequest& request = call->request();
+  if (request.header(csrf_header)) {
+    admit(call, find_session(engine_, request));
+  } else if (is_download(request) && !request.header("Authorization")) {
+    admit(call, find_session(engine_, request, false));
   } else {
     bus::log_in(engine_, request, [this, call](auto login) { admit(call, std::move(login)); });
   }
@@ -93,11 +178,17 @@ void Server::admit(const CallRef& call, std::optional<engine::Login> login) {
     call->refuse({Errc::access_refused, "Login failed"});
     return;
   }
-  if (!call->find_route(std::move(*login))) {
+  dispatch(call, std::move(*login));
+}
+
+void Server::dispatch(const CallRef& call, engine::Login login) {
+  if (!call->find_route(std::move(login))) {
     return;
   }
   if (const auto allowed = call->authorize(); !allowed) {
     call->refuse(allowed.error());
+  } else if (call->route().handler == upload_file) {  // it streams its body
+    run(call);
   } else {
     call->http().read_body(body_limit(call->route(), engine_.context().settings),
                            [this, call] { parse_body(call); });

@@ -1,4 +1,5 @@
 // The bus's systems and routes, with how their deliveries are going, and its alerts.
+#include "api/discretion.hpp"
 #include "api/handlers.hpp"
 #include "api/view.hpp"
 #include "definitions/bus_fields.hpp"
@@ -77,6 +78,11 @@ void add_to_route(bus::Bus& bus, Item& item) {
   item["queues"] = std::move(queues);
 }
 
+void add_to_group(bus::Bus& bus, Item& item) {
+  const std::string pattern = fmt::format("group:{}", text_at(item, "name"));
+  item["size"] = bus.directory().find_systems({&pattern, 1}).size();
+}
+
 Result<> set_paused(Call& call, bool is_paused) {
   auto system =
       definitions::systems().find(call.engine(), {{"address", call.parameter("address").value()}});
@@ -95,6 +101,29 @@ void add_progress(const Call& call, const definitions::Kind& kind, Item& item) {
     add_to_system(call.server(), item);
   } else if (&kind == &definitions::routes()) {
     add_to_route(call.server().bus(), item);
+  } else if (&kind == &definitions::groups()) {
+    add_to_group(call.server().bus(), item);
+  }
+}
+
+void add_undefined_groups(const Call& call, std::vector<Item>& groups) {
+  std::map<std::string, Item> all;
+  for (Item& group : groups) {
+    group["defined"] = true;
+    const std::string name(text_at(group, "name"));
+    all[name] = std::move(group);
+  }
+  for (const bus::System& system : call.server().bus().directory().systems()) {
+    for (const std::string& name : system.groups) {
+      if (Item& group = all[name]; group.empty()) {
+        group = {{"name", name}, {"members", json::array()}, {"defined", false}};
+        add_to_group(call.server().bus(), group);
+      }
+    }
+  }
+  groups.clear();
+  for (auto& [name, group] : all) {
+    groups.push_back(std::move(group));
   }
 }
 
@@ -103,7 +132,8 @@ void remove_progress(json::value& item) {
     for (const Bytes name : count_names) {
       fields->erase(name);
     }
-    for (const Bytes name : {"state", "member_of", "delivery", "connectors", "link", "queues"}) {
+    for (const Bytes name :
+         {"state", "member_of", "delivery", "connectors", "link", "queues", "size", "defined"}) {
       fields->erase(name);
     }
   }
@@ -125,7 +155,11 @@ Result<> list_alerts(const CallRef& call) {
   std::vector<Row> rows;
   for (const auto& [id, alert] : call->server().bus().alerts().all() | std::views::reverse) {
     if (!state || alert.resolved.has_value() == (state == "resolved")) {
-      rows.push_back(row_of(alert.to_json()));
+      json::object described = alert.to_json();
+      if (is_mere_viewer(*call)) {
+        described["text"] = without_quotations(alert.text);
+      }
+      rows.push_back(row_of(std::move(described)));
       rows.back().name = alert.subject;
     }
   }

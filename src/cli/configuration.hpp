@@ -8,6 +8,7 @@
 #include "cli/toml_file.hpp"
 #include "connectors/settings.hpp"
 #include "files/settings.hpp"
+#include "membership/settings.hpp"
 #include "net/http.hpp"
 #include "net/proxy_header.hpp"
 #include "net/tls_context.hpp"
@@ -42,7 +43,8 @@ struct Configuration {
   bus::Settings bus;
   files::Settings files;
   connectors::Settings connectors;
-  size_t memory_budget = storage::Limits().memory_budget;
+  membership::Settings cluster;
+  std::optional<size_t> memory_budget;   // otherwise the usual one for each engine
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
   LogLevel log_level = LogLevel::info;
   trace::Tracer::Options trace;
@@ -60,6 +62,7 @@ Result<Configuration> read_configuration(const std::filesystem::path& file);
 // Reads the keys that `toml` has, and the tables that a hub's file shares with an adapter's.
 Result<> read_with_common_tables(TomlFile& toml, const std::filesystem::path& file,
                                  Configuration& read, const std::function<Result<>()>& check = {});
+Result<uint16_t> add_port_offset(uint16_t port, int offset);
 // An executable and its arguments.
 Result<std::vector<std::string>> read_command_line(const boost::json::value& value);
 

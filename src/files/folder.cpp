@@ -59,11 +59,12 @@ Result<std::string> read_piece(const Descriptor& content, uint64_t offset, uint6
   return piece;
 }
 
-Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t reserve) {
+Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t reserve,
+                                             storage::Catalog* catalog) {
   for (const fs::path& folder : {path, path / "limbo", path / "contents"}) {
     WAYBILL_TRY(make_folder(folder));
   }
-  auto index = Index::open(path / "index.db");
+  auto index = Index::open(path / index_name, catalog);
   WAYBILL_TRY(index);
   auto folder = std::make_unique<Folder>(path, reserve, std::move(*index));
   std::error_code error;
@@ -75,6 +76,19 @@ Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t rese
     return fail(Errc::io, "cannot list {}: {}", folder->limbo().string(), error.message());
   }
   return folder;
+}
+
+Result<std::unique_ptr<Folder>> Folder::open_in_cluster(const fs::path& path, uint64_t reserve,
+                                                        storage::Catalog& catalog) {
+  const fs::path own = path / "cluster";
+  WAYBILL_TRY(make_folder(path));
+  for (const char* ending : {"-wal", ""}) {
+    const fs::path file = own / fmt::format("{}{}", index_name, ending);
+    if (::unlink(file.c_str()) != 0 && errno != ENOENT) {
+      return system_failure("delete", file);
+    }
+  }
+  return open(own, reserve, &catalog);
 }
 
 fs::path Folder::place_of(Bytes tag) const {

@@ -74,10 +74,13 @@ class Loop {
   void run();
   void stop();
 
-  // Closes the listeners, and has every protocol say goodbye.
-  void stop_connections();
-  void abort_connections();
-  size_t connection_count() const;
+  // Clients are those that were accepted, or unpacked as such.
+  enum class Which : uint8_t { all, clients };
+
+  // Closes the listeners, and has the protocols say goodbye.
+  void stop_connections(Which which = Which::all);
+  void abort_connections(Which which = Which::all);
+  size_t connection_count(Which which = Which::all) const;
 
   // Ends the connections, and waits for the jobs that workers have begun. No other job is run.
   void shut_down();

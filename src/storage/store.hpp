@@ -62,18 +62,24 @@ class Store {
                   uint32_t body_size);
   MessageId take_id() { return std::exchange(core_.next_id, core_.next_id + 1); }
 
+  // Before recovery. It keeps the ids of a cluster's journals apart.
+  void start_ids_at(MessageId first) { core_.next_id = first; }
   MessageId next_id() const { return core_.next_id; }
   // After recovery.
   bool stopped_cleanly() const { return stopped_cleanly_; }
 
   Journal& journal() { return core_.journal; }
   Holds& holds() { return core_.holds; }
+  const Environment& environment() const { return core_.environment; }
   const DiskSpace& space() const { return space_; }
   const Limits& limits() const { return core_.limits; }
   size_t memory() const;
 
   // Starts whatever is due. No view of a stored message may be in use.
   void end_turn();
+  // From now on transient messages go to the journal too, and close() first moves those of the
+  // spill there, with their ids. So durable queues lose nothing when their journal changes hands.
+  void keep_transients_on_close() { keeps_transients_ = true; }
   // Takes the last checkpoint of a clean stop, once. Returns whether the journal has come to rest,
   // or never will.
   bool close();
@@ -101,6 +107,7 @@ class Store {
   int64_t allowance_ = 0;  // bytes that may be appended before memory and disk are looked at
   bool pressed_ = false;
   bool closed_ = false;
+  bool keeps_transients_ = false;
   bool stopped_cleanly_ = true;
 
   // As of the last checkpoint.

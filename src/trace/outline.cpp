@@ -1,6 +1,7 @@
 #include "trace/outline.hpp"
 
 #include "storage/format.hpp"
+#include "trace/traits.hpp"
 
 namespace waybill::trace {
 namespace {
@@ -12,10 +13,13 @@ struct Digest {
     summary.times.add(milliseconds_of(entry.time));
     switch (entry.type) {
       case move:
-        add_ids(entry.origin, 1);
         add_ids(entry.placed, 1);
         [[fallthrough]];
       case arrival:
+        if (entry.origin != entry.id) {
+          add_ids(entry.origin, entry.run);
+        }
+        [[fallthrough]];
       case copy:
       case acceptance:
       case duplicate:
@@ -35,6 +39,7 @@ struct Digest {
       case queue:
         break;
     }
+    traits.add(entry);
     if (entry.is_placed_here()) {
       add_placing(entry);
     } else if (entry.is_setback()) {
@@ -71,6 +76,7 @@ struct Digest {
 
   Summary summary;
   Hashes hashes;
+  Traits traits;
   std::optional<uint32_t> recent;
 };
 
@@ -117,6 +123,10 @@ void Outline::add(Contents::Item item, Bytes bytes) {
   std::vector<uint32_t>& own = hashes[item.number];
   hash_count += digest.hashes.size() - own.size();
   own.assign(digest.hashes.begin(), digest.hashes.end());
+  std::vector<uint32_t>& traits = hashes[whole_segment];
+  hash_count -= traits.size();
+  digest.traits.merge_into(traits);
+  hash_count += traits.size();
 }
 
 void Outline::look_up(const Hashes& wanted, std::vector<uint32_t>& chunks) const {

@@ -109,6 +109,7 @@ Checked<Step> Connection::take_publish(const Packet& packet) {
   }
   if (const Checked<> taken = shared_.publisher.take(publish.post, client(), session_->queue());
       !taken) [[unlikely]] {
+    client().end_request();  // another engine's answer must not pass for the next one's
     return refuse(publish, taken.error());
   }
   if (publish.post.qos > 0) {
@@ -202,7 +203,8 @@ Checked<> Connection::take_subscribe(const Packet& packet) {
     }
   }
   outbox_->refresh();
-  if (session_->is_stored()) {
+  client().await_definitions();
+  if (session_->is_stored() || !client().has_all_promised()) {
     hold_until_synced();
   }
   send(subscribes ? Type::suback : Type::unsuback, body.view());

@@ -12,10 +12,14 @@ pytestmark = pytest.mark.waybill_only
 # or in / where the path has none.
 TABLE = """
 GET             overview                                            management
+GET             status                                              monitoring
 GET             cluster-name                                        management
 PUT             cluster-name                                        administrator
 GET             nodes                                               monitoring
 GET             nodes/{name}                                        monitoring
+GET             cluster                                             monitoring
+POST            cluster/rebalance                                   administrator
+POST            cluster/nodes/{name}/retire                         administrator
 GET             whoami                                              management
 GET             extensions                                          management
 GET             openapi.json                                        management
@@ -28,7 +32,7 @@ GET             vhosts/{vhost}/connections                          management  
 GET             vhosts/{vhost}/channels                             management    view
 GET             vhost-limits                                        management
 GET             vhost-limits/{vhost}                                management    view
-PUT,DELETE      vhost-limits/{vhost}/{name}                         administrator
+GET,PUT,DELETE  vhost-limits/{vhost}/{name}                         administrator
 GET             connections                                         management
 GET,DELETE      connections/{name}                                  management
 GET             connections/{name}/channels                         management
@@ -44,6 +48,8 @@ PUT,DELETE      exchanges/{vhost}/{name}                            management  
 GET             exchanges/{vhost}/{name}/bindings/source            management    view
 GET             exchanges/{vhost}/{name}/bindings/destination       management    view
 POST            exchanges/{vhost}/{name}/publish                    management    use
+POST            exchanges/{vhost}/{name}/routes                     management    view
+GET             exchanges/{vhost}/{name}/tail                       management    use
 GET             queues                                              management
 GET             queues/{vhost}                                      management    view
 GET             queues/{vhost}/{name}                               management    view
@@ -54,6 +60,7 @@ POST            queues/{vhost}/{name}/get                           management  
 GET             queues/{vhost}/{name}/messages                      management    use
 POST            queues/{vhost}/{name}/messages/{name}/replay        management    use
 POST            queues/{vhost}/{name}/jobs                          management    use
+GET             queues/{vhost}/{name}/tail                          management    use
 GET             jobs                                                management
 GET,DELETE      jobs/{name}                                         management
 GET             parked                                              management
@@ -82,7 +89,7 @@ GET             permissions                                         administrato
 GET,PUT,DELETE  permissions/{vhost}/{name}                          administrator
 GET             topic-permissions                                   administrator
 GET,PUT,DELETE  topic-permissions/{vhost}/{name}                    administrator
-GET,DELETE      topic-permissions/{vhost}/{name}/{name}             administrator
+GET,PUT,DELETE  topic-permissions/{vhost}/{name}/{name}             administrator
 GET,POST        tokens                                              management
 DELETE          tokens/{name}                                       management
 GET             audit                                               administrator
@@ -108,6 +115,8 @@ DELETE          adapters/{name}                                     administrato
 POST            adapters/{name}/restart                             administrator
 POST            adapters/{name}/retry                               administrator
 POST            adapters/{name}/unblock                             administrator
+POST            adapters/{name}/commands                            administrator
+GET             adapters/{name}/results                             administrator
 POST            adapters/{name}/enrol                               administrator
 POST            adapters/{name}/revoke                              administrator
 POST            route-tests                                         administrator
@@ -115,6 +124,7 @@ GET             buckets                                             administrato
 GET,PUT,DELETE  buckets/{name}                                      administrator
 GET             buckets/{name}/files                                administrator
 GET,DELETE      buckets/{name}/files/{name}                         administrator
+GET,PUT         buckets/{name}/files/{name}/content                 administrator
 GET             alerts                                              monitoring
 GET             policies                                            management
 GET             policies/{vhost}                                    management    administer
@@ -147,7 +157,15 @@ ROUTES = [
     for methods, template, tag, *scope in map(str.split, TABLE.strip().splitlines())
     for method in methods.split(",")
 ]
-TAGS = ["", "impersonator", "management", "policymaker", "monitoring", "administrator"]
+# These need no login, and test_sessions.py has them.
+OPEN = {(method, "session") for method in ("GET", "POST", "DELETE")}
+VIEWED = """
+status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
+journeys journeys/{name} systems systems/{name} adapters adapters/{name}
+groups groups/{name} error-codes error-codes/{name}
+"""
+FOR_VIEWERS = {route("GET", template) for template in VIEWED.split()}
+TAGS = ["", "impersonator", "viewer", "management", "policymaker", "monitoring", "administrator"]
 SATISFIED_BY = {
     "management": {"management", "policymaker", "monitoring", "administrator"},
     "policymaker": {"policymaker", "administrator"},
@@ -182,8 +200,11 @@ def test_table_and_description_agree_on_every_route(api):
     described = {
         key: (operation["x-tag"], operation.get("x-vhost-access", False))
         for key, operation in operations(api).items()
+        if key not in OPEN
     }
     assert described == expected
+    assert {key for key, each in operations(api).items() if each.get("security") == []} == OPEN
+    assert {key for key, each in operations(api).items() if "x-viewer" in each} == FOR_VIEWERS
 
 
 @pytest.mark.parametrize(
@@ -196,6 +217,10 @@ def test_route_admits_only_those_with_the_right(
         assert call(caller, method, template, vhost).expect(401)["error"] == "not_authorized"
 
     expect_refusal(api.as_user(None))
+    admitted = SATISFIED_BY[tag]
+    if route(method, template) in FOR_VIEWERS:
+        call(callers["viewer"], method, template, vhost).expect(200, 404)
+        admitted = admitted | {"viewer"}
     for outsider in SATISFIED_BY[tag] - EXEMPT[scope] if scope else ():
         expect_refusal(callers[outsider])
     if scope and "{vhost}" not in template:
@@ -205,7 +230,7 @@ def test_route_admits_only_those_with_the_right(
     rights = {"vhost": vhost, "configure": ".*", "write": ".*", "read": ".*"}
     permissions = [rights | {"user": each.user} for each in callers.values()]
     api.post("definitions", {"permissions": permissions})
-    for other in set(TAGS) - SATISFIED_BY[tag]:
+    for other in set(TAGS) - admitted:
         expect_refusal(callers[other])
     for enough in SATISFIED_BY[tag]:
         response = call(callers[enough], method, template, vhost)
