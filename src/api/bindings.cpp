@@ -74,7 +74,7 @@ void add_from(std::vector<Found>& found, const engine::Exchange& source) {
 }
 
 // Those that the path's parameters pick.
-Result<std::vector<Found>> select(const Call& call) {
+Result<std::vector<Found>> select_bindings(const Call& call) {
   std::vector<Found> found;
   const auto source = call.exchange_parameter("source");
   if (call.parameter("queue") || call.parameter("exchange")) {
@@ -107,7 +107,7 @@ Result<std::vector<Found>> select(const Call& call) {
 
 // Clients differ on whether they encode the key once more for the path.
 Result<Item> find_one(const Call& call) {
-  auto all = select(call);
+  auto all = select_bindings(call);
   WAYBILL_TRY(all);
   const Bytes asked = call.parameter("props").value();
   for (const std::string& key : {std::string(asked), percent_encode(asked)}) {
@@ -132,7 +132,7 @@ Result<> check_change(const Call& call, Bytes key) {
 }  // namespace
 
 Result<> list_bindings(const CallRef& call) {
-  auto all = select(*call);
+  auto all = select_bindings(*call);
   WAYBILL_TRY(all);
   std::vector<Row> rows;
   rows.reserve(all->size());

@@ -9,7 +9,7 @@
 namespace waybill::api {
 namespace {
 
-constexpr size_t most_bytes = 16 * mib;
+constexpr size_t most_browsed_bytes = 16 * mib;
 constexpr Duration longest_search = 1500ms;
 
 Result<storage::Cursor> read_cursor(std::optional<Bytes> text) {
@@ -74,7 +74,7 @@ struct Browser : std::enable_shared_from_this<Browser> {
       if (selection.matches(item)) {
         const size_t body_size = item.entry.body_size;
         bytes += item.entry.size - body_size + std::min(body_size, form.truncate);
-        if (messages.size() == limit || (bytes > most_bytes && !messages.empty())) {
+        if (messages.size() == limit || (bytes > most_browsed_bytes && !messages.empty())) {
           answer(true);
           return;
         }

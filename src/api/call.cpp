@@ -14,12 +14,12 @@
 namespace waybill::api {
 namespace {
 
-struct Status {
+struct HttpStatus {
   unsigned code;
   Bytes name;
 };
 
-Status status_of(Errc code) {
+HttpStatus status_of(Errc code) {
   switch (code) {
     case Errc::access_refused:
       return {401, "not_authorized"};
@@ -227,7 +227,7 @@ void Call::respond_with_text(unsigned status, std::string text) {
 void Call::refuse(const Error& error) {
   // A thing that the body names and that does not exist is a fault of the body.
   const bool is_in_body = error.code == Errc::not_found && !error.field.empty();
-  const Status status = status_of(is_in_body ? Errc::malformed : error.code);
+  const HttpStatus status = status_of(is_in_body ? Errc::malformed : error.code);
   json::object answer{{"error", status.name}, {"reason", error.text}};
   if (!error.field.empty()) {
     answer["field"] = error.field;

@@ -6,7 +6,6 @@
 namespace waybill::api {
 namespace {
 
-using membership::Administration;
 using membership::JournalStatus;
 using membership::NodeState;
 using membership::NodeStatus;
@@ -67,7 +66,7 @@ bool is_settled(const Status& status) {
 }
 
 // An order that had to wait for the database would be carried out when nobody expects it.
-Result<Administration*> administration_for(const Call& call) {
+Result<membership::Administration*> administration_for(const Call& call) {
   const Peers* peers = call.server().peers();
   if (peers == nullptr) {
     return fail(Errc::precondition_failed, "this is a single node, and not a cluster");
@@ -80,7 +79,7 @@ Result<Administration*> administration_for(const Call& call) {
 }
 
 // The audit log has it first, since it may move this very engine.
-void give_order(const CallRef& call, std::function<void(Administration::Done)> order) {
+void give_order(const CallRef& call, std::function<void(membership::Administration::Done)> order) {
   call->audit();
   call->server().desk().when_synced([call, order = std::move(order)] {
     if (!call->http().is_abandoned()) {

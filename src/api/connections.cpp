@@ -18,12 +18,12 @@ std::string name_of(const Session& session, const ConnectionDetails& connection)
   return fmt::format("{} ({})", connection.name, session.details().number);
 }
 
-json::value text_or_null(Bytes text) {
+json::value name_or_null(Bytes text) {
   return text.empty() ? json::value() : json::value(text);
 }
 
 // Those that the path's parameters pick.
-Result<std::vector<Client*>> select(const Call& call) {
+Result<std::vector<Client*>> select_clients(const Call& call) {
   const auto name = call.parameter("name");
   const auto user = call.parameter("user");
   const auto refusal = [] {
@@ -61,9 +61,9 @@ void describe(View& view, Client& client, const Call& call) {
                 {"host", details.host},
                 {"port", details.port},
                 {"ssl", !details.tls_protocol.empty()},
-                {"ssl_protocol", text_or_null(details.tls_protocol)},
-                {"ssl_cipher", text_or_null(details.tls_cipher)},
-                {"peer_cert_subject", text_or_null(details.peer_subject)},
+                {"ssl_protocol", name_or_null(details.tls_protocol)},
+                {"ssl_cipher", name_or_null(details.tls_cipher)},
+                {"peer_cert_subject", name_or_null(details.peer_subject)},
                 {"auth_mechanism", details.mechanism},
                 {"channels", client.sessions().size()},
                 {"channel_max", details.channel_max},
@@ -123,7 +123,7 @@ Row row_of(const Session& session, const Call& call,
           }};
 }
 
-std::string order_of(const Client& client) {
+std::string rank_of(const Client& client) {
   return fmt::format("{:016x}", client.connected_at().time_since_epoch().count());
 }
 
@@ -217,7 +217,7 @@ json::array consumers_in(const json::object& survey) {
 }
 
 Result<> list_connections(const CallRef& call) {
-  const auto clients = select(*call);
+  const auto clients = select_clients(*call);
   WAYBILL_TRY(clients);
   std::vector<Row> rows;
   for (const Client* client : *clients) {
@@ -231,19 +231,19 @@ Result<> list_connections(const CallRef& call) {
                     }});
     rows.back().aliases = {std::string(client->user_name()),
                            std::string(details.client_properties.text("connection_name"))};
-    rows.back().order = order_of(*client);
+    rows.back().order = rank_of(*client);
   }
   return respond_with_list(call, std::move(rows));
 }
 
 Result<> show_connection(const CallRef& call) {
-  const auto clients = select(*call);
+  const auto clients = select_clients(*call);
   WAYBILL_TRY(clients);
   return respond_with_one(call, [&](View& view) { describe(view, *clients->front(), *call); });
 }
 
 Result<> close_connections(const CallRef& call) {
-  const auto clients = select(*call);
+  const auto clients = select_clients(*call);
   WAYBILL_TRY(clients);
   const auto is_foreign = [&](const Client* client) {
     return client->user_name() != call->user().name;
@@ -262,7 +262,7 @@ Result<> close_connections(const CallRef& call) {
 }
 
 Result<> list_channels(const CallRef& call) {
-  const auto clients = select(*call);
+  const auto clients = select_clients(*call);
   WAYBILL_TRY(clients);
   std::vector<Row> rows;
   for (const Client* client : *clients) {
@@ -271,7 +271,7 @@ Result<> list_channels(const CallRef& call) {
         describe(view, still, call);
         return true;
       }));
-      rows.back().order = order_of(*client);
+      rows.back().order = rank_of(*client);
     }
   }
   return respond_with_list(call, std::move(rows));

@@ -7,7 +7,6 @@ namespace waybill::api {
 namespace {
 
 using definitions::Item;
-using definitions::Kind;
 
 Item identity_in_path(const Call& call) {
   Item identity;
@@ -18,7 +17,7 @@ Item identity_in_path(const Call& call) {
 }
 
 // Those that agree with the path, however much of the identity that has.
-Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
+Result<std::vector<Item>> select_items(const Call& call, const definitions::Kind& kind) {
   const auto user = call.parameter("user");
   if (user && !call.engine().users().find(*user)) {
     return not_found();
@@ -47,7 +46,7 @@ Result<std::vector<Item>> select(const Call& call, const Kind& kind) {
 }
 
 Result<std::vector<Item>> select_some(const Call& call) {
-  auto items = select(call, call.route().kind());
+  auto items = select_items(call, call.route().kind());
   return items && items->empty() ? not_found() : items;
 }
 
@@ -64,7 +63,7 @@ std::vector<std::string> aliases_of(const Item& item) {
 
 Result<> respond_with_items(const CallRef& call, Result<std::vector<Item>> items) {
   WAYBILL_TRY(items);
-  const Kind& kind = call->route().kind();
+  const definitions::Kind& kind = call->route().kind();
   std::vector<Row> rows;
   for (Item& item : *items) {
     const std::string label = kind.label(item);
@@ -79,7 +78,7 @@ Result<> respond_with_items(const CallRef& call, Result<std::vector<Item>> items
 }
 
 Result<> put(Call& call, unsigned if_added, bool is_strict = false) {
-  const Kind& kind = call.route().kind();
+  const definitions::Kind& kind = call.route().kind();
   auto item = call.read_item(kind, identity_in_path(call), is_strict);
   WAYBILL_TRY(item);
   call.edit({.wanted = {{&kind, std::move(*item)}}}, if_added);
@@ -89,13 +88,13 @@ Result<> put(Call& call, unsigned if_added, bool is_strict = false) {
 }  // namespace
 
 Result<> list_items(const CallRef& call) {
-  return respond_with_items(call, select(*call, call->route().kind()));
+  return respond_with_items(call, select_items(*call, call->route().kind()));
 }
 
 Result<> list_groups(const CallRef& call) {
   const auto wants_all = call->query_flag("all");
   WAYBILL_TRY(wants_all);
-  auto items = select(*call, definitions::groups());
+  auto items = select_items(*call, definitions::groups());
   WAYBILL_TRY(items);
   if (*wants_all) {
     add_undefined_groups(*call, *items);

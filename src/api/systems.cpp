@@ -13,14 +13,14 @@ using definitions::Item;
 constexpr std::array<Bytes, 5> count_names{"messages_ready", "messages_unacknowledged",
                                            "messages_behind", "messages_delayed",
                                            "messages_parked"};
-using Counts = std::array<uint64_t, count_names.size()>;
+using SystemCounts = std::array<uint64_t, count_names.size()>;
 
-Counts counts_of(const engine::Queue& queue) {
+SystemCounts counts_of(const engine::Queue& queue) {
   return {queue.count_ready(), queue.count_unacknowledged(), queue.count_behind(),
           queue.count(Part::delayed), queue.count(Part::parked)};
 }
 
-void add_counts(Item& item, const Counts& counts) {
+void add_counts(Item& item, const SystemCounts& counts) {
   for (size_t index = 0; index < counts.size(); ++index) {
     item[count_names.at(index)] = counts.at(index);
   }
@@ -65,9 +65,9 @@ void add_to_system(const Server& server, Item& item) {
 
 void add_to_route(bus::Bus& bus, Item& item) {
   json::array queues;
-  Counts total{};
+  SystemCounts total{};
   for (const engine::Queue* queue : definitions::open_queues_of_route(bus.engine(), item)) {
-    const Counts counts = counts_of(*queue);
+    const SystemCounts counts = counts_of(*queue);
     std::ranges::transform(total, counts, total.begin(), std::plus());
     Item described{{"name", queue->name()}};
     add_counts(described, counts);

@@ -17,7 +17,7 @@ constexpr size_t most_tails_a_user = 8;
 // Nobody reads faster, and a flood must not be slowed by being watched.
 constexpr size_t most_a_second = 50;
 constexpr size_t most_copies = 100;
-constexpr size_t most_bytes = 2 * mib;
+constexpr size_t most_tailed_bytes = 2 * mib;
 constexpr size_t most_of_a_body = 16 * kib;
 constexpr size_t most_queues_named = 10;
 
@@ -194,7 +194,7 @@ void Tails::keep(Tail& tail, size_t size, json::object described) {
   described["number"] = tail.last;
   tail.copies.push_back({tail.last, size, std::move(described)});
   tail.bytes += size;
-  while (tail.copies.size() > most_copies || tail.bytes > most_bytes) {
+  while (tail.copies.size() > most_copies || tail.bytes > most_tailed_bytes) {
     tail.bytes -= tail.copies.front().size;
     tail.copies.pop_front();
   }

@@ -5,7 +5,7 @@
 namespace waybill::api {
 namespace {
 
-json::value text_or_null(const std::optional<std::string>& text) {
+json::value given_or_null(const std::optional<std::string>& text) {
   return text ? json::value(*text) : json::value();
 }
 
@@ -25,14 +25,14 @@ json::object describe(const trace::LogWriter::Status& log) {
   return {{"path", log.path},
           {"lines", log.lines},
           {"dropped", log.dropped},
-          {"error", text_or_null(log.error)}};
+          {"error", given_or_null(log.error)}};
 }
 
 json::object describe(const trace::Store::Status& store) {
   return {{"bytes", store.bytes},
           {"oldest",
            store.oldest ? json::value(store.oldest->time_since_epoch().count()) : json::value()},
-          {"error", text_or_null(store.error)}};
+          {"error", given_or_null(store.error)}};
 }
 
 // Each bucket includes those before it, as Prometheus has them.
@@ -54,7 +54,7 @@ json::object describe(Bytes address, const trace::Latency::Histogram& histogram)
 json::object survey_trace(Call& call) {
   trace::Tracer& tracer = call.server().tracer();
   trace::Log* log = tracer.log();
-  json::object survey{{"settings_error", text_or_null(tracer.settings_error())},
+  json::object survey{{"settings_error", given_or_null(tracer.settings_error())},
                       {"log", log != nullptr ? describe(log->writer().status()) : json::value()},
                       {"store", describe(tracer.store().status())}};
   json::object& latency = survey["latency"].emplace_object();

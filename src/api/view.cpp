@@ -9,7 +9,7 @@ using engine::Count;
 using engine::Meter;
 using std::chrono::seconds;
 
-constexpr int64_t most_samples = 1500;
+constexpr int64_t most_samples_a_row = 1500;
 
 // A figure of RabbitMQ's, which is the sum of some of our counts.
 struct Figure {
@@ -32,9 +32,9 @@ Result<Selection::Range> range_of(const Call& call, Bytes name) {
       call.query_number(fmt::format("{}_incr", name), Meter::interval.count(), 1, most);
   WAYBILL_TRY(age);
   WAYBILL_TRY(step);
-  if (*age / *step > most_samples) {
+  if (*age / *step > most_samples_a_row) {
     return fail(Errc::malformed, "{0}_age over {0}_incr asks for more than {1} samples", name,
-                most_samples);
+                most_samples_a_row);
   }
   return Selection::Range{seconds(*age), seconds(*step)};
 }

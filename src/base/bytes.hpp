@@ -14,6 +14,8 @@ static_assert(std::endian::native == std::endian::little);
 
 using Bytes = std::string_view;
 
+inline constexpr Bytes byte_order_mark = "\xef\xbb\xbf";  // in UTF-8
+
 inline constexpr size_t kib = 1024;
 inline constexpr size_t mib = 1024 * kib;
 inline constexpr size_t max_varint_size = 10;

@@ -18,8 +18,8 @@ using transform::view;
 using Tree = transform::Owned<xmlDoc, xmlFreeDoc>;
 
 // All this runs on the engine's thread.
-constexpr size_t most_read = 256 * kib;
-constexpr size_t most_shown = 1000;
+constexpr size_t most_examined = 256 * kib;
+constexpr size_t most_quoted = 1000;
 constexpr Bytes blanks = " \t\r\n";
 
 bool holds_word(Bytes text, Bytes small_word) {
@@ -48,7 +48,7 @@ Bytes content_type_of(const net::HttpAnswer& answer) {
 
 // Old Russian servers declare nothing, or UTF-8, and send windows-1251.
 std::string decoded_body(const net::HttpAnswer& answer) {
-  Bytes body = Bytes(answer.body).substr(0, most_read);
+  Bytes body = Bytes(answer.body).substr(0, most_examined);
   if (answer.is_cut || body.size() < answer.body.size()) {
     body = cut_between_characters(body, body.size() - std::min<size_t>(body.size(), 4));
   }
@@ -92,7 +92,7 @@ bool is_element(const xmlNode& node, Bytes name) {
   return node.type == XML_ELEMENT_NODE && net::is_same_word(view(node.name), name);
 }
 
-std::string text_in(const xmlNode* top) {
+std::string text_under(const xmlNode* top) {
   std::string text;
   find_node(top, [&](const xmlNode& node) {
     const bool is_text = node.type == XML_TEXT_NODE || node.type == XML_CDATA_SECTION_NODE;
@@ -110,12 +110,12 @@ std::string text_of_markup(Bytes text, bool is_html) {
   const xmlNode* root = tree ? xmlDocGetRootElement(tree.get()) : nullptr;
   for (const Bytes name : {"descr", "logs", "faultstring", "Reason", "message", "title"}) {
     std::string found =
-        text_in(find_node(root, [&](const xmlNode& node) { return is_element(node, name); }));
+        text_under(find_node(root, [&](const xmlNode& node) { return is_element(node, name); }));
     if (found.find_first_not_of(blanks) != Bytes::npos) {
       return found;
     }
   }
-  return root != nullptr ? text_in(root) : std::string(text);
+  return root != nullptr ? text_under(root) : std::string(text);
 }
 
 std::string text_of_json(const boost::json::value& value) {
@@ -172,7 +172,7 @@ std::string useful_text_of(const net::HttpAnswer& answer) {
 
 bool is_login_page(const net::HttpAnswer& answer) {
   if (answer.body.empty() || !holds_word(content_type_of(answer), "text/html") ||
-      !holds_word(Bytes(answer.body).substr(0, most_read), "password")) {
+      !holds_word(Bytes(answer.body).substr(0, most_examined), "password")) {
     return false;
   }
   const Tree tree = parse_markup(decoded_body(answer), true);
@@ -191,7 +191,7 @@ std::string fit_to_show(std::string text, const std::vector<std::string>& secret
     }
   }
   text = to_valid_utf8(replace_runs(text, [](char letter) { return letter == mark; }, "***"));
-  return std::string(cut_between_characters(text, most_shown));
+  return std::string(cut_between_characters(text, most_quoted));
 }
 
 std::string with_status(const net::HttpAnswer& answer, Bytes text) {

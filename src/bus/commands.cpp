@@ -14,10 +14,10 @@ namespace waybill::bus {
 namespace {
 
 constexpr Duration usual_life = 1h;
-constexpr size_t longest_shown = 500;
+constexpr size_t longest_excerpt = 500;
 constexpr size_t max_result_size = 2 * mib;
 
-std::string shown(Bytes text, size_t longest = longest_shown) {
+std::string excerpt(Bytes text, size_t longest = longest_excerpt) {
   return std::string(cut_between_characters(
       to_valid_utf8(std::string(text.substr(0, longest + sizeof(char32_t)))), longest));
 }
@@ -84,7 +84,7 @@ Result<> route_command(const Directory& directory, engine::Publication& publicat
   for (const std::string& name : names) {
     const auto is_named = [&](const System& system) { return system.is_named_by(name); };
     if (std::ranges::none_of(directory.systems(), is_named)) {
-      return fail(ErrorCode::no_recipient, "the destination '{}' names no system", shown(name));
+      return fail(ErrorCode::no_recipient, "the destination '{}' names no system", excerpt(name));
     }
   }
   std::ranges::transform(directory.find_systems(names), std::back_inserter(targets),
@@ -103,8 +103,8 @@ std::string describe_command(const engine::Publication& command) {
     }
   }
   return fmt::format("command {} to {} ({})", headers.text(envelope::message_id),
-                     shown(headers.text(envelope::destination)),
-                     titles.empty() ? "malformed" : shown(titles));
+                     excerpt(headers.text(envelope::destination)),
+                     titles.empty() ? "malformed" : excerpt(titles));
 }
 
 bool is_sealed(Bus& bus, const Message& message) {
@@ -150,8 +150,8 @@ std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
   if (std::ranges::count(outcomes, action) == 0) {
     return std::nullopt;
   }
-  const std::string id = shown(said.text(envelope::correlation_id), UINT8_MAX);
-  const std::string destination = shown(said.text(envelope::destination), UINT8_MAX);
+  const std::string id = excerpt(said.text(envelope::correlation_id), UINT8_MAX);
+  const std::string destination = excerpt(said.text(envelope::destination), UINT8_MAX);
   const std::string cause = from_base64(said.text(envelope::error_message)).value_or("");
   Notice notice{.data_type = result_type,
                 .data_action = action,
@@ -170,7 +170,7 @@ std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
   if (bus.audit) {
     bus.audit(user, address,
               fmt::format("{} {} for {} ({}{}{})", result_type, id, destination, action,
-                          cause.empty() ? "" : ": ", shown(cause)));
+                          cause.empty() ? "" : ": ", excerpt(cause)));
   }
   if (const System* commander = bus.directory().find_system(destination);
       commander != nullptr && commander->may_command) {

@@ -6,7 +6,7 @@
 namespace waybill::bus {
 namespace {
 
-constexpr Duration patience = 5ms;
+constexpr Duration gathering_time = 5ms;
 
 engine::Failure failure_of(const Error& error) {
   const bool has_code = error.catalogued != ErrorCode::none;
@@ -44,7 +44,7 @@ class Readmitter final : public Recipient {
     while (!waiting_.empty()) {
       const auto done = readmit(waiting_.front());
       if (done && !*done) {
-        timer_.start(patience);
+        timer_.start(gathering_time);
         return;
       }
       if (!done) {

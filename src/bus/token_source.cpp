@@ -114,7 +114,6 @@ Result<std::string> TokenSource::read_grant(const net::HttpAnswer& answer) {
   if (!answer.is_success()) {
     return fail(Errc::access_refused, "{}", with_status(answer, useful_text_of(answer)));
   }
-  constexpr Bytes byte_order_mark = "\xEF\xBB\xBF";
   const size_t start = answer.body.starts_with(byte_order_mark) ? byte_order_mark.size() : 0;
   boost::system::error_code not_json;
   const auto value = boost::json::parse(Bytes(answer.body).substr(start), not_json);

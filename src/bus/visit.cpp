@@ -5,7 +5,7 @@
 namespace waybill::bus {
 namespace {
 
-constexpr Duration patience = 30s;
+constexpr Duration visit_patience = 30s;
 
 }  // namespace
 
@@ -18,7 +18,7 @@ Visit::Visit(Desk& desk, engine::VirtualHost& host, engine::Login login, Errand 
                 [this] { expel({Errc::io, "the broker could not serve this in time"}); }),
       client_(desk.engine().context(), host, std::move(login), *this),
       session_(client_, *this) {
-  deadline_.start(patience);
+  deadline_.start(visit_patience);
 }
 
 void Visit::start(Desk& desk, engine::VirtualHost& host, engine::Login login, Errand errand) {

@@ -8,7 +8,7 @@ namespace {
 
 constexpr Duration file_watch_interval = 1s;
 
-struct Service {
+struct Offer {
   struct Names {
     const char* label;
     const char* protocol;
@@ -21,7 +21,7 @@ struct Service {
   Duration patience;
 };
 
-std::array<Service, 4> services_of(const Configuration& configuration) {
+std::array<Offer, 4> services_of(const Configuration& configuration) {
   using Factories = Listeners::Factories;
   return {{{.plain = {"AMQP 0-9-1", "amqp"},
             .secure = {"AMQP 0-9-1 TLS", "amqp/ssl"},
@@ -72,7 +72,7 @@ Result<std::unique_ptr<Listeners>> Listeners::prepare(const Configuration& confi
     WAYBILL_TRY(made->tls_.emplace(configuration.tls).load());
     made->expiry_ = made->tls_->expiry();
   }
-  for (const Service& service : services_of(configuration)) {
+  for (const Offer& service : services_of(configuration)) {
     for (const bool secure : {false, true}) {
       const uint16_t port = secure ? service.ports.tls : service.ports.plain;
       if (port != 0 && (!secure || made->tls_)) {

@@ -13,7 +13,7 @@ using amqp::Method;
 // A prefetch counts messages, however large they are.
 constexpr size_t most_bytes_in_hand = 4 * mib;
 
-json::object read_source(Form& form) {
+json::object read_amqp_source(Form& form) {
   json::object settings = read_amqp_keys(form);
   settings["queue"] = form.name("queue");
   const int64_t prefetch = form.integer("prefetch", 1000);
@@ -190,7 +190,7 @@ const Kind& amqp_bridge() {
       .name = "amqp",
       .read_recipient = read_amqp_recipient,
       .make_recipient = make_amqp_recipient,
-      .read_source = read_source,
+      .read_source = read_amqp_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<Consumer>(site, inlet);
       },

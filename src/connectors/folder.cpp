@@ -15,7 +15,7 @@ constexpr size_t longest_name = 220;
 constexpr const char* no_answer = "the folder does not answer";
 
 // It is reversible, so different values give different names.
-std::string escaped(Bytes value) {
+std::string escaped_for_name(Bytes value) {
   std::string text;
   for (const char letter : value) {
     const auto code = static_cast<uint8_t>(letter);
@@ -33,7 +33,7 @@ std::filesystem::path name_for(Bytes pattern, const Fields& fields, Bytes tag) {
   const auto filled = fill_in(pattern, [&](Bytes name) {
     const std::string value = name == "extension"
                                   ? std::string(extension_of(field(fields, "content-type")))
-                                  : escaped(field(fields, name));
+                                  : escaped_for_name(field(fields, name));
     return value.empty() && name != "extension" ? "_" : value;
   });
   std::filesystem::path path;
@@ -56,7 +56,7 @@ json::object read_place(Form& form) {
   return settings;
 }
 
-json::object read_recipient(Form& form) {
+json::object read_folder_recipient(Form& form) {
   json::object settings = read_place(form);
   const std::string name = form.name("name", "{data-type}-{message-id}{extension}");
   const auto example = fill_in(name, [](Bytes /*field*/) { return "x"; });
@@ -70,7 +70,7 @@ json::object read_recipient(Form& form) {
   return settings;
 }
 
-json::object read_source(Form& form) {
+json::object read_folder_source(Form& form) {
   json::object settings = read_place(form);
   settings["match"] = definitions::read_list(form, "match");
   settings["order"] = form.text("order", "time");
@@ -255,11 +255,11 @@ class FolderSource final : public Source {
 const Kind& folder() {
   static const Kind kind{
       .name = "folder",
-      .read_recipient = read_recipient,
+      .read_recipient = read_folder_recipient,
       .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
         return std::make_unique<FolderRecipient>(site);
       },
-      .read_source = read_source,
+      .read_source = read_folder_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<FolderSource>(site, inlet);
       },

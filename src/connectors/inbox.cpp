@@ -20,8 +20,8 @@ namespace {
 
 // Only the first of a full folder are watched, so that it takes little memory.
 constexpr size_t most_watched = 4096;
-constexpr size_t most_in_batch = 128;
-constexpr int64_t most_bytes_in_batch = mib;
+constexpr size_t most_files_in_batch = 128;
+constexpr int64_t most_file_bytes_in_batch = mib;
 constexpr const char* leaving_name = ".waybill-leaving";
 
 constexpr std::array temporary_endings{".tmp",      ".temp",       ".part", ".partial",
@@ -75,7 +75,7 @@ Inbox::Batch Inbox::exchange(std::vector<File> answered) {
     note(scan(*folder, batch));
   }
   for (int64_t bytes = 0;
-       !settled_.empty() && batch.files.size() < most_in_batch && bytes < most_bytes_in_batch;
+       !settled_.empty() && batch.files.size() < most_files_in_batch && bytes < most_file_bytes_in_batch;
        settled_.pop_front()) {
     File& file = settled_.front();
     if (const auto is_read = read(*folder, file); note(is_read) && *is_read) {

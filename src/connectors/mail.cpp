@@ -34,7 +34,7 @@ Result<Mailbox> sender_in(const json::object& settings) {
   return Mailbox::make(parts.name, parts.address);
 }
 
-json::object read_recipient(Form& form) {
+json::object read_mail_recipient(Form& form) {
   json::object settings = definitions::read_server_keys(form, smtp_scheme);
   definitions::read_pace(form, settings);
   settings["starttls"] = form.flag("starttls", true);
@@ -55,7 +55,7 @@ json::object read_recipient(Form& form) {
 }
 
 // The client looks at the address that it has reached. This tells the operator sooner.
-Result<> check_allowed(const json::object& settings, const Settings& /*local*/) {
+Result<> check_mail_allowed(const json::object& settings, const Settings& /*local*/) {
   const definitions::Server server = definitions::server_of(settings, smtp_scheme);
   if (server.user.empty() || server.is_secure || settings.at("starttls") == true ||
       server.host == "localhost" || net::is_loopback(server.host).value_or(false)) {
@@ -140,12 +140,12 @@ class Mail final : public bus::Recipient {
 
 const Kind& mail() {
   static const Kind kind{.name = "mail",
-                         .read_recipient = read_recipient,
+                         .read_recipient = read_mail_recipient,
                          .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
                            return std::make_unique<Mail>(site);
                          },
                          .has_endpoint = true,
-                         .check_allowed = check_allowed};
+                         .check_allowed = check_mail_allowed};
   return kind;
 }
 

@@ -37,7 +37,7 @@ std::string read_name(Form& form, Bytes key, std::optional<Bytes> fallback = {})
   return name;
 }
 
-json::object read_source(Form& form) {
+json::object read_odata_source(Form& form) {
   json::object settings = read_service(form);
   settings["poll_every"] =
       definitions::read_span(form, spelling(form, "poll-every", "poll_every"), "10s", 24h);
@@ -70,7 +70,7 @@ json::object read_source(Form& form) {
   return settings;
 }
 
-json::object read_recipient(Form& form) {
+json::object read_odata_recipient(Form& form) {
   json::object settings = read_service(form);
   settings["entity"] = read_template(form, "entity", "{data-type}");
   settings["key"] = definitions::read_list(form, "key", check_odata_name);
@@ -264,11 +264,11 @@ class Writer final : public bus::Recipient {
 
 const Kind& odata() {
   static const Kind kind{.name = "odata",
-                         .read_recipient = read_recipient,
+                         .read_recipient = read_odata_recipient,
                          .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
                            return std::make_unique<Writer>(site);
                          },
-                         .read_source = read_source,
+                         .read_source = read_odata_source,
                          .make_source = make_odata_source,
                          .has_endpoint = true,
                          .keeps_cursor = true};

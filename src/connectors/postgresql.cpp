@@ -92,7 +92,7 @@ Result<> check_parameter(Bytes name) {
   return check_field_name(name);
 }
 
-json::object read_recipient(Form& form) {
+json::object read_database_recipient(Form& form) {
   json::object settings = read_connection(form);
   settings["statement"] = read_text(form, "statement");
   settings["parameters"] = definitions::read_list(form, "parameters", check_parameter);
@@ -103,7 +103,7 @@ json::object read_recipient(Form& form) {
   return settings;
 }
 
-json::object read_source(Form& form) {
+json::object read_database_source(Form& form) {
   json::object settings = read_connection(form);
   settings["table"] = read_text(form, "table");
   settings["key"] = read_text(form, "key", "id");
@@ -352,11 +352,11 @@ class OutboxSource final : public Source {
 const Kind& postgresql() {
   static const Kind kind{
       .name = "postgresql",
-      .read_recipient = read_recipient,
+      .read_recipient = read_database_recipient,
       .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
         return std::make_unique<StatementRecipient>(site);
       },
-      .read_source = read_source,
+      .read_source = read_database_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<OutboxSource>(site, inlet);
       },

@@ -10,8 +10,8 @@ namespace {
 
 using Is = bus::Verdict::Is;
 
-constexpr Duration first_delay = 100ms;
-constexpr Duration longest_delay = 30s;
+constexpr Duration first_restart_delay = 100ms;
+constexpr Duration longest_restart_delay = 30s;
 // How long it must run to count as working: at first, and after it has failed.
 constexpr Duration first_trial = 500ms;
 constexpr Duration later_trial = 10s;
@@ -153,7 +153,7 @@ class Program {
   void restart(Is is, std::string cause) {
     log_warning("{} will be started again: {}", label_, cause);
     stop(is, cause);
-    start_timer_.start(std::min(first_delay * (1U << std::min(restarts_++, 16U)), longest_delay));
+    start_timer_.start(std::min(first_restart_delay * (1U << std::min(restarts_++, 16U)), longest_restart_delay));
     if (inlet_ != nullptr) {
       inlet_->failed(cause);
     }
@@ -359,12 +359,12 @@ class ProgramSource final : public Source {
   std::shared_ptr<Program> program_;
 };
 
-json::object read_source(Form& form) {
+json::object read_program_source(Form& form) {
   return {{"name", form.name("name")}};
 }
 
-json::object read_recipient(Form& form) {
-  json::object settings = read_source(form);
+json::object read_program_recipient(Form& form) {
+  json::object settings = read_program_source(form);
   settings["timeout"] = definitions::read_span(form, "timeout", "2m", 24h);
   definitions::read_pace(form, settings);
   return settings;
@@ -375,11 +375,11 @@ json::object read_recipient(Form& form) {
 const Kind& program() {
   static const Kind kind{
       .name = "program",
-      .read_recipient = read_recipient,
+      .read_recipient = read_program_recipient,
       .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
         return std::make_unique<ProgramRecipient>(site);
       },
-      .read_source = read_source,
+      .read_source = read_program_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<ProgramSource>(site, inlet);
       },

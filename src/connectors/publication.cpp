@@ -24,7 +24,7 @@ constexpr Duration single_file_time = 10min;
 constexpr Duration probe_delay_when_down = 5s;
 constexpr size_t most_bytes_in_round = 8 * mib;
 
-json::object read_source(Form& form) {
+json::object read_publication_source(Form& form) {
   using definitions::read_span;
   using definitions::spelling;
   json::object settings = definitions::read_endpoint_keys(form);
@@ -333,7 +333,7 @@ class Publication final : public Source {
 }  // namespace
 
 json::object read_whole_publication(Form& form) {
-  json::object settings = read_source(form);
+  json::object settings = read_publication_source(form);
   settings["poll"] = form.flag("poll", true);
   settings["push"] = form.flag("push", true);
   return settings;
@@ -342,7 +342,7 @@ json::object read_whole_publication(Form& form) {
 const Kind& publication() {
   static const Kind kind{
       .name = "publication",
-      .read_source = read_source,
+      .read_source = read_publication_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<Publication>(site, inlet);
       },

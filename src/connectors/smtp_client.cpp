@@ -14,7 +14,7 @@
 namespace waybill::connectors {
 namespace {
 
-using Is = SmtpClient::Failure::Is;
+using Fate = SmtpClient::Failure::Is;
 
 constexpr Duration idle_time = 10s;
 constexpr size_t longest_reply = 64 * kib;
@@ -142,7 +142,7 @@ class SmtpClient::Session final : Line {
     if (is_busy() && is_reused_ && step_ == &Session::hear_sender) {
       connect();
     } else if (is_busy()) {
-      finish(step_ == &Session::hear_end ? Is::timed_out : Is::unreachable, std::move(cause));
+      finish(step_ == &Session::hear_end ? Fate::timed_out : Fate::unreachable, std::move(cause));
     }
   }
 
@@ -158,7 +158,7 @@ class SmtpClient::Session final : Line {
   }
 
   // The next letter gets a new connection, whatever state this one is in.
-  void finish(Is is, std::string words) {
+  void finish(Fate is, std::string words) {
     const Done done = std::exchange(job_, std::nullopt)->done;
     quit();
     const std::string& password = server().password;
@@ -167,7 +167,7 @@ class SmtpClient::Session final : Line {
   }
 
   void give_up(Bytes what, const Reply& reply) {
-    finish(Is::unreachable, fmt::format("{} refused {}: {}", name(), what, reply.words()));
+    finish(Fate::unreachable, fmt::format("{} refused {}: {}", name(), what, reply.words()));
   }
 
   // 530 asks for a login or for TLS.
@@ -175,7 +175,7 @@ class SmtpClient::Session final : Line {
     if (reply.code == 530) {
       give_up(what, reply);
     } else {
-      finish(reply.code >= 500 ? Is::rejected : Is::deferred,
+      finish(reply.code >= 500 ? Fate::rejected : Fate::deferred,
              fmt::format("{} was refused: {}", what, reply.words()));
     }
   }
@@ -199,7 +199,7 @@ class SmtpClient::Session final : Line {
     } else if (!reply.is_good()) {
       give_up("EHLO", reply);
     } else if (needs_tls && !find_extension(reply, "STARTTLS")) {
-      finish(Is::unreachable, name() + " does not offer STARTTLS");
+      finish(Fate::unreachable, name() + " does not offer STARTTLS");
     } else if (needs_tls) {
       say("STARTTLS", &Session::hear_starttls);
     } else if (server().user.empty()) {
@@ -224,14 +224,14 @@ class SmtpClient::Session final : Line {
   void log_in(Bytes mechanisms) {
     prompts_left_.clear();
     if (stream()->tls() == nullptr && !stream()->peer().is_loopback()) {
-      finish(Is::unreachable, "a password is not sent to another machine without TLS");
+      finish(Fate::unreachable, "a password is not sent to another machine without TLS");
     } else if (mechanisms.contains(" PLAIN ")) {
       say("AUTH PLAIN " + plain_login(), &Session::hear_login);
     } else if (mechanisms.contains(" LOGIN ")) {
       prompts_left_ = {server().password, server().user};
       say("AUTH LOGIN", &Session::hear_login);
     } else {
-      finish(Is::unreachable, name() + " offers neither AUTH PLAIN nor AUTH LOGIN");
+      finish(Fate::unreachable, name() + " offers neither AUTH PLAIN nor AUTH LOGIN");
     }
   }
 
@@ -268,7 +268,7 @@ class SmtpClient::Session final : Line {
     } else if (job_->refusals.size() < job_->to.size()) {
       say("DATA", &Session::hear_go_ahead);
     } else {
-      finish(Is::rejected, boost::join(job_->refusals, "; "));
+      finish(Fate::rejected, boost::join(job_->refusals, "; "));
     }
   }
 
@@ -298,7 +298,7 @@ class SmtpClient::Session final : Line {
     if (!reply.is_good()) {
       refuse("the letter", reply);
     } else if (!job_->refusals.empty()) {
-      finish(Is::rejected, "the others have it, but " + boost::join(job_->refusals, "; "));
+      finish(Fate::rejected, "the others have it, but " + boost::join(job_->refusals, "; "));
     } else {
       timer_.start(idle_time);
       std::exchange(job_, std::nullopt)->done(std::nullopt);

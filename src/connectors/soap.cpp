@@ -36,7 +36,7 @@ json::object read_reply(Form& form) {
           {"destination", read_template(form, "destination", "{source}")}};
 }
 
-json::object read_recipient(Form& form) {
+json::object read_soap_recipient(Form& form) {
   json::object settings = SoapService::read_keys(form);
   settings["request"] = SoapService::read_xml_template(form, "request", "");
   read_within(form, "reply", read_reply, settings);
@@ -137,7 +137,7 @@ json::object read_confirm(Form& form) {
           {"request", SoapService::read_xml_template(form, "request")}};
 }
 
-json::object read_source(Form& form) {
+json::object read_soap_source(Form& form) {
   json::object settings = SoapService::read_keys(form);
   settings["request"] = SoapService::read_xml_template(form, "request");
   settings["items"] = form.text("items", "*");
@@ -266,11 +266,11 @@ class SoapSource final : public Source {
 const Kind& soap() {
   static const Kind kind{
       .name = "soap",
-      .read_recipient = read_recipient,
+      .read_recipient = read_soap_recipient,
       .make_recipient = [](const Site& site) -> std::unique_ptr<bus::Recipient> {
         return std::make_unique<SoapRecipient>(site);
       },
-      .read_source = read_source,
+      .read_source = read_soap_source,
       .make_source = [](const Site& site, Inlet& inlet) -> std::unique_ptr<Source> {
         return std::make_unique<SoapSource>(site, inlet);
       },

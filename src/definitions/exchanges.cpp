@@ -18,7 +18,7 @@ Item describe(Bytes host, const engine::ExchangeDeclaration& declared) {
 }
 
 // `arguments` keeps the bytes that it points at.
-engine::ExchangeDeclaration declaration_of(const Item& item, std::string& arguments) {
+engine::ExchangeDeclaration exchange_of(const Item& item, std::string& arguments) {
   arguments = to_table(item.at("arguments").as_object()).value_or("");
   return {text_at(item, "name"),         text_at(item, "type"),
           item.at("durable").as_bool(),  item.at("auto_delete").as_bool(),
@@ -98,7 +98,7 @@ class Exchanges : public Kind {
     }
     std::string arguments;
     if (const engine::Exchange* exchange = find_exchange(check.engine, item)) {
-      WAYBILL_TRY(exchange->check_equivalent(declaration_of(item, arguments)));
+      WAYBILL_TRY(exchange->check_equivalent(exchange_of(item, arguments)));
     }
     item = *check.current;
     return {};
@@ -107,7 +107,7 @@ class Exchanges : public Kind {
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
     ensure(host_of(engine, item)
-               ->declare_exchange(declaration_of(item, arguments), nullptr)
+               ->declare_exchange(exchange_of(item, arguments), nullptr)
                .has_value());
   }
 

@@ -94,7 +94,6 @@ Result<Encoded> encode(const json::value& value) {
 }  // namespace
 
 Result<json::value> parse_json(Bytes text) {
-  constexpr Bytes byte_order_mark = "\xef\xbb\xbf";
   if (text.starts_with(byte_order_mark)) {
     text.remove_prefix(byte_order_mark.size());
   }

@@ -16,12 +16,12 @@ int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*conte
   return -1;
 }
 
-class Reader {
+class PemReader {
  public:
-  explicit Reader(Bytes pem) : bio_(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))) {}
-  Reader(const Reader&) = delete;
+  explicit PemReader(Bytes pem) : bio_(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size()))) {}
+  PemReader(const PemReader&) = delete;
   // What it leaves there would be taken for a fault of the thread's next TLS connection.
-  ~Reader() {
+  ~PemReader() {
     BIO_free(bio_);
     ERR_clear_error();
   }
@@ -44,7 +44,7 @@ Result<> check_certificates(Bytes pem) {
   if (pem.contains("PRIVATE KEY-----")) {
     return fail(Errc::malformed, "it holds a private key, which is kept secret only under 'key'");
   }
-  Reader reader(pem);
+  PemReader reader(pem);
   size_t count = 0;
   while (reader.certificate()) {
     ++count;
@@ -60,11 +60,11 @@ Result<> check_certificates(Bytes pem) {
 }
 
 Result<> check_key(Bytes pem, Bytes certificates) {
-  const auto key = Reader(pem).key();
+  const auto key = PemReader(pem).key();
   if (!key) {
     return fail(Errc::malformed, "it is not a private key in PEM text, or it has a passphrase");
   }
-  Reader reader(certificates);
+  PemReader reader(certificates);
   if (X509_check_private_key(reader.certificate().get(), key.get()) != 1) {
     return fail(Errc::malformed, "it is not the key of the certificate");
   }

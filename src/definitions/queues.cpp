@@ -16,7 +16,7 @@ Item describe(Bytes host, const engine::QueueDeclaration& declared) {
 }
 
 // `arguments` keeps the bytes that it points at.
-engine::QueueDeclaration declaration_of(const Item& item, std::string& arguments) {
+engine::QueueDeclaration queue_of(const Item& item, std::string& arguments) {
   arguments = to_table(item.at("arguments").as_object()).value_or("");
   return {.name = text_at(item, "name"),
           .durable = item.at("durable").as_bool(),
@@ -82,7 +82,7 @@ class Queues : public Kind {
     }
     std::string arguments;
     WAYBILL_TRY(
-        find_queue(check.engine, item)->check_equivalent(declaration_of(item, arguments), nullptr));
+        find_queue(check.engine, item)->check_equivalent(queue_of(item, arguments), nullptr));
     item = *check.current;
     return {};
   }
@@ -101,7 +101,7 @@ class Queues : public Kind {
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
     ensure(host_of(engine, item)
-               ->declare_queue(declaration_of(item, arguments), nullptr, true)
+               ->declare_queue(queue_of(item, arguments), nullptr, true)
                .has_value());
   }
 

@@ -15,7 +15,7 @@ namespace {
 // One of the settings of equal strength that OWASP lists for Argon2id: the one that takes the least
 // memory, since an adapter has little.
 constexpr unsigned passes = 5;
-constexpr size_t memory = 7 * mib;
+constexpr size_t hash_memory = 7 * mib;
 constexpr unsigned most_passes = 10;
 constexpr size_t most_memory = 256 * mib;
 constexpr Bytes argon = "argon2id";
@@ -58,7 +58,7 @@ PasswordHash PasswordHash::of(Bytes password) {
   std::array<char, crypto_pwhash_STRBYTES> hash{};
   ensure(sodium_init() >= 0);
   ensure(crypto_pwhash_str_alg(hash.data(), std::string(password).c_str(), password.size(), passes,
-                               memory, crypto_pwhash_ALG_ARGON2ID13) == 0);
+                               hash_memory, crypto_pwhash_ALG_ARGON2ID13) == 0);
   return {std::string(argon), hash.data()};
 }
 
@@ -68,7 +68,7 @@ Result<PasswordHash> PasswordHash::import(Bytes algorithm, Bytes text) {
   }
   const std::string copy(text);
   if (algorithm == argon || text.starts_with(crypto_pwhash_argon2id_STRPREFIX)) {
-    if (crypto_pwhash_argon2id_str_needs_rehash(copy.c_str(), passes, memory) < 0) {
+    if (crypto_pwhash_argon2id_str_needs_rehash(copy.c_str(), passes, hash_memory) < 0) {
       return fail(Errc::malformed, "is not an Argon2id hash");
     }
     // One login would otherwise keep every other waiting.

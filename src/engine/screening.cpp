@@ -24,7 +24,7 @@ Key key_of(std::initializer_list<Bytes> parts) {
   return {hash.low64, hash.high64};
 }
 
-std::string text_in(Table headers, Bytes name) {
+std::string header_text(Table headers, Bytes name) {
   const Field field = headers[name];
   return field.is_void() ? std::string() : field.to_text();
 }
@@ -35,8 +35,8 @@ Result<Screening> Screening::begin(DuplicateFilter& filter, const Publication& p
                                    const Sender& sender, Deduplicate asked) {
   const Message& message = publication.message();
   const Table headers = publication.properties().headers();
-  std::string id = text_in(headers, instruction::duplicate_id);
-  id = id.empty() ? text_in(headers, instruction::deduplication) : id;
+  std::string id = header_text(headers, instruction::duplicate_id);
+  id = id.empty() ? header_text(headers, instruction::deduplication) : id;
   Screening screening;
   screening.for_all_ = !id.empty();
   if (id.empty() && asked == Deduplicate::no) {
@@ -61,12 +61,12 @@ Result<Screening> Screening::begin(DuplicateFilter& filter, const Publication& p
   if (asked == Deduplicate::no) {
     return screening;
   }
-  const std::string object = text_in(headers, envelope::object_id);
-  const std::string version = object.empty() ? "" : text_in(headers, envelope::version);
+  const std::string object = header_text(headers, envelope::object_id);
+  const std::string version = object.empty() ? "" : header_text(headers, envelope::version);
   const auto object_key = [&](Bytes what) {
-    return key_for(what, Bytes(text_in(headers, envelope::data_type)),
-                   Bytes(text_in(headers, envelope::data_action)),
-                   Bytes(text_in(headers, envelope::destination)), Bytes(object));
+    return key_for(what, Bytes(header_text(headers, envelope::data_type)),
+                   Bytes(header_text(headers, envelope::data_action)),
+                   Bytes(header_text(headers, envelope::destination)), Bytes(object));
   };
   if (!version.empty()) {
     const auto number = parse_number<int64_t>(version);

@@ -6,7 +6,6 @@
 
 namespace waybill::engine {
 
-using State = Deliveries::State;
 
 Session::Session(Client& client, Outlet& outlet)
     : client_(client),
@@ -95,7 +94,7 @@ void Session::pass_on(Consumer* consumer, Delivery delivery, std::optional<stora
     meter.add(slot ? Count::get : Count::get_no_ack);
   }
   if (slot) {
-    deliveries_.add({delivery.tag, consumer, Duration::max(), *slot, false, State::open, true});
+    deliveries_.add({delivery.tag, consumer, Duration::max(), *slot, false, Deliveries::State::open, true});
   }
   if (slot && consumer != nullptr) {
     ++consumer->unacknowledged;
@@ -251,7 +250,7 @@ void Session::set_window(uint32_t count) {
 Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
   const bool all = and_earlier && tag == 0;
   Deliveries::Delivery* named = all ? nullptr : deliveries_.find(tag);
-  if (!all && (named == nullptr || named->state != State::open)) [[unlikely]] {
+  if (!all && (named == nullptr || named->state != Deliveries::State::open)) [[unlikely]] {
     return fail(Errc::precondition_failed, "unknown delivery tag {}", tag);
   }
   if (and_earlier) {
@@ -293,14 +292,14 @@ Result<> Session::settle_as_failed(uint64_t tag, Failure failure) {
 
 bool Session::is_unsettled(uint64_t tag) {
   const Deliveries::Delivery* delivery = deliveries_.find(tag);
-  return delivery != nullptr && delivery->state == State::open;
+  return delivery != nullptr && delivery->state == Deliveries::State::open;
 }
 
 void Session::requeue_all() {
   const auto all = deliveries_.all();
   for (size_t number = all.size(); number-- > 0;) {
-    const State state = all[number].state;
-    if (state == State::open || (state == State::in_transaction && !transaction_)) {
+    const Deliveries::State state = all[number].state;
+    if (state == Deliveries::State::open || (state == Deliveries::State::in_transaction && !transaction_)) {
       finish(all[number], Outcome::release);
     }
   }
@@ -310,11 +309,11 @@ void Session::requeue_all() {
 
 bool Session::is_retried(const Deliveries::Delivery& delivery) const {
   if (delivery.is_remote) {
-    return delivery.state == State::open && delivery.consumer != nullptr &&
+    return delivery.state == Deliveries::State::open && delivery.consumer != nullptr &&
            delivery.consumer->queue->settings().retry_policy;
   }
   const storage::QueueIndex* index =
-      delivery.state == State::open ? context_.store.holds()[delivery.hold].index : nullptr;
+      delivery.state == Deliveries::State::open ? context_.store.holds()[delivery.hold].index : nullptr;
   return index != nullptr && Queue::of(*index).settings().retry_policy;
 }
 
@@ -323,12 +322,12 @@ void Session::time_out() {
   std::optional<Duration> limit;
   next_deadline_ = Duration::max();
   for (Deliveries::Delivery& delivery : deliveries_.all()) {
-    if (delivery.state == State::settled || delivery.is_remote) {
+    if (delivery.state == Deliveries::State::settled || delivery.is_remote) {
       continue;
     }
     const storage::QueueIndex* index = context_.store.holds()[delivery.hold].index;
     // Only the oldest is blamed: the others may have been waiting behind it.
-    if (!limit && delivery.deadline <= now && delivery.state == State::open && index != nullptr) {
+    if (!limit && delivery.deadline <= now && delivery.state == Deliveries::State::open && index != nullptr) {
       limit = Queue::of(*index).consumer_timeout();
       // One that chooses has promised its client this very message again.
       const bool is_owed = delivery.consumer != nullptr && delivery.consumer->chooses;
@@ -353,11 +352,11 @@ void Session::time_out() {
 }
 
 void Session::decide(Deliveries::Delivery& delivery, Outcome outcome) {
-  if (delivery.state != State::open) {
+  if (delivery.state != Deliveries::State::open) {
     return;
   }
   if (transaction_) [[unlikely]] {
-    delivery.state = State::in_transaction;
+    delivery.state = Deliveries::State::in_transaction;
     transaction_->settlements.push_back({delivery.tag, outcome});
   } else {
     settled_durably_ |= finish(delivery, outcome);

@@ -6,21 +6,17 @@ namespace waybill::link {
 namespace {
 
 constexpr const char* document_kind = "adapter-health";
-constexpr Duration review_interval = 2s;
+constexpr Duration roster_interval = 2s;
 // For one of which only the figures have changed.
 constexpr Duration save_interval = 5min;
 constexpr Duration order_patience = 15s;
 // Three reports have not come, though the link may take longer to give up.
-constexpr Duration most_silence = 3 * health_interval + 1s;
+constexpr Duration longest_health_gap = 3 * health_interval + 1s;
 constexpr Duration offline_patience = 10min;
 constexpr Bytes offline_alert = "adapter-offline";
 constexpr const char* not_since_start = "it has not connected since the hub started";
 constexpr size_t most_rivals = 4;
-constexpr size_t longest_token = 64;
-
-int64_t count_of(Time time) {
-  return time.time_since_epoch().count();
-}
+constexpr size_t longest_enrolment_token = 64;
 
 std::optional<bus::Alert> read_alert(const json::value& said, const std::string& address,
                                      Duration skew, Time now) {
@@ -30,7 +26,7 @@ std::optional<bus::Alert> read_alert(const json::value& said, const std::string&
                            : std::optional(std::min(Time(Duration(value.get_int64())), now));
   };
   const std::string part = said_text(said, "part", UINT8_MAX);
-  bus::Alert alert{.kind = said_text(said, "kind", longest_token),
+  bus::Alert alert{.kind = said_text(said, "kind", longest_enrolment_token),
                    .subject = part.empty() ? address : address + " " + part,
                    .text = said_text(said, "text", 2 * kib),
                    .raised = time("raised_at").value_or(now),
@@ -102,7 +98,7 @@ Roster::Roster(Stations& stations)
       context_(bus_.engine().context()),
       review_timer_(context_.clock, [this] { review(); }) {
   stations.add(*this);
-  review_timer_.start(review_interval);
+  review_timer_.start(roster_interval);
 }
 
 Roster::~Roster() = default;
@@ -119,7 +115,7 @@ Result<> Roster::restore(storage::Catalog& catalog) {
               stored.at("alerts_seen").as_object()});
     if (entry->link["state"] == "up") {
       entry->link["state"] = "down";
-      entry->link["since"] = count_of(entry->last_seen);
+      entry->link["since"] = entry->last_seen.time_since_epoch().count();
       entry->link["cause"] = not_since_start;
     }
     entry->offline_since = entry->link["cause"] == not_since_start
@@ -135,7 +131,7 @@ void Roster::save(Entry& entry) {
   context_.define({document_kind, entry.address,
                    serialize_json(json::object{{"health", entry.health},
                                                {"link", entry.link},
-                                               {"last_seen", count_of(entry.last_seen)},
+                                               {"last_seen", entry.last_seen.time_since_epoch().count()},
                                                {"alerts", entry.alerts},
                                                {"alerts_seen", entry.alerts_seen}})});
 }
@@ -157,10 +153,10 @@ void Roster::connected(Station& station, const json::object& hello) {
   if (!entry) {
     entry = std::make_unique<Entry>(Entry{station.address()});
   }
-  entry->installation = said_text(hello, "installation", longest_token);
+  entry->installation = said_text(hello, "installation", longest_enrolment_token);
   entry->last_seen = context_.clock.now();
   entry->link = {{"state", "up"},
-                 {"since", count_of(entry->last_seen)},
+                 {"since", entry->last_seen.time_since_epoch().count()},
                  {"cause", ""},
                  {"peer", station.link()->stream().peer().text()}};
   entry->health["adapter"].as_object()["state"] = "up";
@@ -179,7 +175,7 @@ void Roster::disconnected(Station& station, const std::string& why) {
   entry->health["adapter"].as_object()["state"] = has_stopped ? "down" : "unknown";
   entry->link["state"] = "down";
   entry->offline_since = context_.clock.now();
-  entry->link["since"] = count_of(entry->offline_since);
+  entry->link["since"] = entry->offline_since.time_since_epoch().count();
   entry->link["cause"] =
       context_.stopping ? not_since_start : said_text(json::object{{"why", why}}, "why");
   save(*entry);
@@ -207,7 +203,7 @@ void Roster::heard(Station& station, Frame type, const json::object& said) {
 void Roster::take_health(Entry& entry, Link& link, const json::value& said) {
   entry.health = read_health(said, link.skew());
   entry.last_seen = context_.clock.now();
-  note_process(entry, link, said_text(said, "process", longest_token));
+  note_process(entry, link, said_text(said, "process", longest_enrolment_token));
   // Each rival would resolve the other's alerts.
   if (entry.rivalry.empty() && said_at(said, "alerts").is_array()) {
     take_alerts(entry, said, link.skew());
@@ -315,7 +311,7 @@ json::object Roster::health_of(const bus::System& system) const {
     json::object its = entry->link;
     its["round_trip_ms"] = link != nullptr ? json::value(link->round_trip().count()) : nullptr;
     its["rivals"] = entry->rivalry.empty() ? nullptr : json::value(entry->rivalry);
-    if (link != nullptr && link->silence() > most_silence) {
+    if (link != nullptr && link->silence() > longest_health_gap) {
       its["state"] = "down";
       its["cause"] = fmt::format("nothing has come for {} s", link->silence() / 1s);
     }
@@ -325,7 +321,7 @@ json::object Roster::health_of(const bus::System& system) const {
     if (is_down) {
       put_in_doubt(all);
     }
-    all["last_seen"] = count_of(entry->last_seen);
+    all["last_seen"] = entry->last_seen.time_since_epoch().count();
   }
   const auto backlog = backlogs_.find(address);
   all["backlog"].as_object()["at_hub"] = static_cast<int64_t>(Backlog::count_in(*system.queue));
@@ -406,7 +402,7 @@ void Roster::review() {
       save(entry);
     }
   }
-  review_timer_.start(review_interval);
+  review_timer_.start(roster_interval);
 }
 
 }  // namespace waybill::link

@@ -9,7 +9,7 @@ using storage::Catalog;
 using storage::Disk;
 
 constexpr size_t bytes_at_once = mib;
-constexpr size_t documents_at_once = 1024;
+constexpr size_t documents_an_import = 1024;
 
 // Takes the main journal as a node would, and clears away what an earlier try has left.
 Result<uint64_t> claim(Database& database, Safety safety) {
@@ -83,7 +83,7 @@ Result<> copy_documents(storage::CatalogFile& from, Catalog& to) {
   for (const std::string& kind : *kinds) {
     WAYBILL_TRY(from.for_each(kind, [&](Bytes key, Bytes body) {
       changes.push_back({kind, std::string(key), std::string(body)});
-      return changes.size() < documents_at_once ? Result<>()
+      return changes.size() < documents_an_import ? Result<>()
                                                 : to.commit(std::exchange(changes, {}));
     }));
   }

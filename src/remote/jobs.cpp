@@ -217,7 +217,7 @@ Result<> run(const Options& options, const Selection& selection, const Change& c
   return see_through(*api, options, *job);
 }
 
-std::string in_full(const json::value& job) {
+std::string job_in_full(const json::value& job) {
   Table table;
   for (const auto& member : members(job)) {
     const std::string name(member.key());
@@ -287,7 +287,7 @@ Result<> show_jobs(const Options& options, const JobChoice& choice) {
     catch_signals();
     return see_through(*api, options, *job);
   }
-  return print(options.json ? indented_json(*job) : in_full(*job));
+  return print(options.json ? indented_json(*job) : job_in_full(*job));
 }
 
 Result<> cancel_job(const Options& options, const JobChoice& choice) {

@@ -12,18 +12,18 @@ namespace {
 // Where the API lists those of one virtual host.
 enum class Scope : uint8_t { none, under_kind, under_vhost };
 
-struct Kind {
+struct Listed {
   std::string name;
   Scope scope;
   std::vector<std::string> searched;  // by --name
   std::vector<std::string> columns;
 };
 
-const std::vector<Kind>& kinds() {
+const std::vector<Listed>& kinds() {
   using enum Scope;
   static const std::vector<std::string> policy = {"vhost",    "name",     "pattern",
                                                   "apply-to", "priority", "definition"};
-  static const std::vector<Kind> all = {
+  static const std::vector<Listed> all = {
       {"queues",
        under_kind,
        {"name"},
@@ -67,7 +67,7 @@ const std::vector<Kind>& kinds() {
   return all;
 }
 
-Result<std::string> path_for(const Kind& kind, const Options& options, const Listing& listing) {
+Result<std::string> path_for(const Listed& kind, const Options& options, const Listing& listing) {
   if (!options.vhost) {
     const bool limited = kind.name == "audit" && listing.limit != 0;
     return path_of({kind.name}) + (limited ? fmt::format("?limit={}", listing.limit) : "");
@@ -80,7 +80,7 @@ Result<std::string> path_for(const Kind& kind, const Options& options, const Lis
 }
 
 // Only the rows tell which fields there are, and statistics may be missing from all of them.
-Result<> check_column(const std::string& column, const Kind& kind, const json::value& rows) {
+Result<> check_column(const std::string& column, const Listed& kind, const json::value& rows) {
   if (items(rows).empty() || column.starts_with("message_stats")) {
     return {};
   }
@@ -109,7 +109,7 @@ bool precedes(const json::value& left, const json::value& right) {
   return rank(left) < rank(right);
 }
 
-std::vector<const json::value*> select(const json::value& all, const Kind& kind,
+std::vector<const json::value*> select(const json::value& all, const Listed& kind,
                                        const Listing& listing) {
   std::vector<const json::value*> rows;
   for (const json::value& row : items(all)) {
@@ -137,14 +137,14 @@ std::vector<const json::value*> select(const json::value& all, const Kind& kind,
 
 std::vector<std::string> listable_kinds() {
   std::vector<std::string> names;
-  for (const Kind& kind : kinds()) {
+  for (const Listed& kind : kinds()) {
     names.push_back(kind.name);
   }
   return names;
 }
 
 Result<> list(const Options& options, const Listing& listing) {
-  const auto kind = std::ranges::find(kinds(), listing.kind, &Kind::name);
+  const auto kind = std::ranges::find(kinds(), listing.kind, &Listed::name);
   ensure(kind != kinds().end());
   auto path = path_for(*kind, options, listing);
   WAYBILL_TRY(path);

@@ -49,7 +49,7 @@ std::string ask_secretly(const char* prompt) {
 
 Result<> write_all(int descriptor, std::string_view bytes, std::string_view name) {
   while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    const ssize_t written = ::write(descriptor, bytes.data(), bytes.size());
     if (written < 0) {
       return fail(Errc::io, "cannot write to {}: {}", name, std::generic_category().message(errno));
     }

@@ -5,7 +5,7 @@
 namespace waybill::storage {
 namespace {
 
-constexpr Duration retry_delay = 200ms;
+constexpr Duration spill_retry_delay = 200ms;
 
 Result<> write_pieces(Disk& disk, Salt salt, std::span<const Log::Piece> pieces) {
   for (const Log::Piece& piece : pieces) {
@@ -51,7 +51,7 @@ void Spill::write(size_t bytes) {
           on_disk = std::max<uint64_t>(on_disk, 1);  // there may be a file to delete
         }
         log_.not_written(pieces);
-        pause_.start(retry_delay);
+        pause_.start(spill_retry_delay);
       });
 }
 

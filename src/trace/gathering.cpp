@@ -9,7 +9,7 @@ namespace waybill::trace {
 namespace {
 
 // After this, no further round is begun to fill a page.
-constexpr Duration patience = 1s;
+constexpr Duration gathering_patience = 1s;
 
 // Each piece keeps its own order, whatever the clocks of nodes and adapters say.
 std::vector<Step> join_steps(std::vector<Journey>& pieces) {
@@ -74,7 +74,7 @@ class Gathering : public std::enable_shared_from_this<Gathering> {
             std::function<void(Gathered)> done)
       : query_(std::move(query)),
         clock_(clock),
-        deadline_(clock.uptime() + patience),
+        deadline_(clock.uptime() + gathering_patience),
         search_(std::move(search)),
         done_(std::move(done)),
         gathered_{.next = std::move(from)} {}

@@ -9,7 +9,7 @@ namespace {
 constexpr size_t batch_size = 256 * kib;
 constexpr Duration flush_delay = 10ms;
 constexpr Duration tick = 250ms;
-constexpr Duration patience = 3s;
+constexpr Duration writer_patience = 3s;
 
 uint64_t count_lines(Bytes lines) {
   uint64_t count = 0;
@@ -101,12 +101,12 @@ void LogWriter::finish(const LogFile::Outcome& outcome, uint64_t lines) {
 
 void LogWriter::watch() {
   ticks_in_job_ += busy_ ? 1 : 0;
-  if (closing_ && ++ticks_closing_ * tick >= patience) {
+  if (closing_ && ++ticks_closing_ * tick >= writer_patience) {
     give_up();
   } else if (status_.error) {
     write();
-  } else if (busy_ && ++ticks_without_progress_ * tick >= patience) {
-    raise(fmt::format("{} has taken nothing for {} s", status_.path, patience / 1s));
+  } else if (busy_ && ++ticks_without_progress_ * tick >= writer_patience) {
+    raise(fmt::format("{} has taken nothing for {} s", status_.path, writer_patience / 1s));
   }
   if (busy_) {
     watch_timer_.start_within(tick);

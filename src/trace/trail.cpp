@@ -45,7 +45,7 @@ Bytes cause_of(const Entry& entry) {
   }
 }
 
-std::string address_of(const Entry& entry) {
+std::string published_to(const Entry& entry) {
   return trace::address_of(entry.texts[slot::exchange], entry.texts[slot::routing_key]);
 }
 
@@ -90,7 +90,7 @@ void Trail::describe(const Entry& entry, uint64_t placed) {
   const Bytes system = is_arrival ? entry.texts[slot::system] : Bytes();
   journey_.user = is_arrival ? entry.texts[slot::source] : Bytes();
   journey_.source = system.empty() ? Bytes(journey_.user) : system;
-  journey_.address = address_of(entry);
+  journey_.address = published_to(entry);
   journey_.arrived = entry.arrived;
   journey_.durable = (entry.flags & flag::persistent) != 0;
 }
@@ -240,7 +240,7 @@ void Trail::note_move(Stream stream, const Entry& entry, const QueueName* queue,
   step->cause = cause_of(entry);
   if (entry.kind == EventKind::dead_lettered) {
     const bool is_dropped = entry.reason == Reason::expired && entry.targets.empty();
-    step->address = is_dropped ? std::string(no_expiry_address) : address_of(entry);
+    step->address = is_dropped ? std::string(no_expiry_address) : published_to(entry);
   } else if (entry.kind == EventKind::parked || entry.kind == EventKind::retry_scheduled) {
     step->cause = entry.texts[slot::cause];
     step->attempt = entry.retries;

@@ -22,9 +22,9 @@ std::string advice_on(char separator) {
   return separator == '\t' ? "say separator: tab" : fmt::format("say separator: \"{}\"", separator);
 }
 
-class Reader {
+class CsvReader {
  public:
-  Reader(Tree& tree, const CsvReading& reading)
+  CsvReader(Tree& tree, const CsvReading& reading)
       : tree_(tree), reading_(reading), rest_(tree.source()) {}
 
   // Returns it as it was spelled.
@@ -305,7 +305,7 @@ class Reader {
 // Calls `take` at each row, and returns the head.
 template <typename Take>
 Result<std::string> read_rows(Tree& tree, const CsvReading& reading, Take take) {
-  Reader reader(tree, reading);
+  CsvReader reader(tree, reading);
   auto head = reader.read_head();
   while (head) {
     const auto has_row = reader.read_row();
@@ -330,13 +330,13 @@ bool CsvDialect::respells(Bytes column) const {
 
 Result<const Node*> read_csv(Tree& tree, const CsvReading& reading) {
   Filler rows(tree.make(Kind::list, 1));
-  WAYBILL_TRY(read_rows(tree, reading, [&](Reader& reader) { rows.add(reader.row_node()); }));
+  WAYBILL_TRY(read_rows(tree, reading, [&](CsvReader& reader) { rows.add(reader.row_node()); }));
   return &rows.node();
 }
 
 Result<CsvLines> read_csv_lines(Tree& tree, const CsvReading& reading) {
   std::vector<Bytes> rows;
-  auto head = read_rows(tree, reading, [&](Reader& reader) { rows.push_back(reader.spelled()); });
+  auto head = read_rows(tree, reading, [&](CsvReader& reader) { rows.push_back(reader.spelled()); });
   WAYBILL_TRY(head);
   return CsvLines{std::move(*head), std::move(rows)};
 }

@@ -37,9 +37,9 @@ void find_lists(const Node& node, std::vector<const Node*>& lists) {
   }
 }
 
-class Writer {
+class CsvWriter {
  public:
-  Writer(bool is_from_xml, const CsvWriting& writing, size_t max_size)
+  CsvWriter(bool is_from_xml, const CsvWriting& writing, size_t max_size)
       : is_from_xml_(is_from_xml), writing_(writing), max_size_(max_size) {}
 
   Result<std::string> write(const Node& top) {
@@ -288,7 +288,7 @@ class Writer {
 
 Result<std::string> write_csv(const Node& top, bool is_from_xml, const CsvWriting& writing,
                               size_t max_size) {
-  return Writer(is_from_xml, writing, max_size).write(top);
+  return CsvWriter(is_from_xml, writing, max_size).write(top);
 }
 
 }  // namespace waybill::transform

@@ -17,7 +17,7 @@ namespace {
 using Rule = JsonSchema::Rule;
 
 // Rules within rules, for the deepest document.
-constexpr size_t max_rule_depth = 8 * max_depth;
+constexpr size_t max_schema_depth = 8 * max_depth;
 
 std::string spelled(const Node& value) {
   std::string text;
@@ -90,7 +90,7 @@ class Check {
     if (rule == nullptr) {
       return true;
     }
-    if (depth_ == max_rule_depth && !over_limit_) {
+    if (depth_ == max_schema_depth && !over_limit_) {
       over_limit_ = fail(ErrorCode::step_over_limit,
                          "line {}: the schema refers to itself without end", value.line())
                         .error();

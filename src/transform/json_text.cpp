@@ -20,9 +20,9 @@ struct Stream : rapidjson::StringStream {
 
 // rapidjson chooses the names, and calls them with no virtual function.
 // NOLINTBEGIN(readability-identifier-naming,bugprone-derived-method-shadowing-*)
-class Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, Builder> {
+class JsonBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, JsonBuilder> {
  public:
-  Builder(Tree& tree, const Stream& stream)
+  JsonBuilder(Tree& tree, const Stream& stream)
       : tree_(tree), stream_(stream), line_end_(tree.source().find('\n')) {}
 
   const Node* root() const { return root_; }
@@ -157,7 +157,7 @@ bool write_value(const Node& node, size_t max_size, std::string& out) {
 Result<const Node*> read_json(Tree& tree) {
   const std::string& source = tree.source();
   Stream stream(source.c_str());
-  Builder builder(tree, stream);
+  JsonBuilder builder(tree, stream);
   const auto parsed =
       rapidjson::Reader().Parse<rapidjson::kParseNumbersAsStringsFlag>(stream, builder);
   if (builder.error()) {

@@ -10,7 +10,7 @@ namespace {
 constexpr Bytes prefix = "mqtt-will";
 constexpr Duration retry_delay = 20ms;
 // The time of day may jump, and timers do not follow it.
-constexpr Duration longest_sleep = 1h;
+constexpr Duration longest_will_sleep = 1h;
 
 std::string ledger_key(Bytes key) {
   return std::string(prefix).append(key);
@@ -127,7 +127,7 @@ void Wills::publish_when_due(const std::string& key) {
       publish_when_due(std::string(key));  // a copy, since the timer may go
     });
   }
-  timer->start(wait > 0ms ? std::min(wait, longest_sleep) : retry_delay);
+  timer->start(wait > 0ms ? std::min(wait, longest_will_sleep) : retry_delay);
 }
 
 void Wills::publish_overdue() {
