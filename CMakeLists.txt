@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=") # so that clones share a cache
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-stringop-overread) # g++ 12 sees one in Boost's small_vector
   add_compile_options(-Wno-subobject-linkage) # it takes the files of a batch for headers
