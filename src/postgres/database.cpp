@@ -279,13 +279,12 @@ Database::Done Database::await_socket(short events, Deadline deadline, Is otherw
   if (wanted.back().revents != 0) {
     return drop(otherwise, "the call was given up");
   }
-  if (ready <= 0) {
-    return drop(otherwise, address_.servers && otherwise == Is::broken
-                               ? "the server does not answer in time, or has no synchronous "
-                                 "standby that does"
-                               : "the server does not answer in time");
+  if (ready <= 0 && address_.servers && otherwise == Is::broken) {
+    try_another_server();  // a deposed primary may go on taking connections, and never commit
+    return drop(otherwise,
+                "the server does not answer in time, or has no synchronous standby that does");
   }
-  return {};
+  return ready > 0 ? Done() : drop(otherwise, "the server does not answer in time");
 }
 
 bool Database::take_notifications() {

@@ -110,6 +110,8 @@ class Database {
   Outcome run_and_check(const std::vector<Statement>& statements, const std::string& check);
 
   void disconnect();
+  // Likewise, and the search for a cluster's primary starts after this server.
+  void try_another_server();
 
   // Whether a notification has come since it was last asked.
   bool take_notifications();
@@ -143,6 +145,7 @@ class Database {
   std::unique_ptr<pg_conn, Closer> connection_;
   std::unique_ptr<std::string> warning_ = std::make_unique<std::string>();  // libpq points at it
   std::map<std::string, std::string> prepared_;  // the names on this connection, by text
+  size_t server_ = 0;                            // that it is connected to, of a cluster's
 };
 
 // From a URI or a connection string of libpq's, with one host or several. Its connections go to

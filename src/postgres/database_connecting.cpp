@@ -203,7 +203,7 @@ Database::Done Database::connect_to_primary() {
     keywords.insert(keywords.end(), address_.keywords.begin(), address_.keywords.end());
     const Done connected = connect_to(keywords);
     if (connected) {
-      servers.likeliest = server;
+      servers.likeliest = server_ = server;
       return {};
     }
     // It is a refusal only if every server makes it: one that is away may be the primary.
@@ -212,6 +212,13 @@ Database::Done Database::connect_to_primary() {
     all.text += (all.text.empty() ? "" : "; ") + connected.error().text;
   }
   return std::unexpected(std::move(all));
+}
+
+void Database::try_another_server() {
+  disconnect();
+  size_t own = server_;
+  address_.servers->likeliest.compare_exchange_strong(own,
+                                                      (own + 1) % address_.servers->all.size());
 }
 
 Database::Done Database::connect_to(const Keywords& server) {

@@ -88,6 +88,15 @@ constexpr Bytes functions = R"(
     END IF;
   END $$;
 
+  CREATE FUNCTION witness(journal integer, own_run bigint, next_batch bigint) RETURNS void
+  LANGUAGE plpgsql AS $$ BEGIN
+    PERFORM FROM journals WHERE number = journal AND (run, batch) >= (own_run, next_batch);
+    IF NOT FOUND THEN
+      RAISE 'this server lacks commits of run %, so it is no longer the primary', own_run
+      USING ERRCODE = '{fenced}';
+    END IF;
+  END $$;
+
   CREATE FUNCTION vouch(known_version integer, needs_standby boolean) RETURNS void
   LANGUAGE plpgsql AS $$
   DECLARE

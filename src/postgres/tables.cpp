@@ -83,6 +83,7 @@ class PostgresTables final : public Tables {
       all.push_back(change_of_documents(batch));
     }
     WAYBILL_TRY(write(all));
+    note_safe(run, batch_number + 1);
     return {};
   }
 
@@ -94,7 +95,9 @@ class PostgresTables final : public Tables {
     if (rows->values.empty()) {
       return std::nullopt;
     }
-    return number_in(rows->values.front().front());
+    const auto next = static_cast<uint64_t>(number_in(rows->values.front().front()));
+    note_safe(run, next);
+    return next;
   }
 
   Result<std::vector<Listed>> files() override {
@@ -178,9 +181,22 @@ class PostgresTables final : public Tables {
     return result_of(std::move(outcome));
   }
 
+  void note_safe(uint64_t run, uint64_t next_batch) {
+    run_ = run;
+    next_batch_ = next_batch;
+  }
+
+  // A deposed primary may go on answering, and what it lacks would pass for damage or for the
+  // journal's end. So it must first show that it has all that the writer has stored.
   Result<Database::Rows> query(const std::string& text, const std::vector<Parameter>& parameters) {
     const std::scoped_lock lock(reading_);
-    return result_of(reader_.run(text, parameters));
+    const Statement witness{
+        "SELECT witness($1, $2, $3)", {journal_, number(run_), number(next_batch_)}, true};
+    Database::Outcome outcome = reader_.run_and_check({witness, {text, parameters}}, "SELECT");
+    if (!outcome && outcome.error().state == fenced_state) {
+      reader_.try_another_server();
+    }
+    return result_of(std::move(outcome));
   }
 
   const Safety safety_;
@@ -188,6 +204,8 @@ class PostgresTables final : public Tables {
   Interruption interruption_;
   Database writer_;
   bool was_unsafe_ = false;
+  std::atomic<uint64_t> run_ = 0;
+  std::atomic<uint64_t> next_batch_ = 0;
   std::mutex reading_;
   Database reader_;
 };

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from harness.amqp import depth
 from harness.bulk import Publisher, body_of, receive, subscribe
-from harness.postgres import Replicated
+from harness.postgres import Postgres, Replicated
 from harness.waiting import let_pass, wait_until
 
 MIB = 1 << 20
@@ -70,6 +70,25 @@ def test_nothing_is_confirmed_that_a_failover_could_lose(
     node.start()
     assert depth(connect(node).channel(), "orders") == 20_000
     assert receive(subscribe(dial(node).handshake(), "orders"), 20_000) == list(range(20_000))
+
+
+def test_a_deposed_primary_that_hangs_on_is_neither_written_nor_read(
+    servers, new_node, new_publisher, dial
+):
+    database = servers.new_database()
+    small = "[storage]\nmemory_budget = '2MiB'\n"
+    node = new_node(database.url, single_database=False, lease="5m", config=small).start()
+    node.api.add_queue("/", "orders")
+    publisher = new_publisher(node)
+    publisher.start("orders", range(1), 100).finish()
+
+    servers.promote()
+    with closing(Postgres()) as third:
+        third.follow(servers.primary)
+        # More than its memory keeps, so they are read back from the database.
+        publisher.start("orders", range(1, 200), 100_000).finish()
+        assert receive(subscribe(dial(node).handshake(), "orders"), 200) == list(range(200))
+        node.stop()
 
 
 def test_a_newer_schema_is_refused_while_running_and_at_the_start(

@@ -176,11 +176,15 @@ class Replicated:
         made = self.primary.new_database()
         return Database(self.standby.port, made.name, (made.port,))
 
+    def promote(self) -> None:
+        """The two change places, but the former primary is not told."""
+        self.primary, self.standby = self.standby, self.primary
+        Database(self.primary.port, "postgres").run("SELECT pg_promote()")
+
     def fail_over(self) -> None:
         """The primary crashes, and comes back empty as the standby of the other."""
         self.primary.stop(crash=True)
-        self.primary, self.standby = self.standby, self.primary
-        Database(self.primary.port, "postgres").run("SELECT pg_promote()")
+        self.promote()
         self.standby.follow(self.primary)
 
     def close(self) -> None:
