@@ -370,7 +370,9 @@ void Connection::check_heartbeats() {
     return;
   }
   if (has_been_quiet() && (interval > 0s || is_blocked())) {
-    write_heartbeat(output());
+    Buffer frame;
+    write_heartbeat(frame);
+    send_heartbeat(std::move(frame));
   }
   note_written();
   timer_.start(interval > 0s ? interval / 2 : tick_without_heartbeats);

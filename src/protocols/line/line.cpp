@@ -7,6 +7,7 @@ namespace {
 
 // For last words that wait for a sync.
 constexpr Duration leaving_patience = 10s;
+constexpr Duration longest_usual_sync = 100ms;
 
 }  // namespace
 
@@ -46,10 +47,30 @@ void Line::burst_ended() {
 
 void Line::add_hold(storage::Ticket ticket) {
   if (!client_->is_synced(ticket)) {
-    holds_.push_back({stream_.bytes_sent() + stream_.unsent(), ticket});
+    holds_.push_back(
+        {stream_.bytes_sent() + stream_.unsent(), ticket, engine_.context().clock.uptime()});
     stream_.limit_output(holds_.front().offset);
     client_->await_sync(ticket);
   }
+}
+
+bool Line::is_stalled() const {
+  return !holds_.empty() && holds_.front().offset == stream_.bytes_sent() && !left_ &&
+         engine_.context().clock.uptime() > holds_.front().since + longest_usual_sync;
+}
+
+void Line::send_heartbeat(Buffer frame) {
+  if (!is_stalled()) {
+    output().append(frame.view());
+    return;
+  }
+  for (Hold& hold : holds_) {
+    hold.offset += frame.size();
+  }
+  frame.append(output().view());
+  output().clear();
+  output().append(frame.view());
+  stream_.limit_output(holds_.front().offset);
 }
 
 void Line::synced() {

@@ -99,8 +99,12 @@ class Line : public net::Protocol, public engine::Client::Connection {
   // Since the last call. A client that is not being read counts as heard from.
   bool has_been_heard();
   bool has_been_quiet() const {
-    return stream_.bytes_sent() == written_at_tick_ && stream_.unsent() == 0;
+    return (stream_.bytes_sent() == written_at_tick_ && stream_.unsent() == 0) || is_stalled();
   }
+  // All that may go has gone, and the rest has long been waiting for a sync.
+  bool is_stalled() const;
+  // It passes output that is stalled, or the client would give up on a database's failover.
+  void send_heartbeat(Buffer frame);
   void note_written() { written_at_tick_ = stream_.bytes_sent() + stream_.unsent(); }
 
   // Closes the stream once its last words may go. If that takes too long, tick() is called.
@@ -119,6 +123,7 @@ class Line : public net::Protocol, public engine::Client::Connection {
   struct Hold {
     uint64_t offset;
     storage::Ticket ticket;
+    Duration since;
   };
 
   void add_hold(storage::Ticket ticket);

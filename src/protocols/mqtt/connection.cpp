@@ -97,9 +97,13 @@ void Connection::tick() {
     return;
   }
   const Duration now = engine_.context().clock.uptime();
-  // A client that is not being read may have asked for this, and sending shows if it has gone.
-  if (is_blocked() && stream().is_paused()) {
-    send(Type::pingresp, {});
+  // A client that is not being read may have asked for this, and sending shows if it has gone. A
+  // stalled one's answer is stuck behind the rest.
+  const bool stalls = is_stalled();
+  if (stalls || (is_blocked() && stream().is_paused())) {
+    Buffer packet;
+    write_packet(packet, Type::pingresp, {});
+    send_heartbeat(std::move(packet));
   }
   if (stream().is_paused() && has_been_heard()) {
     heard_at_ = now;
@@ -108,7 +112,7 @@ void Connection::tick() {
   if (left <= 0ms) {
     close_with({Code::keep_alive_timeout, "it has been silent for longer than its keep-alive"});
   } else {
-    timer_.start(std::min(left, heartbeat()));
+    timer_.start(std::min(left, stalls ? heartbeat() / 2 : heartbeat()));
   }
 }
 

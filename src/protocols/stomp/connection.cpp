@@ -263,7 +263,9 @@ void Connection::beat() {
     return;
   }
   if (has_been_quiet()) {
-    output().append("\n");
+    Buffer frame;
+    frame.append("\n");
+    send_heartbeat(std::move(frame));
   }
   note_written();
   beat_timer_.start(promised > 0s ? promised * 2 / 5 : beat_while_blocked);
