@@ -15,18 +15,18 @@ enum class Type : uint8_t {
   beat,
 
   // From the engine that dialled.
-  hello,       // version, run, home, node
-  parcels,     // each with its id
-  enter,       // client, user, host
-  leave,       // client
-  congestion,  // client, whether
-  secure,      // client, number
-  question,    // client, Request, its fields
-  open,        // client, session, its number
-  close,       // session, whether its client has finished
-  window,      // session, count
-  subscribe,   // queue, session, a consumer's terms: for one that an earlier link had
-  cancel,      // session, tag
+  hello,        // version, run, home, node
+  parcels,      // each with its id, and whether it may have been sent before
+  enter,        // client, user, host
+  leave,        // client
+  congestion,   // client, whether
+  secure,       // client, number
+  question,     // client, Request, its fields
+  open,         // client, session, its number
+  close,        // session, whether its client has finished
+  window,       // session, count
+  subscribe,    // queue, session, a consumer's terms: for one that an earlier link had
+  cancel,       // session, tag
   settlements,  // those of a turn, so that no queue runs while only some of them are back
   // And only to the main engine.
   has_definitions,  // version
@@ -115,7 +115,9 @@ class Writer {
     out_.commit(to + size);
     return *this;
   }
-  Writer& error(const Error& error) { return values(error.code).text(error.text).values(error.catalogued); }
+  Writer& error(const Error& error) {
+    return values(error.code).text(error.text).values(error.catalogued);
+  }
 
  protected:
   Buffer& out_;

@@ -4,6 +4,7 @@
 #include "cluster/parcel.hpp"
 #include "engine/placement.hpp"
 #include "engine/queue.hpp"
+#include "engine/resent.hpp"
 #include "engine/screening.hpp"
 
 namespace waybill::cluster {
@@ -58,9 +59,10 @@ bool Inbox::take(Reader parcels) {
   bool is_whole = true;
   while (is_whole && !parcels.at_end()) {
     const uint64_t id = parcels.id();
+    const bool is_resent = parcels.flag();
     const Reader parcel(parcels.text());
     // A repeat's first copy may not be on disk yet.
-    const std::optional<bool> journaled = id <= highest ? true : open(parcel);
+    const std::optional<bool> journaled = id <= highest ? true : open(parcel, is_resent);
     is_whole = journaled.has_value();
     if (journaled) {
       needs_sync |= *journaled;
@@ -77,7 +79,7 @@ bool Inbox::take(Reader parcels) {
   return is_whole;
 }
 
-std::optional<bool> Inbox::open(Reader parcel) {
+std::optional<bool> Inbox::open(Reader parcel, bool is_resent) {
   const auto kind = parcel.read<ParcelKind>();
   if (kind == ParcelKind::withdrawal) {
     const TableWriter keys = TableWriter().text(annotation::filter_keys, parcel.rest());
@@ -87,9 +89,14 @@ std::optional<bool> Inbox::open(Reader parcel) {
   const auto marks = parcel.read<Marks>();
   const auto due = parcel.read<Time>();
   const Bytes route = parcel.text();
-  const Message message = Message::decode(parcel.rest());
+  Message message = Message::decode(parcel.rest());
   if (!find_route(route, message)) {
     return std::nullopt;
+  }
+  TableWriter annotations;
+  if (is_resent) [[unlikely]] {
+    annotations = TableWriter(message.annotations, {engine::resent_annotation});
+    message.annotations = annotations.integer(engine::resent_annotation, 1).view();
   }
   ensure(publication_.take(message).has_value());
   publication_.expendable = marks.expendable;

@@ -58,7 +58,7 @@ class Inbox {
   };
 
   // Whether the journal has heard of it. Nothing if it must wait.
-  std::optional<bool> open(Reader parcel);
+  std::optional<bool> open(Reader parcel, bool is_resent);
   bool find_route(Bytes encoded, const Message& message);
   bool place(Time due, const Passage& passage);
 

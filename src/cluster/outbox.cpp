@@ -17,7 +17,8 @@ Outbox::Outbox(engine::Context& context, engine::Home to)
 
 char* Outbox::add(size_t size, bool persistent) {
   const storage::Store::Destination destination{index_.get(), storage::never, 0};
-  const auto added = store_.append({&destination, 1}, persistent, size, static_cast<uint32_t>(size));
+  const auto added =
+      store_.append({&destination, 1}, persistent, size, static_cast<uint32_t>(size));
   last_ = std::to_underlying(added.id);
   if (added.journaled) {
     const storage::Ticket ticket = store_.journal().demand_sync();
@@ -56,8 +57,9 @@ void Outbox::send(Wire& wire) {
   for (auto parcel = next(); parcel;) {
     Frame frame = wire.frame(Type::parcels);
     for (; parcel && frame.size() < enough_for_a_frame; parcel = next()) {
-      const storage::Entry entry = index_->pop();
-      frame.values(entry.id).text(*parcel);
+      storage::Entry entry = index_->pop();
+      frame.values(entry.id, index_->was_delivered(entry)).text(*parcel);
+      entry.count_delivery();
       in_flight_.push_back({entry.id, index_->hold(entry)});
       bytes_in_flight_ += entry.body_size;
     }

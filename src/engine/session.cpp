@@ -1,6 +1,7 @@
 // A session's consumers and deliveries. session_publishing.cpp has its publishes and transactions.
 #include "engine/session.hpp"
 
+#include "engine/resent.hpp"
 #include "engine/stamps.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -112,6 +113,9 @@ void Session::count(Count what, Meter* also) {
 
 Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
   Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message), front.id};
+  if (context_.cluster != nullptr) [[unlikely]] {
+    delivery.redelivered |= delivery.message.annotations.find(resent_annotation).has_value();
+  }
   if (!is_the_bus && may_need_stamps(context_, queue, delivery.message)) [[unlikely]] {
     delivery.redelivered |= delivery.message.annotations.find(annotation::retries).has_value();
     stamp(context_, queue, delivery.message);

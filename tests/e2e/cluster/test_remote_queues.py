@@ -89,6 +89,22 @@ def test_a_consumer_and_a_publisher_outlive_their_queues_node(cluster, connect):
     assert drain(publisher, queue) == []
 
 
+def test_what_a_lost_node_delivered_but_had_not_stored_comes_again_as_redelivered(
+    new_cluster, database, connect
+):
+    cluster = new_cluster(count=2, journals=2).start()
+    own = cluster.holder(0)
+    queue, home = queue_away_from(cluster, own)
+    consumer = Consumer(connect(own).channel(), queue)
+    holds_commits_back = "UPDATE waybill.journals SET run = run WHERE number = 1"
+    with database.transaction(holds_commits_back):
+        publish(connect(own).channel(), queue, "once", **KEPT)
+        consumer.wait_for(1)
+        home.kill()
+        seen = [(each.text, each.method.redelivered) for each in consumer.wait_for(2)]
+    assert seen == [("once", False), ("once", True)]
+
+
 def test_a_transaction_whose_deliveries_went_back_is_never_confirmed(cluster, connect):
     own = cluster.holder(0)
     queue, home = queue_away_from(cluster, own)
