@@ -25,6 +25,8 @@ def run_faults(cluster: Cluster, load: Load, count: int, seed: int) -> None:
     """Stops at the first violation."""
 
     def tell(words: str) -> None:
+        """Just before it happens."""
+        load.pile_up(dice)
         print(f"{time_of_day()} {number:3} {words}", flush=True)
         load.remark(f"FAULT {number}: {words}")
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 # Bounds that the clients keep to, in messages.
 UNCONFIRMED = 20
 UNACKNOWLEDGED = 20
-UNDELIVERED = 200
+UNDELIVERED = 100
 # Once a receiver is this far past a message, its ack came before a publish that was confirmed by
 # the same journal, and so is stored. The factor is for the confirms of a journal on the way.
 REACH_OF_DOUBT = 2 * (UNCONFIRMED + UNACKNOWLEDGED + UNDELIVERED)

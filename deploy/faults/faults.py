@@ -96,13 +96,17 @@ class Faults:
             time.sleep(STALEMATE_S)
 
     def _cut_database(self, dice: random.Random) -> None:
-        """The nodes still reach it."""
-        role = dice.choice(("primary", "synchronous"))
+        """The nodes still reach it. A primary whose Patroni hangs never steps down."""
+        role, hangs = dice.choice((("primary", False), ("primary", True), ("synchronous", False)))
         self._cluster.wait_for_databases()
         database = self._cluster.database_in_role(role)
-        self._tell(f"{database.name}, the {role} database, is cut off from the other two")
+        more = ", and its Patroni hangs" * hangs
+        self._tell(f"{database.name}, the {role} database, is cut off from the other two{more}")
+        if hangs:
+            database.send_signal("patroni", signal.SIGSTOP)
         with self._cluster.partitioned(database, self._cluster.databases):
             self._load.wait_for_progress()
+        database.send_signal("patroni", signal.SIGCONT)
 
     def _cut_front(self, _: random.Random) -> None:
         fronts = self._cluster.fronts

@@ -2,9 +2,11 @@
 
 import contextlib
 import logging
+import random
 import secrets
 import subprocess
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any, Self
@@ -27,6 +29,7 @@ password = "{password}"
 proxy = false
 retry = [{{every = "200ms"}}]
 """
+PILING_S = 0.3
 FILE = "/bus/files/papers/contract"
 
 
@@ -70,6 +73,13 @@ class Load:
     def remark(self, words: str) -> None:
         for stream in self.streams:
             stream.remark(words)
+
+    def pile_up(self, dice: random.Random) -> None:
+        """A message that is delivered at once could be lost from storage unnoticed. So half of the
+        streams meet what comes next with a backlog, and the rest with acks under way."""
+        for stream in dice.sample(self.streams, len(self.streams) // 2):
+            stream.pile_up(2 * PILING_S)
+        time.sleep(PILING_S)
 
     def violations(self) -> list[str]:
         return [f"{s.name}: {found}" for s in self.streams for found in s.checker.violations]

@@ -28,7 +28,8 @@ class Line:
         )
         put = self._frames.put
         handlers = dict.fromkeys(("on_connected", "on_message", "on_receipt", "on_error"), put)
-        listener = SimpleNamespace(**handlers, on_disconnected=lambda: put(None))
+        endings = dict.fromkeys(("on_disconnected", "on_heartbeat_timeout"), lambda: put(None))
+        listener = SimpleNamespace(**handlers, **endings)
         self.connection.set_listener("frames", listener)
         self.connection.connect(login.user, login.password)
 

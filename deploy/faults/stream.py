@@ -9,8 +9,10 @@ from typing import Any, TextIO
 
 from .checker import UNCONFIRMED, UNDELIVERED, Checker
 
-INTERVAL_S = 0.01
-LARGE_EVERY = 251
+INTERVAL_S = 0.04
+# So that a slow receiver, which takes one at a time, has soon caught up.
+WINDOWS_AHEAD = UNDELIVERED // UNCONFIRMED
+LARGE_EVERY = 101
 
 
 def time_of_day() -> str:
@@ -32,6 +34,7 @@ class Stream:
         self._unconfirmed: set[int] = set()
         self._next = 0  # for the sender's present connection
         self._due_at = 0.0
+        self._piling_until = 0.0
 
     def body(self, number: int) -> bytes:
         """Text, of many sizes. Now and then one takes several frames and rows."""
@@ -52,6 +55,10 @@ class Stream:
         with self._lock:
             print(time_of_day(), *words, file=self._log)
 
+    def pile_up(self, seconds: float) -> None:
+        """For that long the sender hurries, and the receiver stands still."""
+        self._piling_until = time.monotonic() + seconds
+
     def start_again(self) -> None:
         """On a new connection, the sender begins with what is unconfirmed."""
         with self._lock:
@@ -69,6 +76,7 @@ class Stream:
 
     def deliver(self, body: bytes, is_flagged: bool = False) -> int | None:
         """Returns its number, if it is a message that was sent."""
+        time.sleep(max(0, self._piling_until - time.monotonic()))
         word = [*body.split(b" ", 2), b""][1]
         if word.isdigit() and int(word) < self.count and body == self.body(int(word)):
             self.note("delivered", int(word), is_flagged)
@@ -93,10 +101,11 @@ class Stream:
             if number == self.count:
                 now = time.monotonic()
                 is_full = number - min(self._unconfirmed, default=number) >= window
-                is_ahead = number - self.checker.newest > UNDELIVERED
-                if is_full or is_ahead or self.is_ending or now < self._due_at:
+                is_ahead = number - self.checker.newest > WINDOWS_AHEAD * window
+                is_early = self._piling_until < now < self._due_at
+                if is_full or is_ahead or is_early or self.is_ending:
                     return None
-                self._due_at = max(self._due_at, now - window * INTERVAL_S) + INTERVAL_S
+                self._due_at = now + INTERVAL_S
             self._next += 1
             self._unconfirmed.add(number)
             self.note("sent", number)

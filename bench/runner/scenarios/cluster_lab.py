@@ -11,9 +11,11 @@ from deploy.lab.cluster import ADMINISTRATOR, PORTS, Cluster
 from deploy.lab.machine import Machine
 
 from ..generator import Result, next_line, started, verified
+from ..table import figure
+from .scenario import show
 
 # The rest is idle, and the same at any load.
-BUSY_PROGRAMS = ("waybill", "postgres", "haproxy")
+BUSY_PROGRAMS = ("waybill", "haproxy")
 
 
 class Lab(Cluster):
@@ -51,16 +53,23 @@ class Stopwatch:
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
+        self._primary = lab.database_in_role("primary")
         self._began = time.monotonic()
         self._before = self._read()
 
-    def cores(self) -> dict[str, float]:
+    def report(self, messages: int) -> None:
         elapsed_s = time.monotonic() - self._began
-        return {name: (s - self._before[name]) / elapsed_s for name, s in self._read().items()}
+        for name, total in sorted(self._read().items()):
+            spent_s = total - self._before[name]
+            unit = f"cores, {figure(spent_s / messages * 1e6)} µs a message"
+            show(f"processor time of {name}", spent_s / elapsed_s, unit)
 
     def _read(self) -> dict[str, float]:
         seconds: dict[str, float] = defaultdict(float)
         for machine in self._lab.machines.values():
             for name, spent in machine.processor_seconds().items():
-                seconds[name if name in BUSY_PROGRAMS else "the rest"] += spent
+                if name == "postgres":
+                    seconds["the primary" if machine is self._primary else "both standbys"] += spent
+                else:
+                    seconds[name if name in BUSY_PROGRAMS else "the rest"] += spent
         return seconds

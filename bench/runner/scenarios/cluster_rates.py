@@ -15,7 +15,7 @@ from ..errors import require
 from ..generator import Generator, Result, verified
 from ..management import call
 from ..workloads import Workload
-from .cluster_lab import Lab
+from .cluster_lab import Lab, Stopwatch
 from .scenario import positive, show, show_at_least
 
 PEER = "rabbitmq"
@@ -49,7 +49,10 @@ def measure_waybill(chosen: list[Workload], args: argparse.Namespace) -> Iterato
                 options = f"{options_of(workload, args)} --name {name}"
                 lab.load(lab.nodes[0], f"{options} --mode declare", "declaring")
                 node = lab.other_node(lab.home_of(f"{name}-0"))
-                yield labelled(lab.load(node, options, name), lineup.WAYBILL, workload)
+                stopwatch = Stopwatch(lab)
+                result = lab.load(node, options, name)
+                stopwatch.report(result["delivered"])
+                yield labelled(result, lineup.WAYBILL, workload)
 
 
 @contextlib.contextmanager

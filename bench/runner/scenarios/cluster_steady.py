@@ -66,8 +66,7 @@ def run(args: argparse.Namespace) -> None:
         with lab.loading(lab.fronts[0], f"{options} --duration {args.duration}") as process:
             samples = follow(lab, process, args.duration / SAMPLES)
             result = verified(next_line(process), "the steady load")
-        for program, cores in sorted(stopwatch.cores().items()):
-            show(f"processor time of {program}", cores, "cores")
+        stopwatch.report(result["delivered"])
         show("largest node's memory", max(n.resident_mib("waybill") for n in lab.nodes), "MiB")
     count = result["delivered"]
     show("messages", count)
