@@ -18,16 +18,16 @@ bool is_an_ending(const Entry& entry) {
 
 }  // namespace
 
-void Endings::note(Bytes chunk, const Reading& reading) {
+void Endings::note(const Entry& entry, const Reading& reading) {
+  const QueueName* queue = is_an_ending(entry) ? reading.queue(entry.label) : nullptr;
+  if (queue == nullptr) {
+    return;
+  }
   if (blocks_.size() > most_blocks) {
     blocks_.clear();
   }
-  ChunkReader reader(chunk);
-  while (const Entry* entry = reader.next()) {
-    const QueueName* queue = is_an_ending(*entry) ? reading.queue(entry->label) : nullptr;
-    for (uint64_t id = entry->id; queue != nullptr && id < entry->id + entry->run; ++id) {
-      blocks_[{id / block_size, queue->id}] |= uint64_t{1} << id % block_size;
-    }
+  for (uint64_t id = entry.id; id < entry.id + entry.run; ++id) {
+    blocks_[{id / block_size, queue->id}] |= uint64_t{1} << id % block_size;
   }
 }
 

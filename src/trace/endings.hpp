@@ -10,7 +10,7 @@ namespace waybill::trace {
 class Endings {
  public:
   // Of the chunk that `reading` has just read.
-  void note(Bytes chunk, const Reading& reading);
+  void note(const Entry& entry, const Reading& reading);
   bool has(uint64_t id, uint64_t queue_id) const;
 
  private:

@@ -139,9 +139,9 @@ bool Search::tell_next() {
   batch_.pop_front();
   auto& [trail, first_passing] = replay_->of(origin);
   if (auto journey = finish(trail)) {
-    if (Journey censored = *journey; first_passing != nowhere && query_.admits(censored)) {
-      journey->found_at = MessageId{first_passing};
-    }
+    Journey censored = *journey;
+    const uint64_t place = query_.admits(censored) ? place_of(censored, first_passing) : nowhere;
+    journey->found_at = MessageId{place != nowhere ? place : 0};
     answer_.journeys.push_back(std::move(*journey));
   }
   return batch_.empty() && conclude(0);
@@ -153,12 +153,17 @@ uint64_t Search::answering_place_of(uint64_t origin) {
     return first_passing;
   }
   const Journey* journey = wanted_journey_of(origin);
-  if (journey == nullptr) {
-    return nowhere;
+  return journey != nullptr ? place_of(*journey, first_passing) : nowhere;
+}
+
+// A copy that has gone to another journal is found there, since only that one knows its state.
+uint64_t Search::place_of(const Journey& wanted, uint64_t first_passing) const {
+  if (!sieve_.present_state() || wanted.recipients.empty()) {
+    return first_passing;
   }
-  uint64_t place = journey->recipients.empty() ? first_passing : nowhere;
-  for (const Recipient& recipient : journey->recipients) {
-    if (query_.admits(recipient)) {
+  uint64_t place = nowhere;
+  for (const Recipient& recipient : wanted.recipients) {
+    if (!recipient.is_elsewhere && query_.admits(recipient)) {
       place = std::min(place, std::to_underlying(recipient.id));
     }
   }

@@ -61,6 +61,7 @@ class Search : public Inquiry {
   void ask_about_queues();
   bool judge_next();
   uint64_t answering_place_of(uint64_t origin);
+  uint64_t place_of(const Journey& wanted, uint64_t first_passing) const;
   void judge(const Scan::Hit& hit);
   // Null unless it is wanted. It is the batch's.
   Journey* wanted_journey_of(uint64_t origin);

@@ -61,11 +61,13 @@ bool Viewer::censor(Journey& journey) const {
 }
 
 bool Query::admits(Journey& journey) const {
-  if ((viewer && !viewer->censor(journey)) ||
-      (source && *source != journey.source && *source != journey.user)) {
+  const bool may_be_from_source = !source || *source == journey.source || *source == journey.user ||
+                                  (journey.is_sequel && needs_sequels());
+  if (!may_be_from_source || (viewer && !viewer->censor(journey))) {
     return false;
   }
-  if (!recipient) {
+  // Whoever looks for trouble must find it, even if another recipient is merely waiting.
+  if (!recipient && state != State::parked && state != State::retrying) {
     return state.value_or(journey.state) == journey.state;
   }
   return std::ranges::any_of(journey.recipients, [&](const Recipient& one) { return admits(one); });

@@ -87,7 +87,8 @@ struct Journey {
 
   // In a cluster each journal has a piece of it.
   bool has_arrival = false;
-  MessageId found_at{};  // the `after` that goes on behind it; zero if it does not meet the query
+  bool is_sequel = false;  // it goes on from another journal's piece, which knows its source
+  MessageId found_at{};    // the `after` that goes on behind it; zero if it does not meet the query
 };
 
 // Someone who may not see everything: only what it sent in these hosts, and what became of other
@@ -108,6 +109,8 @@ struct Query {
   // Censors a whole journey, and checks the conditions that no single placing can settle.
   bool admits(Journey& journey) const;
   bool admits(const Recipient& one) const;
+  // Whether what it asks for may be in a sequel alone, which then passes whatever the `source`.
+  bool needs_sequels() const { return state || recipient; }
 
   std::optional<MessageId> sequence;  // its own, or one that it was stored under later
   std::optional<std::string> id;

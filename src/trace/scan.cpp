@@ -85,11 +85,11 @@ void Scan::read_next_chunk(Cursor& cursor, Reading& reading) {
   }
   const Bytes chunk = reading.read({cursor.segment, cursor.chunks.back()});
   cursor.chunks.pop_back();
-  if (endings_) {
-    endings_->note(chunk, reading);
-  }
   ChunkReader reader(chunk);
   while (const Entry* entry = reader.next()) {
+    if (endings_) {
+      endings_->note(*entry, reading);
+    }
     if (!entry->is_placed_here()) {
       continue;
     }
@@ -104,29 +104,42 @@ void Scan::read_next_chunk(Cursor& cursor, Reading& reading) {
       add_runs(cursor, *entry, ids, reading);
     }
   }
+  add_unended(cursor);
   std::ranges::sort(cursor.runs, {}, [](const Run& run) { return run.ids.first; });
 }
 
 void Scan::add_runs(Cursor& cursor, const Entry& entry, const Span& ids, const Reading& reading) {
-  const auto add = [&](const Span& some) {
-    cursor.runs.push_back({some, entry.origin + (some.first - entry.placed),
-                           std::max<size_t>(entry.targets.size(), 1)});
-  };
+  const Run run{ids, entry.origin + (ids.first - entry.placed),
+                std::max<size_t>(entry.targets.size(), 1)};
   if (!endings_) {
     if (!rules_out(of_final_state_, ids)) {
-      add(ids);
+      cursor.runs.push_back(run);
     }
     return;
   }
-  for (uint64_t id = ids.first; id <= ids.last; ++id) {
-    const auto may_hold_it = [&](uint32_t label) {
-      const QueueName* queue = reading.queue(label);
-      return queue != nullptr && !endings_->has(id, queue->id) && sieve_.passes(*queue);
-    };
-    if (std::ranges::any_of(entry.targets, may_hold_it)) {
-      add({id, id});
+  for (const uint32_t label : entry.targets) {
+    if (const QueueName* queue = reading.queue(label); queue != nullptr && sieve_.passes(*queue)) {
+      maybe_ended_.push_back({run, queue->id});
     }
   }
+}
+
+// The copies of one placing lie side by side.
+void Scan::add_unended(Cursor& cursor) {
+  for (auto first = maybe_ended_.begin(); first != maybe_ended_.end();) {
+    const Run& run = first->run;
+    const auto last = std::find_if(first, maybe_ended_.end(), [&](const Copies& other) {
+      return other.run.ids.first != run.ids.first;
+    });
+    for (uint64_t id = run.ids.first; id <= run.ids.last; ++id) {
+      const auto has_ended = [&](const Copies& one) { return endings_->has(id, one.queue_id); };
+      if (!std::all_of(first, last, has_ended)) {
+        cursor.runs.push_back({{id, id}, run.origin + (id - run.ids.first), run.copies});
+      }
+    }
+    first = last;
+  }
+  maybe_ended_.clear();
 }
 
 }  // namespace waybill::trace

@@ -35,6 +35,12 @@ class Scan {
     size_t copies;
   };
 
+  // Of the chunk that is being read, in which its ending may still follow.
+  struct Copies {
+    Run run;
+    uint64_t queue_id;
+  };
+
   struct Cursor {
     uint64_t below() const { return runs.empty() ? unread_below : runs.back().ids.last + 1; }
 
@@ -51,6 +57,7 @@ class Scan {
   void read_next_chunk(Cursor& cursor, Reading& reading);
   // Adds those of `ids` that may have a copy in the state that is asked for.
   void add_runs(Cursor& cursor, const Entry& entry, const Span& ids, const Reading& reading);
+  void add_unended(Cursor& cursor);
 
   ByStream<Reading>& readings_;
   const Sieve& sieve_;
@@ -59,6 +66,7 @@ class Scan {
   std::optional<Reach> of_source_;
   std::optional<Reach> of_final_state_;
   std::optional<Endings> endings_;  // for a state that is not final
+  std::vector<Copies> maybe_ended_;
   ByStream<Cursor> cursors_;
   uint64_t last_given_ = UINT64_MAX;
 };

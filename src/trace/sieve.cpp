@@ -111,7 +111,8 @@ Span Sieve::passing_in_any_state(const Entry& entry, const Reading& reading) con
     return {};
   }
   // A move does not know the source, which is checked again when the journey is whole.
-  if (entry.type == Entry::Type::arrival && !is_equal(query_.source, entry.texts[slot::source]) &&
+  if (entry.type == Entry::Type::arrival && (entry.is_first || !query_.needs_sequels()) &&
+      !is_equal(query_.source, entry.texts[slot::source]) &&
       !is_equal(query_.source, entry.texts[slot::system])) {
     return {};
   }

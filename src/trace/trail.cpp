@@ -87,6 +87,7 @@ void Trail::describe(const Entry& entry, uint64_t placed) {
   journey_.host = entry.texts[slot::host];
   const bool is_arrival = entry.type == Entry::Type::arrival;
   journey_.has_arrival = is_arrival && entry.is_first;
+  journey_.is_sequel = is_arrival && !entry.is_first;
   const Bytes system = is_arrival ? entry.texts[slot::system] : Bytes();
   journey_.user = is_arrival ? entry.texts[slot::source] : Bytes();
   journey_.source = system.empty() ? Bytes(journey_.user) : system;

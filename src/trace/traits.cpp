@@ -32,6 +32,12 @@ void Traits::add_placing(const Entry& entry) {
     add_if_new(user_, Trait::source, entry.texts[slot::source]);
     add_if_new(system_, Trait::source, entry.texts[slot::system]);
   }
+  if (entry.is_passage()) {
+    add(Trait::passage);
+    if (!entry.is_first) {
+      add(Trait::sequel);
+    }
+  }
   add_if_new(data_type_, Trait::data_type, entry.keys[key::data_type]);
   if (entry.targets.empty()) {
     add(Trait::dropped);
@@ -97,7 +103,7 @@ bool may_have(Reading& reading, uint32_t segment, Trait trait, Bytes text) {
 }
 
 void Reach::list_segments(Stream stream) {
-  const Reading& reading = readings_[stream];
+  Reading& reading = readings_[stream];
   Span so_far;
   for (auto at = reading.segment_after(0); at; at = reading.segment_after(*at)) {
     const Summary summary = reading.summary(*at);
@@ -105,8 +111,8 @@ void Reach::list_segments(Stream stream) {
     if (trait_ == Trait::dropped && summary.has_sweeps != 0) {  // which names no id
       segments_.push_back({so_far, stream, *at, true});
     } else {
-      segments_.push_back(
-          {trait_ == Trait::source ? summary.placed.ids : summary.ids, stream, *at});
+      const bool are_own = trait_ == Trait::source && !may_have(reading, *at, Trait::passage);
+      segments_.push_back({are_own ? summary.placed.ids : summary.ids, stream, *at});
     }
   }
 }
@@ -129,7 +135,8 @@ bool Reach::may_include(const Span& ids) {
     } else if (its.first > ids.last) {
       alike_.last = std::min(alike_.last, its.first - 1);
     } else {
-      has_trait = has_trait.has_value() || may_have(readings_[stream], segment, trait_, text_);
+      has_trait = has_trait.has_value() || may_have(readings_[stream], segment, trait_, text_) ||
+                  (trait_ == Trait::source && may_have(readings_[stream], segment, Trait::sequel));
       if (*has_trait) {
         alike_ = its;
         answer_ = true;

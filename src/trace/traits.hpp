@@ -24,6 +24,9 @@ enum class Trait : uint8_t {
   delivered,
   expired,
   dropped,
+
+  passage,  // an arrival whose first id is another engine's
+  sequel,   // one that was moved or dead-lettered there, and so names no source
 };
 
 // Gathers those of a chunk.
