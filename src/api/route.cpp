@@ -352,6 +352,9 @@ bool takes_dry_run(const Route& route) {
 }
 
 Spread spread_of(const Route& route) {
+  if (route.path == "connections/{name}/channels") {  // a list, but of one connection
+    return {Reach::holder, Among::clients};
+  }
   const auto* found = std::ranges::find(spreads, route.handler, &std::pair<Handler, Spread>::first);
   return found != spreads.end() ? found->second : Spread();
 }

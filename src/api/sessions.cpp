@@ -59,10 +59,12 @@ engine::Logins::Origin origin_of(const net::HttpRequest& request) {
   return {request.peer.host, request.is_local()};
 }
 
-json::object describe(const engine::User& user, const engine::Token& token, Bytes secret) {
+json::object describe(const Call& call, const engine::User& user, const engine::Token& token,
+                      Bytes secret) {
   return {{"user", user.name},
           {"tags", to_json(user.tags)},
           {"csrf", csrf_of(secret)},
+          {"clustered", call.server().is_in_cluster()},
           {"expires_at", token.expires.value_or(Time()).time_since_epoch().count()}};
 }
 
@@ -101,7 +103,7 @@ void open_for(Call& call, const std::optional<engine::Login>& login) {
   make_room(users, user);
   const auto [secret, token] = users.issue_token(user, token_name_for(user), life);
   set_cookie(call, secret, life);
-  call.respond_when_synced(200, describe(user, *token, secret));
+  call.respond_when_synced(200, describe(call, user, *token, secret));
 }
 
 }  // namespace
@@ -143,8 +145,9 @@ Result<> start_session(const CallRef& call) {
 
 Result<> show_session(const CallRef& call) {
   const auto login = find_session(call->engine(), call->request(), false);
-  call->respond(200, login ? describe(*login->user, *login->token, secret_in(call->request()))
-                           : json::object{{"user", nullptr}});
+  call->respond(200, login
+                         ? describe(*call, *login->user, *login->token, secret_in(call->request()))
+                         : json::object{{"user", nullptr}});
   return {};
 }
 

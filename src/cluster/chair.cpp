@@ -39,6 +39,9 @@ Home Chair::choose_home(const engine::QueueDeclaration& declaration, const engin
   if (!stays_near || client == nullptr) {
     return static_cast<Home>(next_home_++ % count);
   }
+  if (client->key() == client->id()) {  // this engine's own, such as a call of the API
+    return Home::main;
+  }
   const View& view = surroundings_.view();
   const Bytes node = node_of(view, engine::run_of_client(client->key()));
   for (size_t step = 0; step < view.homes.size(); ++step) {

@@ -24,7 +24,7 @@ def test_rebalance_and_retire_wait_until_done_and_are_traced(
     new_cluster, host_of, tmp_path, cleanup
 ):
     cluster = new_cluster(count=1, rebalance=False, config="[trace]\nlog = 'trace.log'").start()
-    (a,), b = cluster.nodes, cluster.add().start()
+    a, b = cluster.nodes[0], cluster.add().start()
     waybill = CommandLine(b.http_port, tmp_path, cleanup)
     host = host_of(b)
     queues = [Queue(host, name) for name in cluster.queue_on_each_journal()]
@@ -67,7 +67,7 @@ def test_rebalance_and_retire_wait_until_done_and_are_traced(
 
 def test_answers_say_what_is_missing_while_a_node_is_away(new_cluster, host_of, tmp_path, cleanup):
     # Its journals stay unserved until the lease has run out.
-    cluster = new_cluster(count=2, lease="15s").start()
+    cluster = new_cluster(count=2, lease="6s").start()
     main = cluster.holder(0)
     (victim,) = cluster.others(main)
     api, host = main.api, host_of(main)

@@ -8,6 +8,7 @@ from harness.amqp import Consumer, unique
 from harness.api import assert_fields, names, path
 from harness.cluster import Cluster
 from harness.host import REJECTED, Queue, all_pages
+from harness.session import open_session
 from harness.trace_log import ARRIVED, DEAD_LETTERED, DISTRIBUTED, LEFT
 from harness.waiting import wait_until
 from pika import exceptions
@@ -202,3 +203,65 @@ def test_any_node_tells_a_whole_journey(cluster, host, spread, host_of):
     assert sorted(len(one["recipients"]) for one in found) == [1] * 13 + [6] * 7
     assert len({one["sequence"] for one in found}) == 20
     assert host.api.status("GET", "journeys", after="7") == 400
+
+
+def test_search_by_state_finds_a_copy_in_whichever_journal_it_is(cluster, host, spread, host_of):
+    dead = spread()[5]
+    parks = spread({"x-retry-policy": host.retry_policy()})[2]
+    passes_on = spread(amqp.dead_letter_to(dead.name))[1]
+    user = host.api.add_user(unique("user"), "password")
+    host.api.permit(user.user)
+    sender = host.as_user(user)
+
+    def found(state):
+        return [one["id"] for one in host.journeys(source=user.user, state=state)]
+
+    sender.publish(parks.name, "", message_id="parked")
+    sender.publish(passes_on.name, "", message_id="passed on")
+    assert sorted(found("waiting")) == ["parked", "passed on"]
+    parks.reject()
+    passes_on.reject()
+    parks.wait_for(parked=1)
+    dead.wait_for(waiting=1)
+    assert (found("parked"), found("waiting"), found("in-flight")) == (
+        ["parked"],
+        ["passed on"],
+        [],
+    )
+    held = dead.get()
+    assert (found("waiting"), found("in-flight")) == ([], ["passed on"])
+    host.channel.basic_ack(held.tag)
+    dead.wait_for()
+    assert found("in-flight") == []
+
+
+def test_what_the_console_asks_covers_every_journal(cluster, host, spread):
+    queues = spread({"x-retry-policy": host.retry_policy()})
+    session = open_session(host.api)
+    assert session.get("session")["clustered"] is True
+    exchange = path("exchanges", "/", host.fan_out(*queues))
+    routes = session.request("POST", f"{exchange}/routes", {}).expect(200)
+    assert routes["queues"] == sorted(queue.name for queue in queues)
+
+    default = "exchanges/%2F/amq.default/tail"
+    mark = session.get(default)["next"]
+    for queue in queues:
+        queue.park(queue.name)
+    tailed = session.get(default, after=mark)["messages"]
+    assert sorted(one["queues"] for one in tailed) == [[name] for name in routes["queues"]]
+
+    viewer = open_session(host.api.add_user(unique("viewer"), "password", "viewer"))
+    (tile,) = (one for one in viewer.get("status")["tiles"] if one["id"] == "parked")
+    assert sorted(names(tile["members"])) == routes["queues"]
+    assert [(one["name"], one["figures"]["parked"]) for one in tile["groups"]] == [(REJECTED, 6)]
+    assert [group["queue"] for group in viewer.get("parked")] == routes["queues"]
+    assert viewer.get("journeys", recipient=queues[4].name)["journeys"][0]["state"] == "parked"
+    assert viewer.status("GET", queues[4].target("messages")) == 401
+
+    exported = session.get(queues[4].target("messages"), state="parked", export=True)
+    assert [message["payload"] for message in exported["messages"]] == [queues[4].name]
+    assert "export of parked messages" in session.get("audit")[0]["action"]
+    assert queues[4].run("replay") == 1
+    assert session.get("status", members=0)["tiles"][4]["figures"]["parked"] == 5
+    session.delete("session")
+    assert session.has_ended()
