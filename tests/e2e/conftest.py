@@ -21,6 +21,7 @@ from harness.api import Api, path  # noqa: E402
 from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
 from harness.browser import Browser  # noqa: E402
 from harness.bus import PREFIX, Hub  # noqa: E402
+from harness.console import Console  # noqa: E402
 from harness.endpoint import Endpoint  # noqa: E402
 from harness.host import Host  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
@@ -227,6 +228,23 @@ def open_page(browser, cleanup):
         page = browser.open(url)
         cleanup.callback(page.close)
         return page
+
+    return make
+
+
+@pytest.fixture
+def open_console(browser, cleanup):
+    """Opens a route with the port and the login of an `Api`. Takes the options of `Console`.
+
+    The test fails if the page throws, logs an error, breaks its policy or calls another host.
+    """
+
+    def make(login, route="/", **options):
+        console = Console(browser, login.port, route, **options)
+        cleanup.callback(console.close)
+        if login.user:
+            console.log_in(login)
+        return console
 
     return make
 

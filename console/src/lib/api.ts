@@ -45,6 +45,8 @@ export interface Answer<T> {
   data: T;
   status: number;
   etag: string | undefined;
+  /** The parts of a cluster that did not answer, such as "journal 3" or "node hub-2". */
+  silent: string[];
 }
 
 /** A page of a list, as the API gives it. */
@@ -104,6 +106,7 @@ export async function call<T>(method: string, path: string, options?: CallOption
     data: (text ? (options?.parse ?? JSON.parse)(text) : undefined) as T,
     status: response.status,
     etag: response.headers.get("ETag") ?? undefined,
+    silent: response.headers.get("Waybill-Incomplete")?.split(", ") ?? [],
   };
   return answer;
 }

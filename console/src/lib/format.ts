@@ -63,7 +63,7 @@ export function formatAgo(at: number): string {
   const ahead = at - Date.now();
   const [unit, size] = UNITS.find(([, size]) => Math.abs(ahead) >= size) ?? [];
   return unit && (ahead > 0 || ahead < -5000)
-    ? relative().format(Math.trunc(ahead / size), unit)
+    ? relative().format((ahead > 0 ? Math.round : Math.trunc)(ahead / size), unit)
     : t.justNow;
 }
 

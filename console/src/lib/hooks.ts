@@ -31,6 +31,16 @@ export function refresh(): void {
   changes.set(changes.value + 1);
 }
 
+/** The parts of a cluster that are missing from the answers on the page, by who asked. */
+export const silences = new Store<ReadonlyMap<unknown, string[]>>(new Map());
+
+function noteSilence(asker: unknown, parts: string[]): void {
+  if (parts.join() !== (silences.value.get(asker) ?? []).join()) {
+    const others = [...silences.value].filter(([each]) => each !== asker);
+    silences.set(new Map(parts.length > 0 ? [...others, [asker, parts]] : others));
+  }
+}
+
 const withoutQuery = (url?: string | null) => url?.split("?")[0];
 
 /** GETs a URL, or nothing if it is null, and again `every` milliseconds while the tab is seen. */
@@ -60,6 +70,7 @@ export function useApi<T>(
       if (signal.aborted) {
         return;
       }
+      noteSilence(again, "data" in result ? result.silent : []);
       setOutcome((last) =>
         "data" in result
           ? { url, data: result.data, etag: result.etag }
@@ -90,6 +101,7 @@ export function useApi<T>(
     void load();
     return () => {
       stop();
+      noteSilence(again, []);
       again.current = () => {};
       watches.forEach((end) => end());
       document.removeEventListener("visibilitychange", resume);

@@ -14,6 +14,8 @@ export interface User {
   tags: string[];
   /** The virtual hosts that the user can see. */
   vhosts: string[];
+  /** The user has logged in to a cluster, and not to a single node. */
+  clustered: boolean;
 }
 
 export interface Session {
@@ -26,6 +28,7 @@ interface SessionAnswer {
   user: string | null;
   tags?: string[];
   csrf?: string;
+  clustered?: boolean;
 }
 
 export const session = new Store<Session>({ user: null, ended: false });
@@ -49,9 +52,12 @@ export function can(need: Need): boolean {
   return grants(tags, need) || (need === "bus" && vhosts.includes("/"));
 }
 
+export const isClustered = () => session.value.user?.clustered ?? false;
+
 /** Takes up the session that the browser's cookie names, if there is one. */
 export async function resumeSession(): Promise<void> {
-  const { user: name, tags = [], csrf = "" } = await api.get<SessionAnswer>("/session");
+  const answer = await api.get<SessionAnswer>("/session");
+  const { user: name, tags = [], csrf = "", clustered = false } = answer;
   credentials.csrf = csrf;
   if (name === null) {
     const { user } = session.value;
@@ -61,7 +67,8 @@ export async function resumeSession(): Promise<void> {
   const vhosts = grants(tags, "management")
     ? await api.get<{ name: string }[]>("/vhosts", { columns: "name" })
     : [];
-  session.set({ user: { name, tags, vhosts: vhosts.map((each) => each.name) }, ended: false });
+  const user = { name, tags, vhosts: vhosts.map((each) => each.name), clustered };
+  session.set({ user, ended: false });
 }
 
 export async function logIn(username: string, password: string): Promise<void> {

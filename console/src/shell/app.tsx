@@ -10,6 +10,7 @@ import { useStore } from "../lib/store";
 import { Button, Card, Confirmation, Empty, Failed, type IconName, Page, Toasts } from "../ui";
 import { Login } from "./login";
 import { Navigation } from "./navigation";
+import { Silence } from "./silence";
 import { TopBar } from "./top_bar";
 import { t } from "./words";
 
@@ -77,6 +78,7 @@ function Frame({ areas, hidden }: { areas: Area[]; hidden: boolean }) {
         onFollow={() => setMenuOpen(false)}
       />
       <main ref={main} tabIndex={-1}>
+        <Silence />
         <RoutedPage key={path} routes={areas.flatMap((area) => area.routes)} path={path} />
       </main>
       <Confirmation />

@@ -2,6 +2,7 @@
 import "./broker.css";
 import { type Area, type NavigationEntry, route } from "../../lib/area";
 import { Bindings } from "./bindings/page";
+import { ClusterPage } from "./cluster/page";
 import { terms } from "./connections/connection";
 import { Consumers } from "./connections/consumers";
 import { Connections } from "./connections/list";
@@ -12,7 +13,7 @@ import { ExchangePage } from "./exchanges/page";
 import { Publish } from "./messages/publish";
 import { Tail } from "./messages/tail";
 import { nouns } from "./names";
-import { NodePage, nodeTitle } from "./node";
+import { NodePage } from "./node";
 
 const entries: Omit<NavigationEntry, "section" | "order" | "needs">[] = [
   { label: () => nouns.exchanges, icon: "exchange", path: "/exchanges" },
@@ -38,6 +39,7 @@ export const broker: Area = {
     route("/publish", "management", Publish),
     route("/tail", "management", Tail),
     route("/node", "monitoring", NodePage),
+    route("/cluster", "monitoring", ClusterPage),
   ],
   navigation: [
     ...entries.map((entry, index): NavigationEntry => ({
@@ -49,9 +51,17 @@ export const broker: Area = {
     {
       section: "broker",
       order: 90,
-      label: nodeTitle,
+      label: () => nouns.node,
       icon: "server",
       path: "/node",
+      needs: "monitoring",
+    },
+    {
+      section: "broker",
+      order: 100,
+      label: () => nouns.cluster,
+      icon: "hub",
+      path: "/cluster",
       needs: "monitoring",
     },
   ],

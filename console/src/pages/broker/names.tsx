@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { words } from "../../lib/i18n";
 import { href, useQuery } from "../../lib/router";
-import { session } from "../../lib/session";
+import { can, isClustered, session } from "../../lib/session";
 import { path } from "../../lib/url";
 import { common } from "../../lib/words";
 import { Card, type Column, Empty, Picker, SelectField, type ValueProps } from "../../ui";
@@ -16,6 +16,9 @@ export const nouns = words({
   addHeader: ["Add a header", "Добавить заголовок"],
   arguments: ["Arguments", "Аргументы"],
   addArgument: ["Add an argument", "Добавить аргумент"],
+  node: ["Node", "Узел"],
+  cluster: ["Cluster", "Кластер"],
+  journal: ["Journal", "Журнал"],
   user: ["User", "Пользователь"],
   publish: ["Publish", "Публикация"],
   everyVhost: ["All virtual hosts", "Все виртуальные хосты"],
@@ -41,6 +44,17 @@ export const destinationPath = (vhost: string, type: DestinationType, name: stri
 
 export function QueueLink({ vhost, name }: { vhost: string; name: string }) {
   return <a href={href(destinationPath(vhost, "queue", name))}>{name}</a>;
+}
+
+export const nodeHref = (name: string) => href("/node", { name });
+
+export function NodeLink({ name }: { name: string }) {
+  return can("monitoring") ? <a href={nodeHref(name)}>{name}</a> : <>{name}</>;
+}
+
+/** Nothing, on a single node. */
+export function nodeColumn<Row>(): Column<Row>[] {
+  return isClustered() ? [{ title: nouns.node, field: "node" }] : [];
 }
 
 const vhosts = () => session.value.user?.vhosts ?? [];

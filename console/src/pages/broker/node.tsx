@@ -2,11 +2,16 @@
 import { formatCount, formatDate, formatDuration, formatSize } from "../../lib/format";
 import { POLL_MS, useApi } from "../../lib/hooks";
 import { words } from "../../lib/i18n";
+import { href, useQuery } from "../../lib/router";
+import { isClustered } from "../../lib/session";
 import { Ago, Badge, Card, type Column, Facts, Loaded, Notice, Page } from "../../ui";
-import { Progress, Table, Time, type Tone } from "../../ui";
+import { Button, Empty, Progress, Table, Tabs, Time, type Tone } from "../../ui";
+import { nodeHref, nouns } from "./names";
 
 const t = words({
-  title: ["Node", "Узел"],
+  nodes: ["Nodes", "Узлы"],
+  away: ["This node is not running", "Этот узел не работает"],
+  unknown: ["There is no such node", "Такого узла нет"],
   up: ["running for", "работает"],
   memory: ["Memory", "Память"],
   descriptors: ["Open files", "Открытые файлы"],
@@ -34,6 +39,7 @@ const t = words({
   expired: ["Expired on", "Истёк"],
   store: ["Trace store", "Хранилище трассировки"],
   storeAbout: ["Journeys are read from it.", "Из него читаются пути сообщений."],
+  storesAbout: ["The sum of all nodes.", "Сумма по всем узлам."],
   size: ["Size", "Размер"],
   oldest: ["Oldest event", "Самое старое событие"],
   log: ["Trace log", "Журнал трассировки"],
@@ -42,10 +48,10 @@ const t = words({
   dropped: ["Lines lost", "Потеряно строк"],
 });
 
-export const nodeTitle = () => t.title;
-
 interface Node {
   name: string;
+  /** If not, it has nothing but its name. */
+  running: boolean;
   uptime: number;
   mem_used: number;
   mem_limit: number;
@@ -58,6 +64,7 @@ interface Node {
 }
 
 interface Listener {
+  node: string;
   protocol: string;
   ip_address: string;
   port: number;
@@ -200,23 +207,41 @@ const listenerColumns = (): Column<Listener>[] => [
   { title: t.port, numeric: true, cell: ({ port }) => port },
 ];
 
+function Absent({ title }: { title: string }) {
+  const toCluster = <Button href={href("/cluster")}>{nouns.cluster}</Button>;
+  return (
+    <Card>
+      <Empty icon="server" title={title} action={toCluster} />
+    </Card>
+  );
+}
+
 export function NodePage() {
   const polled = { every: POLL_MS };
   const nodes = useApi<Node[]>("/nodes", polled);
-  const status = useApi<Status>("/status?members=10", polled);
+  const [{ name }] = useQuery();
+  const status = useApi<Status>("/status?members=100", polled);
   const trace = useApi<Trace>("/trace", polled);
   const overview = useApi<Overview>("/overview?columns=product_version,listeners");
-  const node = nodes.data?.[0];
+  const node = nodes.data?.find((each) => (name ? each.name === name : each.running));
   const judgement = judgementOf(status.data, node?.name ?? "");
-  const version = `Waybill ${overview.data?.product_version ?? ""}`;
+  // The nodes of a cluster may differ in their versions, which its own page lists.
+  const version = !isClustered() && `Waybill ${overview.data?.product_version ?? ""}`;
+  const about = node?.running ? [node.name, version, `${t.up} ${formatDuration(node.uptime)}`] : [];
   return (
-    <Page
-      title={t.title}
-      description={node && `${node.name} · ${version} · ${t.up} ${formatDuration(node.uptime)}`}
-    >
+    <Page title={nouns.node} description={about.filter(Boolean).join(" · ")}>
+      {isClustered() && nodes.data && (
+        <Tabs
+          label={t.nodes}
+          current={node?.name ?? ""}
+          tabs={nodes.data.map(({ name: id }) => ({ id, label: id, href: nodeHref(id) }))}
+        />
+      )}
       <Loaded of={nodes}>
         {() =>
-          node && (
+          !node?.running ? (
+            <Absent title={node ? t.away : t.unknown} />
+          ) : (
             <>
               {node.disk_free_alarm && <Notice tone="bad">{t.full}</Notice>}
               <Gauges node={node} {...judgement} />
@@ -227,7 +252,7 @@ export function NodePage() {
                       <Table
                         label={t.listeners}
                         columns={listenerColumns()}
-                        rows={listeners}
+                        rows={listeners.filter((each) => each.node === node.name)}
                         rowKey={(row) => `${row.protocol} ${row.ip_address} ${row.port}`}
                       />
                     )}
@@ -238,7 +263,7 @@ export function NodePage() {
                     expiry={node.certificate_expires_at}
                     tone={judgement.tone("certificate-expiring", "certificate-expired")}
                   />
-                  <Card title={t.store} description={t.storeAbout}>
+                  <Card title={t.store} description={isClustered() ? t.storesAbout : t.storeAbout}>
                     <Loaded of={trace}>{(data) => <Tracing {...data} />}</Loaded>
                   </Card>
                 </div>

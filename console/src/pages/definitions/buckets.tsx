@@ -39,7 +39,7 @@ const t = words({
   sizeHint: ["Such as 2GiB", "Например, 2GiB"],
   storage: ["Storage", "Хранилище"],
   place: ["Where files are", "Где лежат файлы"],
-  local: ["On the hub's disk", "На диске узла"],
+  local: ["On the hub's disk", "На диске хаба"],
   endpoint: ["S3 address", "Адрес S3"],
   bucket: ["S3 bucket", "Бакет в S3"],
   prefix: ["Prefix", "Префикс"],

@@ -30,6 +30,11 @@ const names = words({
   REPLAYED: ["Replayed", "Отправлено повторно"],
   EDITED: ["Edited", "Исправлено"],
   DELETED_OR_MOVED: ["Deleted or moved", "Удалено или перемещено"],
+  LEFT_THE_SERVER_DURING_DISTRIBUTION: [
+    "Brought to its queue’s node",
+    "Передано на узел своей очереди",
+  ],
+  SCALED_DOWN: ["Handed over by a retired node", "Передано с выведенного узла"],
   LOST: ["Lost", "Потеряно"],
   STORED_AT_THE_ADAPTER: ["Stored by the recipient’s adapter", "Сохранено адаптером получателя"],
   DELIVERED_BY_THE_ADAPTER: ["Delivered by the adapter", "Доставлено адаптером"],
@@ -45,6 +50,8 @@ const t = words({
   none: ["Its events are no longer kept", "События уже не хранятся"],
   part: ["part", "часть"],
   attempt: ["attempt", "попытка"],
+  from: ["from the node", "с узла"],
+  to: ["to the node", "на узел"],
   due: ["due at", "срок"],
   times: counted(["# time", "# times"], ["# раз", "# раза", "# раз"]),
   leftOut: counted(
@@ -62,6 +69,8 @@ function detailsOf(event: JourneyEvent, { wordCause }: Knowledge): string {
   const { text, part, attempt, count, due_at: due, cause, queue, address } = event;
   return [
     queue && queue !== address && `→ ${address}`,
+    event.from_node && `${t.from} ${event.from_node}`,
+    event.to_node && `${t.to} ${event.to_node}`,
     part && `${t.part} ${part}`,
     attempt && `${t.attempt} ${formatCount(attempt)}`,
     count && (text === "MESSAGE_TRANSFORMED" ? `→ ${common.messages(count)}` : t.times(count)),

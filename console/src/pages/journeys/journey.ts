@@ -40,6 +40,8 @@ export interface JourneyEvent {
   cause?: string;
   due_at?: number;
   count?: number;
+  from_node?: string;
+  to_node?: string;
 }
 
 export interface Arrival {

@@ -4,6 +4,7 @@ import { words } from "../../lib/i18n";
 import { href } from "../../lib/router";
 import { can } from "../../lib/session";
 import { Button, Card, Figures, Progress } from "../../ui";
+import { nodeHref } from "../broker/names";
 import { Problems, StateBadge } from "./marks";
 import type { Member, Tile } from "./status";
 import { health } from "./words";
@@ -17,6 +18,7 @@ const t = words({
   free: ["Free", "Свободно"],
   reserve: ["Senders are held below", "Порог остановки приёма"],
   journeys: ["Journeys take", "Пути сообщений занимают"],
+  size: ["The database takes", "База данных занимает"],
   details: ["Details", "Подробнее"],
 });
 
@@ -80,6 +82,20 @@ function Disk({ figures: { free = 0, total = 0, reserve = 0, trace_bytes = 0 } }
   );
 }
 
+function Measures({ figures, ...rest }: Member) {
+  if (figures.database_bytes !== undefined) {
+    return <Figures items={[{ label: t.size, value: formatSize(figures.database_bytes) }]} />;
+  }
+  if (figures.total !== undefined) {
+    return <Disk figures={figures} {...rest} />;
+  }
+  // A node that is away has measured nothing.
+  return figures.memory_limit ? <Broker figures={figures} {...rest} /> : null;
+}
+
+const detailsHref = ({ name, figures }: Member) =>
+  (figures.memory_limit ?? figures.total) ? nodeHref(name) : href("/cluster");
+
 export function NodeCards({ tile }: { tile: Tile }) {
   return (
     <div class="columns">
@@ -91,7 +107,7 @@ export function NodeCards({ tile }: { tile: Tile }) {
             <>
               {tile.members.length > 1 && <StateBadge state={node.state} />}
               {can("monitoring") && (
-                <Button small href={href("/node")}>
+                <Button small href={detailsHref(node)}>
                   {t.details}
                 </Button>
               )}
@@ -99,7 +115,7 @@ export function NodeCards({ tile }: { tile: Tile }) {
           }
         >
           <Problems of={node.problems} causes />
-          {tile.id === "brokers" ? <Broker {...node} /> : <Disk {...node} />}
+          <Measures {...node} />
         </Card>
       ))}
     </div>

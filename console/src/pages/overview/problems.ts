@@ -26,6 +26,10 @@ const titles = words({
   "backlog-old": ["The backlog does not move", "Очередь не движется"],
   "backlog-growing": ["The backlog is growing", "Очередь растёт"],
   "node-stopping": ["The broker is stopping", "Брокер останавливается"],
+  "node-lost": ["A node is lost", "Узел потерян"],
+  "node-silent": ["A node does not answer", "Узел не отвечает"],
+  "node-leaving": ["A node is handing its queues over", "Узел передаёт свои очереди"],
+  "node-stopped": ["A node is stopped", "Узел остановлен"],
   "certificate-expired": ["The certificate has expired", "Сертификат истёк"],
   "certificate-expiring": ["The certificate expires soon", "Сертификат скоро истечёт"],
   "memory-high": ["Memory is running out", "Кончается память"],
@@ -35,6 +39,14 @@ const titles = words({
   "trace-failing": ["Journeys are not being recorded", "Пути сообщений не записываются"],
   "disk-filling": ["The disk is filling", "На диске кончается место"],
   "trace-settings-broken": ["The trace settings are broken", "Ошибка в настройках трассировки"],
+  "database-unreachable": [
+    "The database is out of reach, and senders are held",
+    "База данных недоступна, отправители ждут",
+  ],
+  "journal-unheld": ["Some queues have no node", "Часть очередей осталась без узла"],
+  "journal-failing": ["Some queues cannot be started", "Часть очередей не запускается"],
+  "journal-full": ["A journal is full, and senders are held", "Журнал заполнен, отправители ждут"],
+  "journal-starting": ["Some queues are being recovered", "Часть очередей восстанавливается"],
   "messages-parked": ["Waiting for an operator", "Ждут решения оператора"],
   "messages-retrying": ["Waiting for another attempt", "Ждут повторной попытки"],
 });
@@ -57,6 +69,7 @@ export const phrases = words({
   ahead: around("# ahead", "спешат на #"),
   behind: around("# behind", "отстают на #"),
   until: around("valid until #", "действует до #"),
+  journal: around("journal #", "журнал #"),
   used: around("# used", "занято #"),
 });
 
@@ -70,6 +83,7 @@ export function factsOf(problem: Problem): string {
   const { since, count, where, free, used, limit, skew_ms, expires_at } = problem;
   return [
     problem.step ?? problem.connector ?? problem.queue,
+    problem.journal !== undefined && phrases.journal(String(problem.journal)),
     since && phrases.since(formatTime(since)),
     where && `${wordFor(backlogNames, where).toLowerCase()}: ${formatCount(count ?? 0)}`,
     !where && count && common.messages(count),

@@ -30,6 +30,7 @@ export interface Problem {
   step?: string;
   connector?: string;
   queue?: string;
+  journal?: number;
 }
 
 interface Judged {

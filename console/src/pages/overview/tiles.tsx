@@ -1,6 +1,7 @@
 // The five tiles: a state, one figure, and the reason in words.
 import { formatCount, formatDuration, formatSize } from "../../lib/format";
 import { counted, words } from "../../lib/i18n";
+import { isClustered } from "../../lib/session";
 import { Icon } from "../../ui";
 import { StateBadge, StateShares, TILE_ICONS, TONES } from "./marks";
 import { titleOf } from "./problems";
@@ -10,6 +11,7 @@ import { health, tileNames } from "./words";
 const t = words({
   working: ["working", "в работе"],
   free: ["free", "свободно"],
+  inDatabase: ["in the database", "в базе данных"],
   uptime: ["up", "без перерыва"],
   messages: counted(["message", "messages"], ["сообщение", "сообщения", "сообщений"]),
   noneDefined: ["None is defined yet", "Пока не описаны"],
@@ -27,29 +29,29 @@ const t = words({
 });
 
 const MOST_REASONS = 3;
+const AWAY = ["node-lost", "node-silent", "node-stopped"];
 
 /** The figure, its unit, and what to say if nothing is wrong. */
-function summaryOf({ id, counts, figures }: Tile): [string, string, string] {
+function summaryOf({ id, counts, figures, problems }: Tile): [string, string, string] {
   const size = sizeOf(counts);
+  const allBut = (count: number) =>
+    `${formatCount(size - count)} ${health.of} ${formatCount(size)}`;
   switch (id) {
-    case "brokers":
-      return [
-        formatDuration(figures.uptime ?? 0),
-        t.uptime,
-        t.connections(figures.connections ?? 0),
-      ];
+    case "brokers": {
+      const calm = t.connections(figures.connections ?? 0);
+      const away = problems.filter(({ code }) => AWAY.includes(code));
+      return isClustered()
+        ? [allBut(away.reduce((sum, { count }) => sum + count, 0)), t.working, calm]
+        : [formatDuration(figures.uptime ?? 0), t.uptime, calm];
+    }
     case "storage":
-      return [formatSize(figures.free ?? 0), t.free, t.room];
+      return figures.database_bytes === undefined
+        ? [formatSize(figures.free ?? 0), t.free, t.room]
+        : [formatSize(figures.database_bytes), t.inDatabase, t.allWell];
     case "parked":
       return [formatCount(figures.parked ?? 0), t.messages(figures.parked ?? 0), t.nothingParked];
     default:
-      return size === 0
-        ? ["0", "", t.noneDefined]
-        : [
-            `${formatCount(size - counts.failed)} ${health.of} ${formatCount(size)}`,
-            t.working,
-            t.allWell,
-          ];
+      return size === 0 ? ["0", "", t.noneDefined] : [allBut(counts.failed), t.working, t.allWell];
   }
 }
 

@@ -5,8 +5,8 @@ import { words } from "../../lib/i18n";
 import { useQuery } from "../../lib/router";
 import { path } from "../../lib/url";
 import { common } from "../../lib/words";
-import { Button, Card, type Column, Empty, Page, ServerList } from "../../ui";
-import { QueueLink, vhostColumn, VhostFilter } from "../broker/names";
+import { Badge, Button, Card, type Column, Empty, Page, ServerList } from "../../ui";
+import { nodeColumn, QueueLink, vhostColumn, VhostFilter } from "../broker/names";
 import { DeclareDialog, declareWords } from "./declare";
 import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
 
@@ -53,8 +53,17 @@ function rateColumn(title: string, of: "publish_details" | "deliver_get_details"
 }
 
 const columns = (): Column<Queue>[] => [
-  { title: common.name, field: "name", cell: (queue) => <QueueLink {...queue} /> },
+  {
+    title: common.name,
+    field: "name",
+    cell: (queue) => (
+      <>
+        <QueueLink {...queue} /> {queue.state === "down" && <Badge tone="bad">{terms.down}</Badge>}
+      </>
+    ),
+  },
   ...vhostColumn<Queue>(),
+  ...nodeColumn<Queue>(),
   ...(["waiting", "in-flight", "delayed", "parked"] as const).map(countColumn),
   { title: terms.consumers, field: "consumers", numeric: true },
   rateColumn(terms.incoming, "publish_details"),
@@ -76,7 +85,7 @@ export function Queues() {
           label={terms.queues}
           source={vhost ? path`/queues/${vhost}` : "/queues"}
           columns={columns()}
-          fields={["vhost"]}
+          fields={["vhost", "state"]}
           sort="name"
           rowKey={queuePath}
           toolbar={<VhostFilter />}

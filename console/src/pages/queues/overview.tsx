@@ -13,7 +13,7 @@ import { NamedValues } from "../../ui/body/properties";
 import { type Binding, BINDINGS_POLL_MS } from "../broker/bindings/binding";
 import { BindButton, conditionOf, UnbindButton } from "../broker/bindings/changes";
 import { consumerColumns, consumerKey } from "../broker/connections/consumers";
-import { exchangePath, nouns } from "../broker/names";
+import { exchangePath, NodeLink, nouns } from "../broker/names";
 import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
 
 const t = words({
@@ -149,7 +149,7 @@ function Bindings({ queue }: { queue: Queue }) {
 }
 
 function Settings({ queue }: { queue: Queue }) {
-  const { vhost, policy } = queue;
+  const { vhost, policy, node, journal } = queue;
   const traits = [
     queue.serves_bus && t.bus,
     queue.durable ? terms.durable : t.transient,
@@ -164,9 +164,11 @@ function Settings({ queue }: { queue: Queue }) {
   return (
     <Card title={t.settings}>
       <div class="row">{traits.map((trait) => trait && <Tag key={trait}>{trait}</Tag>)}</div>
-      {(policy ?? queue.operator_policy) && (
+      {(policy ?? queue.operator_policy ?? journal) !== undefined && (
         <Facts
           items={[
+            [nouns.node, journal !== undefined && node && <NodeLink name={node} />],
+            [nouns.journal, journal],
             [t.policy, can("policymaker") ? policyLink : policy],
             [t.operatorPolicy, queue.operator_policy],
           ]}

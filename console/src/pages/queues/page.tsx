@@ -3,7 +3,7 @@ import { POLL_MS, useApi } from "../../lib/hooks";
 import { words } from "../../lib/i18n";
 import { href, useQuery } from "../../lib/router";
 import { withQuery } from "../../lib/url";
-import { Loaded, Page, Tabs, Tag } from "../../ui";
+import { Loaded, Notice, Page, Tabs, Tag } from "../../ui";
 import { usePeriod } from "../../ui/period";
 import { hasManyVhosts } from "../broker/names";
 import { QueueActions } from "./actions";
@@ -15,6 +15,10 @@ import { countOf, type Queue, type QueueName, queuePath, stateNames, STATES, ter
 const t = words({
   views: ["Views of the queue", "Разделы очереди"],
   overview: ["Overview", "Обзор"],
+  down: [
+    "No node serves this queue just now. Its counts are the last known.",
+    "Сейчас эту очередь не обслуживает ни один узел. Показаны последние известные числа.",
+  ],
 });
 
 export function QueuePage({ vhost, name }: QueueName) {
@@ -33,6 +37,7 @@ export function QueuePage({ vhost, name }: QueueName) {
       <Loaded of={resource}>
         {(queue) => (
           <>
+            {queue.state === "down" && <Notice tone="bad">{t.down}</Notice>}
             <Tabs
               label={t.views}
               current={state ?? "overview"}

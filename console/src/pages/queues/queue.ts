@@ -12,6 +12,11 @@ export interface QueueName {
 }
 
 export interface Queue extends QueueName {
+  /** It is down while no node of a cluster serves its journal. */
+  state: "running" | "down";
+  node: string;
+  /** Only in a cluster. */
+  journal?: number;
   durable: boolean;
   auto_delete: boolean;
   exclusive: boolean;
@@ -76,6 +81,7 @@ export const terms = words({
   jobs: ["Jobs", "Задания"],
   messages: ["Messages", "Сообщения"],
   consumers: ["Consumers", "Потребители"],
+  down: ["Unavailable", "Недоступна"],
   cause: ["Cause", "Причина"],
   incoming: ["Incoming", "Поступает"],
   outgoing: ["Handed out", "Выдаётся"],

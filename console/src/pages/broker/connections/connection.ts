@@ -9,6 +9,7 @@ export interface Connection {
   user_provided_name?: unknown;
   user: string;
   vhost: string;
+  node: string;
   protocol: string;
   state: "running" | "blocked";
   channels: number;

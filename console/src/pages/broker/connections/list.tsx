@@ -7,7 +7,7 @@ import { can } from "../../../lib/session";
 import { common } from "../../../lib/words";
 import { Ago, Badge, Card, type Column, type Details, Empty, Page } from "../../../ui";
 import { ServerList, Tabs } from "../../../ui";
-import { nouns, vhostColumn } from "../names";
+import { nodeColumn, nouns, vhostColumn } from "../names";
 import { type Connection, connectionPath, peerOf, terms, titleOf } from "./connection";
 
 const t = words({
@@ -65,6 +65,7 @@ const columns = (): Column<Connection>[] => [
   { title: terms.connection, field: "name", cell: Name },
   { title: nouns.user, field: "user" },
   ...vhostColumn<Connection>(),
+  ...nodeColumn<Connection>(),
   { title: common.state, field: "state", cell: StateBadge },
   { title: terms.protocol, field: "protocol", minor: true },
   { title: terms.channels, field: "channels", numeric: true, minor: true },

@@ -5,12 +5,12 @@ import { formatCount, formatDuration, formatRate, formatSize } from "../../../li
 import { POLL_MS, useApi } from "../../../lib/hooks";
 import { words } from "../../../lib/i18n";
 import { href, hrefWith, navigate, useQuery } from "../../../lib/router";
-import { can, session } from "../../../lib/session";
+import { can, isClustered, session } from "../../../lib/session";
 import { path } from "../../../lib/url";
 import { common } from "../../../lib/words";
 import { Button, Card, type Column, Empty, Facts, FormDialog, Loaded, Notice } from "../../../ui";
 import { LocalList, Page, ServerList, TextField, Time } from "../../../ui";
-import { nouns } from "../names";
+import { NodeLink, nouns } from "../names";
 import { describeTable, type FieldTable } from "../table_field";
 import {
   type Channel,
@@ -97,6 +97,7 @@ function Details({ connection: c }: { connection: Connection }) {
         items={[
           [nouns.user, c.user],
           [common.vhost, c.vhost],
+          [nouns.node, isClustered() && <NodeLink name={c.node} />],
           [t.address, peerOf(c)],
           [terms.protocol, c.protocol],
           [t.encryption, c.ssl_protocol ? `${c.ssl_protocol}, ${c.ssl_cipher ?? ""}` : common.no],

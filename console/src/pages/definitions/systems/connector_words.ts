@@ -15,7 +15,7 @@ export const t = words({
 
   folderHint: [
     "At or below one of the folders that the hub's configuration allows.",
-    "Внутри одной из папок, разрешённых в конфигурации центрального узла.",
+    "Внутри одной из папок, разрешённых в конфигурации хаба.",
   ],
   fileName: ["File name", "Имя файла"],
   match: ["Names to take", "Какие файлы брать"],
@@ -30,7 +30,7 @@ export const t = words({
   programName: ["Program's name", "Имя программы"],
   programHint: [
     "One of [programs] in the hub's configuration.",
-    "Из раздела [programs] конфигурации центрального узла.",
+    "Из раздела [programs] конфигурации хаба.",
   ],
 
   healthEvery: ["Check health every", "Период проверки"],

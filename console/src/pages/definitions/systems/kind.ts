@@ -48,7 +48,7 @@ export const t = words({
     "The system's own HTTP service with the bus's calls, such as a 1C base publishes.",
     "Собственный HTTP-сервис системы с вызовами шины, например публикация базы 1С.",
   ],
-  hasPublication: ["The hub calls its publication", "Центральный узел вызывает её публикацию"],
+  hasPublication: ["The hub calls its publication", "Хаб вызывает её публикацию"],
   poll: ["Fetch messages from it", "Забирать из неё сообщения"],
   push: ["Deliver messages to it", "Доставлять в неё сообщения"],
   sources: ["Sources", "Источники"],
