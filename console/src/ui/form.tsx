@@ -152,6 +152,21 @@ interface TextProps extends ValueProps<string> {
   autofocus?: boolean;
 }
 
+export function FileField(props: FieldProps & { onChange: (file: File | undefined) => void }) {
+  return (
+    <Field {...props}>
+      {(control) => (
+        <input
+          {...control}
+          type="file"
+          required
+          onChange={(event) => props.onChange(event.currentTarget.files?.[0])}
+        />
+      )}
+    </Field>
+  );
+}
+
 export function TextField(props: TextProps) {
   const { value, disabled, required, placeholder, autofocus, rows } = props;
   const shared = {

@@ -166,10 +166,22 @@ def test_filters_narrow_a_search_and_stay_in_its_link(hub, open_console):
     console.link("Open the parked message").click()
     see_only(console, ["r-2"])
     assert console.route.startswith("/" + path("queues", "/", books.address))
+    console.page.call("goBack")
+    console.see("could not be delivered to adr:books")
 
     console.allow(404)
     console.go("/journeys/never-sent")
     console.see("No message has this id")
+
+
+def test_a_search_for_parked_finds_one_that_also_waits_elsewhere(hub, open_console):
+    head, offline = hub.systems(["adr:head", "adr:offline"])
+    picky = hub.system("adr:picky", retry=hub.retry_policy())
+    hub.route("menus", picky.address, offline.address, when={"data_type": "menu"})
+    head.send(message_id="menu-1", data_type="menu")
+    picky.fail(picky.take(), "ERP-0042", "no such item", retry=False)
+    console = open_console(hub.api, f"/journeys?source={head.address}&state=parked")
+    console.row("menu-1").see("1 parked, 1 waiting")
 
 
 def test_markup_and_formulas_stay_text_on_the_page_and_in_the_export(hub, open_console):

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import { api } from "../../lib/api";
 import { words } from "../../lib/i18n";
 import { path } from "../../lib/url";
-import { Field, FormDialog, TextField } from "../../ui";
+import { FileField, FormDialog, TextField } from "../../ui";
 
 export const t = words({
   title: ["Upload a file", "Загрузить файл"],
@@ -32,16 +32,7 @@ export function Upload(props: { bucket: string; folder: string; onClose: () => v
       onClose={props.onClose}
       run={() => api.put(`${filePath(props.bucket, key)}/content`, file)}
     >
-      <Field label={t.file}>
-        {(control) => (
-          <input
-            {...control}
-            type="file"
-            required
-            onChange={(event) => setFile(event.currentTarget.files?.[0])}
-          />
-        )}
-      </Field>
+      <FileField label={t.file} onChange={setFile} />
       <TextField label={t.key} hint={t.keyHint} value={key} onChange={setTyped} required />
     </FormDialog>
   );

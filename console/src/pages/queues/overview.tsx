@@ -6,14 +6,14 @@ import { words } from "../../lib/i18n";
 import { href } from "../../lib/router";
 import { can } from "../../lib/session";
 import { path } from "../../lib/url";
-import { common } from "../../lib/words";
-import { Card, type Column, Empty, Facts, Figures, levels, Loaded, LocalList } from "../../ui";
+import { Card, Empty, Facts, Figures, levels, Loaded, LocalList } from "../../ui";
 import { rates, Tag, TimeChart } from "../../ui";
 import { NamedValues } from "../../ui/body/properties";
 import { type Binding, BINDINGS_POLL_MS } from "../broker/bindings/binding";
-import { BindButton, conditionOf, UnbindButton } from "../broker/bindings/changes";
+import { BindButton } from "../broker/bindings/changes";
+import { SourceList } from "../broker/bindings/incoming";
 import { consumerColumns, consumerKey } from "../broker/connections/consumers";
-import { exchangePath, NodeLink, nouns } from "../broker/names";
+import { NodeLink, nouns } from "../broker/names";
 import { COUNT_FIELDS, type Queue, queueHref, queuePath, stateNames, terms } from "./queue";
 
 const t = words({
@@ -111,31 +111,14 @@ function Consumers({ queue }: { queue: Queue }) {
 function Bindings({ queue }: { queue: Queue }) {
   const { vhost, name } = queue;
   const all = useApi<Binding[]>(`${queuePath(queue)}/bindings`, { every: BINDINGS_POLL_MS });
-  const columns: Column<Binding>[] = [
-    {
-      title: nouns.exchange,
-      field: "source",
-      cell: ({ source }) => <a href={href(exchangePath(vhost, source))}>{source}</a>,
-    },
-    { title: nouns.key, cell: (binding) => <code>{conditionOf(binding)}</code> },
-    {
-      title: common.remove,
-      controls: true,
-      cell: (binding) => <UnbindButton {...{ vhost, binding }} />,
-    },
-  ];
   return (
     <Card title={t.bindings} actions={<BindButton vhost={vhost} queue={name} />} flush>
       <Loaded of={all}>
         {(bindings) => (
-          <LocalList
+          <SourceList
             label={t.bindings}
-            prefix="binding_"
-            rows={bindings.filter(({ source }) => source !== "")}
-            columns={columns}
-            rowKey={(binding) => `${binding.source} ${binding.properties_key ?? ""}`}
-            pageSize={PAGE_SIZE}
-            filter={false}
+            vhost={vhost}
+            bindings={bindings.filter(({ source }) => source !== "")}
             empty={
               <Empty icon="link" title={t.unbound}>
                 {t.unboundText}

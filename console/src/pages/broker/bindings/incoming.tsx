@@ -1,4 +1,5 @@
-// The bindings that lead to an exchange from others. Most have none, and then nothing is shown.
+// The bindings that lead to a queue, or to an exchange from others.
+import type { ComponentChildren } from "preact";
 import { useApi } from "../../../lib/hooks";
 import { words } from "../../../lib/i18n";
 import { href } from "../../../lib/router";
@@ -10,10 +11,14 @@ import { conditionOf, UnbindButton } from "./changes";
 
 const t = words({ title: ["Comes from other exchanges", "Поступает из других обменников"] });
 
-export function Incoming({ vhost, name }: { vhost: string; name: string }) {
-  const { data, error } = useApi<Binding[]>(`${exchangePath(vhost, name)}/bindings/destination`, {
-    every: BINDINGS_POLL_MS,
-  });
+interface SourceListProps {
+  label: string;
+  vhost: string;
+  bindings: Binding[];
+  empty: ComponentChildren;
+}
+
+export function SourceList({ label, vhost, bindings, empty }: SourceListProps) {
   const columns: Column<Binding>[] = [
     {
       title: nouns.exchange,
@@ -27,18 +32,26 @@ export function Incoming({ vhost, name }: { vhost: string; name: string }) {
       cell: (binding) => <UnbindButton {...{ vhost, binding }} />,
     },
   ];
+  return (
+    <LocalList
+      {...{ label, columns, empty }}
+      prefix="from_"
+      rows={bindings}
+      rowKey={(binding) => `${binding.source} ${binding.properties_key ?? ""}`}
+      pageSize={10}
+      filter={false}
+    />
+  );
+}
+
+/** Most exchanges have none, and then nothing is shown. */
+export function Incoming({ vhost, name }: { vhost: string; name: string }) {
+  const { data, error } = useApi<Binding[]>(`${exchangePath(vhost, name)}/bindings/destination`, {
+    every: BINDINGS_POLL_MS,
+  });
   return data?.length ? (
     <Card title={t.title} flush>
-      <LocalList
-        label={t.title}
-        prefix="from-"
-        rows={data}
-        columns={columns}
-        rowKey={(binding) => `${binding.source} ${binding.properties_key ?? ""}`}
-        pageSize={10}
-        filter={false}
-        empty={null}
-      />
+      <SourceList label={t.title} vhost={vhost} bindings={data} empty={null} />
     </Card>
   ) : (
     <ErrorNotice error={error} />

@@ -5,7 +5,7 @@ import { useAction } from "../../../lib/hooks";
 import { words } from "../../../lib/i18n";
 import { href, useQuery } from "../../../lib/router";
 import { path } from "../../../lib/url";
-import { Button, Card, CheckField, Field, Form, Notice, NumberField, Page } from "../../../ui";
+import { Button, Card, CheckField, FileField, Form, Notice, NumberField, Page } from "../../../ui";
 import { type Pairs, Picker, Segments, TextField } from "../../../ui";
 import { toBase64 } from "../../../ui/body/body";
 import { blameName } from "../blame";
@@ -171,19 +171,14 @@ function PublishForm() {
           onChange={setText}
         />
       ) : (
-        <Field label={t.body} pointer="/payload">
-          {(control) => (
-            <input
-              {...control}
-              type="file"
-              required
-              onChange={({ currentTarget: { files } }) => {
-                setFile(files?.[0]);
-                setTexts({ ...texts, content_type: texts.content_type || files?.[0]?.type });
-              }}
-            />
-          )}
-        </Field>
+        <FileField
+          label={t.body}
+          pointer="/payload"
+          onChange={(chosen) => {
+            setFile(chosen);
+            setTexts({ ...texts, content_type: texts.content_type || chosen?.type });
+          }}
+        />
       )}
       <Picker label={t.contentType} options={CONTENT_TYPES} {...property("content_type")} />
       <TableField
