@@ -41,8 +41,8 @@ struct Paging {
     WAYBILL_TRY(reversed);
     WAYBILL_TRY(page);
     WAYBILL_TRY(size);
-    return Paging{*reversed, !call.query("sort").value_or("").empty(),
-                  static_cast<size_t>(*page), static_cast<size_t>(*size)};
+    return Paging{*reversed, !call.query("sort").value_or("").empty(), static_cast<size_t>(*page),
+                  static_cast<size_t>(*size)};
   }
 
   // Rows that tie keep their own order, which is by name, whichever way the column goes.

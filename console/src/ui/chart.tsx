@@ -126,12 +126,11 @@ export function TimeChart({ label, series, format = formatCount, height = 180 }:
     };
   }, [looks]);
   useLayoutEffect(() => plot.current?.setData(aligned(series)), [series]);
+  const isEmpty = series.every(({ points }) => points.length < 2);
   return (
-    <figure class="chart">
+    <figure class="chart" data-empty={isEmpty}>
       <div ref={frame} class="chart-plot" role="img" aria-label={label} style={{ height }} />
-      {series.every(({ points }) => points.length < 2) && (
-        <p class="chart-empty muted">{t.collecting}</p>
-      )}
+      {isEmpty && <p class="chart-empty muted">{t.collecting}</p>}
       <figcaption class="row small">
         {series.map(({ label, points }, index) => {
           const point = cursor === undefined ? points.at(-1) : points.find(([at]) => at === cursor);

@@ -1,7 +1,6 @@
 from contextlib import ExitStack, closing
 
 import pytest
-
 from harness.amqp import Connection
 from harness.broker import Broker
 from harness.bus import PREFIX, Hub

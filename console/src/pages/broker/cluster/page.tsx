@@ -20,8 +20,8 @@ const t = words({
     (name: string) => `${name} — одиночный узел`,
   ],
   singleText: [
-    "Its messages are on its own disk. A cluster is several nodes that share a PostgreSQL database:",
-    "Его сообщения хранятся на его диске. Кластер — это несколько узлов с общей базой PostgreSQL:",
+    "Its messages are on its own disk. A cluster is several nodes on one PostgreSQL database:",
+    "Сообщения хранятся на его диске. Кластер — это несколько узлов с общей базой PostgreSQL:",
   ],
   settled: ["Settled", "Устойчив"],
   unsettled: ["Not settled", "Перестраивается"],
