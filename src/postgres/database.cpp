@@ -19,6 +19,7 @@ using std::chrono::steady_clock;
 // For the server to say that it has cancelled a statement.
 constexpr Duration grace = 1s;
 constexpr size_t most_prepared = 32;
+constexpr std::array<Bytes, 2> timeouts{"55P03", "57014"};  // for a lock, and of a statement
 
 std::string in_one_line(Bytes text) {
   std::string line;
@@ -242,6 +243,10 @@ Database::Outcome Database::conclude(Outcome outcome) {
   const std::string warning = std::exchange(*warning_, {});
   if (connection_ && !outcome && outcome.error().state.empty()) {
     return drop(Is::broken);
+  }
+  // On a deposed primary, a commit that waits for a standby keeps its locks for ever.
+  if (!outcome && address_.servers && std::ranges::count(timeouts, outcome.error().state) > 0) {
+    try_another_server();
   }
   if (outcome && address_.servers && !warning.empty()) {
     return drop(Is::broken, warning);

@@ -83,10 +83,14 @@ def test_a_deposed_primary_that_hangs_on_is_neither_written_nor_read(
     publisher.start("orders", range(1), 100).finish()
 
     servers.promote()
+    with servers.primary.stopped():
+        publisher.start("orders", range(1, 2), 100)
+        node.wait_for_log("lock timeout")
     with closing(Postgres()) as third:
         third.follow(servers.primary)
+        publisher.finish()
         # More than its memory keeps, so they are read back from the database.
-        publisher.start("orders", range(1, 200), 100_000).finish()
+        publisher.start("orders", range(2, 200), 100_000).finish()
         assert receive(subscribe(dial(node).handshake(), "orders"), 200) == list(range(200))
         node.stop()
 
