@@ -58,9 +58,10 @@ void Lease::keep() {
       }
       continue;
     }
-    // A shorter gap cannot have cost another node its lease.
-    if (now() - std::exchange(previous, begun) > length_ / 2) {
-      grace_end_ = now() + 2 * length_;
+    // A short gap cannot have cost another node its lease. After one slow commit the others are
+    // about to renew too, but after an outage they may still have to find the primary.
+    if (const Duration gap = now() - std::exchange(previous, begun); gap > length_ / 2) {
+      grace_end_ = std::max(grace_end_.load(), now() + (gap > length_ ? 2 : 1) * length_);
     }
     renewed_ = begun;
     if (!std::exchange(trouble, {}).empty()) {
