@@ -128,17 +128,20 @@ Result<> AmqpLine::take_frame(const amqp::Frame& frame) {
 
 Result<> AmqpLine::take_any_method(const amqp::Frame& frame) {
   amqp::MethodFields fields(frame);
-  switch (const Method kind = amqp::method_of(frame)) {
+  const Method kind = amqp::method_of(frame);
+  if (kind == amqp::ok(Method::connection_open)) {
+    method(Method::channel_open).short_string("");
+    return {};
+  }
+  if (kind == amqp::ok(Method::channel_open)) {
+    begin();
+    return {};
+  }
+  switch (kind) {
     case Method::connection_start:
       return log_in(fields);
     case Method::connection_tune:
       return tune(fields);
-    case amqp::ok(Method::connection_open):
-      method(Method::channel_open).short_string("");
-      return {};
-    case amqp::ok(Method::channel_open):
-      begin();
-      return {};
     case Method::connection_close:
     case Method::channel_close: {
       const auto code = fields.big<uint16_t>();

@@ -85,7 +85,7 @@ TcpSocket::wait_type Socket::readiness_for_input() const {
 
 void Socket::await_input() {
   if ((paused_ || peer_closed_) && state_ == State::open) {
-    await(TcpSocket::wait_error, &Socket::awaiting_error_, &Socket::read_to_end);
+    await(TcpSocket::wait_error, &Socket::awaiting_error_, &Socket::check_for_error);
   } else if (!peer_closed_) {
     await(readiness_for_input(), &Socket::awaiting_read_, &Socket::read_and_await);
   }
@@ -154,6 +154,16 @@ void Socket::offer(Bytes bytes) {
   }
   if (kept_.empty() || state_ != State::open) {
     kept_ = {};
+  }
+}
+
+// Asio may pass a new socket the last event of one that has just been closed.
+void Socket::check_for_error() {
+  pollfd watch{.fd = socket_.native_handle(), .events = POLLPRI, .revents = 0};
+  if (::poll(&watch, 1, 0) > 0) {
+    read_to_end();
+  } else {
+    await_input();
   }
 }
 

@@ -86,6 +86,7 @@ class Socket final : public Stream,
   bool read();
   void end_input(bool is_orderly);
   void read_and_await();
+  void check_for_error();
   void read_to_end();
   void offer(Bytes bytes);
   void offer_kept();

@@ -132,3 +132,12 @@ def test_the_cluster_port_is_encrypted_and_takes_no_stranger(
     assert get(channel, queue).text == "confidential" * 1000
     assert len(tap.heard) - before > 24_000
     assert b"confidential" not in tap.heard
+
+
+def test_a_connection_is_not_ended_by_the_end_of_the_one_before(cluster):
+    relay = cluster.others(cluster.holder(0))[0]
+    without_id = b"\x10\x0e\x00\x06MQIsdp\x03\x02\x00\x0a\x00\x00"
+    for _ in range(500):
+        with socket.create_connection((HOST, relay.mqtt_port), PATIENCE_S) as connection:
+            connection.sendall(without_id)
+            assert connection.recv(4) == b"\x20\x02\x00\x02"
