@@ -120,8 +120,11 @@ class Cluster:
         return view if view and view["settled"] else None
 
     def holder(self, journal: int) -> Machine:
-        view: Any = self.wait_for("every journal to run", lambda: self.settled_view(self.nodes[0]))
-        return self.machines[view["journals"][journal]["node"]]
+        def found() -> Machine | None:
+            view = self.settled_view(self.nodes[0])
+            return self.machines[view["journals"][journal]["node"]] if view else None
+
+        return self.wait_for("every journal to run", found)
 
     def is_ready(self, node: Machine) -> bool:
         return request(node.address, PORTS["http"], "GET", "/ready")[0] == 200

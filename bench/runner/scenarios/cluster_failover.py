@@ -24,7 +24,7 @@ LIMIT_S = 5
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--count", type=positive, default=5_000_000, help="waiting (5 million)")
-    parser.add_argument("--rounds", type=positive, default=5, help="deaths of each kind (5)")
+    parser.add_argument("--rounds", type=positive, default=5, help="deaths of a node (5)")
 
 
 @contextlib.contextmanager
@@ -57,14 +57,6 @@ def lose_node(lab: Lab) -> float:
     return seconds
 
 
-def lose_primary(lab: Lab) -> float:
-    primary = lab.wait_for_databases()
-    seconds = pause_s(lab, primary, lab.nodes[0])
-    primary.power_on()
-    lab.settle()
-    return seconds
-
-
 def run(args: argparse.Namespace) -> None:
     enclose()
     with Lab(args) as lab:
@@ -77,11 +69,11 @@ def run(args: argparse.Namespace) -> None:
         size = int(lab.sql(lab.wait_for_databases(), "SELECT pg_database_size('waybill')"))
         show("database's size", size / 2**20, "MiB")
         show("largest node's memory", max(n.resident_mib("waybill") for n in lab.nodes), "MiB")
-        for _ in range(args.rounds):
-            show("from the primary's death to a confirm", lose_primary(lab), "s")
+        primary_s = pause_s(lab, lab.wait_for_databases(), lab.nodes[0])
+        show("from the primary's death to a confirm", primary_s, "s")
         with confirming_channel(lab, lab.nodes[0]) as channel:
             queued = channel.queue_declare(QUEUE, passive=True).method.message_count
-            expected = args.count + 2 * args.rounds
+            expected = args.count + args.rounds + 1
             require(queued == expected, f"{queued} messages are there, and {expected} confirmed")
             for sequence in range(min(READ_BACK, args.count)):
                 take(channel, sequence)

@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def options_of(workload: Workload, args: argparse.Namespace) -> str:
-    return f"{workload.options} --duration {args.duration} --warmup 2 --patience 60"
+    """The queues are kept, since making 500 quorum queues takes longer than a run."""
+    timing = f"--duration {args.duration} --warmup 2 --patience 60"
+    return f"{workload.options} {timing} --name {workload.name} --keep"
 
 
 def labelled(result: Result, broker: str, workload: Workload) -> Result:
@@ -44,13 +46,12 @@ def measure_waybill(chosen: list[Workload], args: argparse.Namespace) -> Iterato
     """The clients are on a node that does not have the first queue, so its messages cross."""
     with Lab(args) as lab:
         for workload in chosen:
-            for turn in range(args.repeat):
-                name = f"{workload.name}-{turn}"
-                options = f"{options_of(workload, args)} --name {name}"
-                lab.load(lab.nodes[0], f"{options} --mode declare", "declaring")
-                node = lab.other_node(lab.home_of(f"{name}-0"))
+            options = options_of(workload, args)
+            lab.load(lab.nodes[0], f"{options} --mode declare", "declaring")
+            node = lab.other_node(lab.home_of(f"{workload.name}-0"))
+            for _ in range(args.repeat):
                 stopwatch = Stopwatch(lab)
-                result = lab.load(node, options, name)
+                result = lab.load(node, options, workload.name)
                 stopwatch.report(result["delivered"])
                 yield labelled(result, lineup.WAYBILL, workload)
 
@@ -58,14 +59,14 @@ def measure_waybill(chosen: list[Workload], args: argparse.Namespace) -> Iterato
 @contextlib.contextmanager
 def rabbitmq_cluster(args: argparse.Namespace) -> Iterator[Broker]:
     """Gives the first of its nodes."""
-    settings = "cluster_formation.peer_discovery_backend = classic_config\n" + "".join(
-        f"cluster_formation.classic_config.nodes.{offset} = peer{offset}@localhost\n"
-        for offset in PEER_OFFSETS
-    )
+    settings = "cluster_formation.peer_discovery_backend = classic_config\n"
     shared = ["env", "SHARED_EPMD_PORT=4369", f"RABBITMQ_ERLANG_COOKIE={secrets.token_hex(16)}"]
     with contextlib.ExitStack() as stack:
         nodes = []
         for offset in PEER_OFFSETS:
+            # It would wait a minute for any that has not been started.
+            name = f"peer{offset}@localhost"
+            settings += f"cluster_formation.classic_config.nodes.{offset} = {name}\n"
             alone = lineup.with_http(lineup.peer(PEER, args.build, offset))
             entrant = replace(
                 alone,

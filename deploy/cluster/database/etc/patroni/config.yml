@@ -9,7 +9,9 @@ restapi:
   listen: {{address}}:8008
   connect_address: {{address}}:8008
 
-etcd3:
+# Not etcd3: there, Patroni 3.0.2 renews the leader's key without comparing it. One that wakes from
+# a hang takes it back, and the new primary is rewound with all that it has confirmed.
+etcd:
   hosts: 127.0.0.1:2379
   use_proxies: true
 
