@@ -25,6 +25,7 @@ waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE Boost::json
 waybill_library(engine PUBLIC waybill_storage waybill_trace
                 PRIVATE PkgConfig::sodium PkgConfig::xxhash OpenSSL::Crypto)
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
+waybill_library(shipping PUBLIC waybill_net PRIVATE Boost::json)
 waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
 waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
 waybill_library(protocols/stomp PUBLIC waybill_protocols_line PRIVATE PkgConfig::xxhash)
@@ -42,7 +43,8 @@ waybill_library(cluster PUBLIC waybill_engine waybill_net)
 waybill_library(membership PUBLIC waybill_cluster waybill_postgres)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
 waybill_library(operations PUBLIC waybill_link)
-waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files
+waybill_library(metrics PUBLIC waybill_operations waybill_shipping)
+waybill_library(api PUBLIC waybill_metrics waybill_connectors waybill_operations waybill_files
                 PRIVATE waybill_cluster waybill_membership Boost::url)
 waybill_library(console PUBLIC waybill_net PRIVATE waybill_storage)
 include(console/bundle.cmake)

@@ -22,6 +22,7 @@ json::object survey_hosts(Call& call);
 Result<> list_nodes(const CallRef& call);
 Result<> show_node(const CallRef& call);
 json::object survey_node(Call& call);
+json::object survey_metrics(Call& call);
 
 // cluster.cpp
 Result<> show_cluster(const CallRef& call);
@@ -38,6 +39,7 @@ Result<> end_session(const CallRef& call);
 
 // health.cpp
 Result<> show_status(const CallRef& call);
+Result<> show_metrics(const CallRef& call);
 Result<> check_alarms(const CallRef& call);
 Result<> check_trace(const CallRef& call);
 Result<> check_in_service(const CallRef& call);

@@ -144,7 +144,10 @@ void Server::rename_cluster(const std::string& name) {
 
 void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
   const auto call = std::make_shared<Call>(*this, http);
-  const net::HttpRequest& request = http->request();
+  net::HttpRequest& request = http->request();
+  if (request.path.size() == 1 && request.path.front() == "metrics") {  // where scrapers look
+    request.path.insert(request.path.begin(), "api");
+  }
   if (request.path.empty() || request.path.front() != "api") {
     call->refuse({Errc::not_found, "Not Found"});
   } else if (request.method != "GET" && request.method != "HEAD" &&

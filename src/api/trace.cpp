@@ -54,8 +54,9 @@ json::object describe(Bytes address, const trace::Latency::Histogram& histogram)
 json::object survey_trace(Call& call) {
   trace::Tracer& tracer = call.server().tracer();
   trace::Log* log = tracer.log();
+  const bool has_file = log != nullptr && !log->writer().status().path.empty();
   json::object survey{{"settings_error", given_or_null(tracer.settings_error())},
-                      {"log", log != nullptr ? describe(log->writer().status()) : json::value()},
+                      {"log", has_file ? describe(log->writer().status()) : json::value()},
                       {"store", describe(tracer.store().status())}};
   json::object& latency = survey["latency"].emplace_object();
   for (const auto& [address, histogram] : tracer.latency().rows()) {

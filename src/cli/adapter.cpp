@@ -90,7 +90,8 @@ adapter::Housing housing_of(Node& node, const AdapterOptions& options, Restart& 
           }};
 }
 
-Result<> run_once(const AdapterOptions& options, Restart& restart) {
+Result<> run_once(const AdapterOptions& options, Restart& restart,
+                  std::optional<Logging>& logging) {
   prepare_process();
   prefer_little_memory();
   if (!options.enrol.empty()) {
@@ -99,7 +100,7 @@ Result<> run_once(const AdapterOptions& options, Restart& restart) {
   const auto file = read_adapter_file(options.config);
   WAYBILL_TRY(file);
   const adapter::Configuration& configuration = file->adapter;
-  set_log_level(file->node.log_level);
+  logging.emplace(file->node.log, "");
   auto prepared = Listeners::prepare(file->node, 0, false);
   WAYBILL_TRY(prepared);
   release_unused_memory();  // before recovery adds to it
@@ -154,13 +155,15 @@ Result<> run_once(const AdapterOptions& options, Restart& restart) {
 
 Result<> run_adapter(const AdapterOptions& options) {
   Restart restart;
-  Result<> result = run_once(options, restart);
+  std::optional<Logging> logging;
+  Result<> result = run_once(options, restart, logging);
   if (!restart.is_wanted) {
-    return result;
+    return logging ? logging->noting(result) : result;
   }
   if (!result) {
     log_error("{}", result.error().text);
   }
+  logging.reset();
   return replace_process(
       {restart.executable, "adapter", "--data", options.data, "--config", options.config});
 }

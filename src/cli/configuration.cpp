@@ -278,13 +278,12 @@ Result<> read_with_common_tables(TomlFile& toml, const std::filesystem::path& fi
     return assign(read.disk_reserve, value.size(mib, most_disk));
   });
 
-  toml.add("log.level", [&](const TomlValue& value) {
-    return assign(read.log_level, value.choice<LogLevel>({"debug", "info", "warning", "error"}));
-  });
+  add_log_keys(toml, folder, read.log, !read.engine.is_edge);
 
   read.connectors.home = std::filesystem::absolute(file).parent_path();
   WAYBILL_TRY(toml.read(file, check));
   WAYBILL_TRY(check_tls(file, read.tls));
+  WAYBILL_TRY(check_log(file, read.log));
   give_stored_names(read.bus, read.engine.envelope_prefix);
   return {};
 }
@@ -353,6 +352,9 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
   });
   add_trace(toml, folder, read);
   add_cluster(toml, read.cluster);
+  toml.add("backups.folder", [&](const TomlValue& value) {
+    return assign(read.backups_folder, path_of(value, folder));
+  });
   toml.add("connectors.folders", [&](const TomlValue& value) -> Result<> {
     auto paths = value.texts();
     WAYBILL_TRY(paths);

@@ -3,8 +3,8 @@
 
 #include <filesystem>
 
-#include "base/log.hpp"
 #include "bus/settings.hpp"
+#include "cli/logging.hpp"
 #include "cli/toml_file.hpp"
 #include "connectors/settings.hpp"
 #include "files/settings.hpp"
@@ -42,11 +42,12 @@ struct Configuration {
   engine::Settings engine;
   bus::Settings bus;
   files::Settings files;
+  std::filesystem::path backups_folder;  // empty: `backups` in the data folder
   connectors::Settings connectors;
   membership::Settings cluster;
   std::optional<size_t> memory_budget;   // otherwise the usual one for each engine
   std::optional<uint64_t> disk_reserve;  // otherwise it follows from the size of the disk
-  LogLevel log_level = LogLevel::info;
+  LogSettings log;
   trace::Tracer::Options trace;
   Duration trace_keep = trace::StoreLimits().keep;
   std::optional<uint64_t> trace_max_size;  // otherwise it follows from the size of the disk

@@ -7,6 +7,7 @@
 #include "cli/check.hpp"
 #include "cli/completion.hpp"
 #include "cli/import.hpp"
+#include "cli/manual.hpp"
 #include "cli/remote_commands.hpp"
 #include "cli/reset_password.hpp"
 #include "cli/serve.hpp"
@@ -51,6 +52,27 @@ void outline(const CLI::App& app, const std::string& path, std::vector<cli::Comm
   }
   command.values.push_back(std::move(own));
   all.push_back(std::move(command));
+}
+
+void list_for_manual(const CLI::App& app, const std::string& path,
+                     std::vector<cli::ManualEntry>& all) {
+  for (const CLI::App* child : app.get_subcommands({})) {
+    cli::ManualEntry command{path + " " + child->get_name(), child->get_description()};
+    for (const CLI::Option* option : child->get_options()) {
+      const std::string type = option->get_type_name();
+      if (option != child->get_help_ptr()) {
+        (option->get_group() == "Connection" ? command.connection : command.options)
+            .push_back({option->get_name(option->get_positional(), true),
+                        option->get_items_expected_max() > 0
+                            ? type.substr(type.contains('{') ? type.find('{') : 0)
+                            : "",
+                        option->get_description(), option->get_positional(),
+                        option->get_required()});
+      }
+    }
+    all.push_back(command);
+    list_for_manual(*child, command.path, all);
+  }
 }
 
 // CLI11 would repeat the arguments that it cannot place, and one of them may be a password.
@@ -151,6 +173,8 @@ int run(int argc, char** argv) {
       ->required()
       ->check(CLI::IsMember(std::vector<std::string>{"bash", "zsh", "fish"}));
 
+  const CLI::App* manual = app.add_subcommand("manual", "Print the manual page, for man -l -");
+
   cli::RemoteCall remote_call;
   cli::add_remote_commands(app, remote_call);
 
@@ -185,6 +209,10 @@ int run(int argc, char** argv) {
     result = cli::import_into_cluster(options);
   } else if (reset->parsed()) {
     result = cli::reset_password(options, user);
+  } else if (manual->parsed()) {
+    std::vector<cli::ManualEntry> commands;
+    list_for_manual(app, app.get_name(), commands);
+    fmt::print("{}", cli::manual_page(commands));
   } else {
     std::vector<cli::CommandOutline> commands;
     outline(app, app.get_name(), commands);

@@ -26,7 +26,8 @@ SummaryLines describe(Node& node) {
       "Data", fmt::format("{} ({} queues, {} messages, {} free)",
                           Node::password_file(node.folder()).parent_path().string(), queues,
                           messages, format_size(node.engine().context().store.space().free())));
-  if (trace::Log* log = node.tracer().log()) {
+  if (trace::Log* log = node.tracer().log();
+      log != nullptr && !log->writer().status().path.empty()) {
     lines.emplace_back("Trace log", log->writer().status().path);
   }
   return lines;
@@ -68,12 +69,17 @@ Result<Configuration> configuration_of(const ServeOptions& options) {
 }
 
 Result<> serve(const ServeOptions& options) {
-  const auto configuration = configuration_of(options);
+  auto configuration = configuration_of(options);
   WAYBILL_TRY(configuration);
-  set_log_level(configuration->log_level);
   prepare_process();
-  return configuration->cluster.database.empty() ? serve_alone(options, *configuration)
-                                                 : serve_in_cluster(options, *configuration);
+  const bool is_alone = configuration->cluster.database.empty();
+  if (!is_alone) {
+    prepare_for_many_engines();  // before the log's thread starts
+  }
+  const Logging logging(configuration->log, configuration->cluster.node);
+  configuration->trace.log.copy_to = logging.trace_copier();
+  return logging.noting(is_alone ? serve_alone(options, *configuration)
+                                 : serve_in_cluster(options, *configuration));
 }
 
 }  // namespace waybill::cli

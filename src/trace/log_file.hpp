@@ -2,6 +2,7 @@
 // but does not wait long for a reader. One thread at a time.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -23,7 +24,9 @@ struct LogOptions {
 
   bool is_stdout() const { return path == "stdout"; }
 
-  std::filesystem::path path;  // empty: no log
+  std::filesystem::path path;  // empty: no file
+  // It is shown all lines, on the engine's thread, whatever becomes of the file.
+  std::function<void(Bytes)> copy_to;
   bool own_events = false;
   uint64_t max_size = 256 * mib;
   size_t files = 5;                                          // the current one included

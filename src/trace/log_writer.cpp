@@ -24,15 +24,30 @@ uint64_t count_lines(Bytes lines) {
 LogWriter::LogWriter(Clock& clock, Workers& workers, const LogOptions& options)
     : workers_(workers),
       file_(options),
+      copy_to_(options.copy_to),
       status_{.path = options.path},
       flush_timer_(clock, [this] { write(); }),
       watch_timer_(clock, [this] { watch(); }) {
+  if (status_.path.empty()) {
+    return;
+  }
   if (auto opened = file_.write({}); opened.error) {
     raise(std::move(*opened.error));
   }
 }
 
+void LogWriter::copy_out() {
+  if (copy_to_ && copied_ < filling_.size()) {
+    copy_to_(filling_.view().substr(copied_));
+  }
+  if (status_.path.empty()) {
+    filling_.clear();
+  }
+  copied_ = filling_.size();
+}
+
 void LogWriter::end_turn() {
+  copy_out();
   if (filling_.empty() || status_.error) {
     return;
   }
@@ -49,11 +64,13 @@ void LogWriter::reopen() {
 }
 
 void LogWriter::write() {
-  if (busy_ || given_up_) {
+  copy_out();
+  if (busy_ || given_up_ || status_.path.empty()) {
     return;
   }
   if (writing_.empty()) {
     writing_.swap(filling_);
+    copied_ = 0;
   }
   busy_ = true;
   flush_timer_.stop();
@@ -122,15 +139,17 @@ void LogWriter::raise(std::string error) {
 }
 
 void LogWriter::overflow() {
-  if (!status_.error) {
+  if (!status_.error && !status_.path.empty()) {
     raise(fmt::format("{} is {} behind", status_.path, format_size(most_waiting)));
   }
   drop_waiting();
 }
 
 void LogWriter::drop_waiting() {
+  copy_out();
   status_.dropped += count_lines(filling_.view());
   filling_ = {};
+  copied_ = 0;
 }
 
 // A pipe may have the first part of that line already.

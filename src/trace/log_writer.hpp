@@ -13,7 +13,7 @@ namespace waybill::trace {
 class LogWriter {
  public:
   struct Status {
-    std::string path;
+    std::string path;    // empty: the lines are only copied
     uint64_t lines = 0;  // written since the start
     uint64_t dropped = 0;
     std::optional<std::string> error;
@@ -49,6 +49,7 @@ class LogWriter {
   static constexpr size_t most_waiting = 64 * mib;
 
   bool has_lines() const { return !writing_.empty() || !filling_.empty(); }
+  void copy_out();
   void write();
   void finish(const LogFile::Outcome& outcome, uint64_t lines);
   void watch();
@@ -62,6 +63,8 @@ class LogWriter {
   LogFile file_;    // the worker's
   Buffer writing_;  // likewise, while `busy_`
   Buffer filling_;
+  const std::function<void(Bytes)> copy_to_;
+  size_t copied_ = 0;  // of `filling_`
   Status status_;
   Timer flush_timer_;
   Timer watch_timer_;

@@ -15,7 +15,7 @@ Result<> Tracer::open(const Options& options) {
 }
 
 void Tracer::start_log(const LogOptions& options, const Broker& broker) {
-  if (!options.path.empty()) {
+  if (!options.path.empty() || options.copy_to) {
     log_ = std::make_unique<Log>(clock_, workers_, options, broker, settings_);
     wants_contents = true;
     observed_ = true;
