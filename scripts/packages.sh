@@ -39,9 +39,11 @@ apt_install() {
   as_root "${apt[@]}" update >&2 || echo "Could not refresh every package list" >&2
   as_root "${apt[@]}" install --no-install-recommends "${missing[@]}" >/dev/null </dev/null
   # Tests and benchmarks start these servers themselves, so none that came just now is left running.
-  local servers='^(etcd|haproxy|keepalived|nginx|patroni|postgresql|tinyproxy)$'
+  local servers='^(etcd|haproxy|keepalived|nginx|patroni|postgresql|tinyproxy'
+  servers+='|prometheus|zabbix-server)$'
   for package in "${missing[@]%-light}"; do
     package=${package%-server}
+    package=${package%-pgsql}
     if [[ -d /run/systemd/system && $package =~ $servers ]]; then
       as_root systemctl disable --now "$package" >&2
     fi

@@ -42,9 +42,14 @@ waybill_library(connectors PUBLIC waybill_bus waybill_postgres
 waybill_library(cluster PUBLIC waybill_engine waybill_net)
 waybill_library(membership PUBLIC waybill_cluster waybill_postgres)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
-waybill_library(operations PUBLIC waybill_link)
+waybill_library(backup PUBLIC waybill_files waybill_postgres)
+waybill_library(schedules PUBLIC waybill_backup)
+waybill_library(operations PUBLIC waybill_link waybill_schedules)
 waybill_library(metrics PUBLIC waybill_operations waybill_shipping)
-waybill_library(api PUBLIC waybill_metrics waybill_connectors waybill_operations waybill_files
+waybill_library(telegram PUBLIC waybill_operations PRIVATE Boost::url OpenSSL::Crypto)
+waybill_library(alerting PUBLIC waybill_telegram PRIVATE waybill_connectors)
+waybill_library(api PUBLIC waybill_alerting
+                waybill_metrics waybill_connectors waybill_operations waybill_files
                 PRIVATE waybill_cluster waybill_membership Boost::url)
 waybill_library(console PUBLIC waybill_net PRIVATE waybill_storage)
 include(console/bundle.cmake)
@@ -58,4 +63,3 @@ waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp wa
 add_executable(waybill cli/main.cpp)
 target_link_libraries(waybill PRIVATE waybill_cli)
 set_target_properties(waybill PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
-install(TARGETS waybill)

@@ -23,6 +23,7 @@ from .scenarios import (
     adapter_fleet,
     adapter_storm,
     admin,
+    backup,
     big_backlog,
     bus_fan_out,
     bus_push,
@@ -37,6 +38,7 @@ from .scenarios import (
     files,
     idle_queues,
     journeys,
+    metrics,
     parked,
     retries,
     soak,
@@ -60,6 +62,7 @@ API_SCENARIOS = {
     "adapter-fleet": adapter_fleet,
     "adapter-storm": adapter_storm,
     "files": files,
+    "backup": backup,
     "console": console,
 }
 SCENARIOS = {
@@ -73,6 +76,7 @@ SCENARIOS = {
 # These start their brokers themselves.
 OWN_SCENARIOS = {
     "admin": admin,
+    "metrics": metrics,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
     "cluster-steady": cluster_steady,

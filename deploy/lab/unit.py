@@ -6,6 +6,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
+PACKAGE = Path(__file__).resolve().parents[1] / "package"
 UNIT_FOLDERS = ("etc/systemd/system", "lib/systemd/system")
 
 
@@ -31,7 +32,8 @@ def assignments(text: str) -> dict[str, str]:
 
 def read_unit(root: Path, name: str) -> Unit:
     """`root` is the machine's file system."""
-    files = [root / folder / f"{name}.service" for folder in UNIT_FOLDERS]
+    folders = [PACKAGE, *(root / folder for folder in UNIT_FOLDERS)]
+    files = [folder / f"{name}.service" for folder in folders]
     additions = sorted((root / UNIT_FOLDERS[0]).glob(f"{name}.service.d/*.conf"))
     text = "\n".join(file.read_text() for file in [next(filter(Path.exists, files)), *additions])
     settings = re.findall(r"^(\w+)=(.*)$", text.replace("%p", name), re.MULTILINE)

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.waybill_only
 TABLE = """
 GET             overview                                            management
 GET             status                                              monitoring
+GET             metrics                                             monitoring
 GET             cluster-name                                        management
 PUT             cluster-name                                        administrator
 GET             nodes                                               monitoring
@@ -122,6 +123,10 @@ POST            adapters/{name}/revoke                              administrato
 POST            route-tests                                         administrator
 GET             buckets                                             administrator
 GET,PUT,DELETE  buckets/{name}                                      administrator
+GET             backup                                              administrator
+GET             schedules                                           administrator
+GET,PUT,DELETE  schedules/{name}                                    administrator
+POST            schedules/{name}/run                                administrator
 GET             buckets/{name}/files                                administrator
 GET,DELETE      buckets/{name}/files/{name}                         administrator
 GET,PUT         buckets/{name}/files/{name}/content                 administrator

@@ -3,7 +3,7 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from harness.waiting import PATIENCE_S
@@ -24,11 +24,11 @@ def commands_in(text: str) -> Iterator[tuple[str, str]]:
             yield command.replace("\n> ", "\n"), output
 
 
-def follow(steps: list[tuple[str, str]], folder: Path) -> None:
+def follow(steps: list[tuple[str, str]], folder: Path, wrapper: Sequence[str] = ()) -> None:
     """In one shell. Fails unless each prints what is shown, where `…` stands for anything."""
     script = "".join(f"{command}\necho {END}\n" for command, _ in steps)
     result = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", script],
+        [*wrapper, "bash", "-euo", "pipefail", "-c", script],
         cwd=folder,
         env={"PATH": os.environ["PATH"], "LC_ALL": "C.UTF-8"},
         capture_output=True,

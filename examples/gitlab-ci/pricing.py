@@ -1,0 +1,1 @@
+../program/pricing.py
