@@ -1,6 +1,8 @@
 #include "api/relay.hpp"
 
 #include "api/handlers.hpp"
+#include "api/local_call.hpp"
+#include "api/schedules.hpp"
 
 namespace waybill::api {
 namespace {
@@ -26,43 +28,6 @@ net::HttpHeaders read_pairs(const json::value& pairs) {
 std::string with_head(const json::object& head, Bytes body) {
   return serialize_json(head).append("\n").append(body);
 }
-
-// No route that streams is relayed.
-class RelayedCall final : public net::HttpCall {
- public:
-  explicit RelayedCall(std::function<void(Result<std::string>)> reply) : reply_(std::move(reply)) {}
-
-  net::HttpRequest& request() override { return request_; }
-  void respond(net::HttpResponse response) override {
-    if (reply_) {
-      const json::object head{{"status", response.status}, {"headers", pairs_of(response.headers)}};
-      std::exchange(reply_, nullptr)(with_head(head, response.body));
-    }
-  }
-  bool is_abandoned() const override { return !reply_; }
-  bool has_hung_up() const override { return !reply_; }
-
- private:
-  void read_body(size_t /*limit*/, std::function<void()> done,
-                 std::function<void()> /*grown*/) override {
-    done();
-  }
-  void stream_body(net::BodySink /*sink*/) override { abort(); }
-  void resume_body() override { abort(); }
-  void respond_in_pieces(net::HttpResponse /*head*/, uint64_t /*size*/,
-                         std::function<void()> /*more*/) override {
-    abort();
-  }
-  void write(Bytes /*piece*/) override { abort(); }
-  void upgrade(const net::HttpResponse& /*response*/,
-               const net::ProtocolFactory& /*successor*/) override {
-    abort();
-  }
-  void abort() override { respond({.status = 501}); }
-
-  net::HttpRequest request_;
-  std::function<void(Result<std::string>)> reply_;
-};
 
 Result<> carry_out(const CallRef& call, const Brief& brief, Bytes body) {
   WAYBILL_TRY(call->authorize());
@@ -96,9 +61,18 @@ std::string question_for(const Call& call, const Brief& brief, Bytes body) {
 
 void answer_question(Server& server, Bytes question,
                      std::function<void(Result<std::string>)> reply) {
-  const auto http = std::make_shared<RelayedCall>(std::move(reply));
+  const auto http =
+      std::make_shared<LocalCall>([reply = std::move(reply)](const net::HttpResponse& response) {
+        reply(with_head({{"status", response.status}, {"headers", pairs_of(response.headers)}},
+                        response.body));
+      });
   if (question.empty()) {
     http->respond({.status = 204});
+    return;
+  }
+  if (question == expiry_question) {
+    expire_own_journeys(server,
+                        [http](net::HttpResponse answer) { http->respond(std::move(answer)); });
     return;
   }
   const size_t end = question.find('\n');
@@ -115,7 +89,9 @@ void answer_question(Server& server, Bytes question,
                     head.at("absent").to_number<engine::Homes>()};
   const auto call = std::make_shared<Call>(server, http);
   call->brief = brief;
-  if (call->find_route({server.engine().users().find(text_at(head, "user"))})) {
+  const Bytes user = text_at(head, "user");
+  if (call->find_route(user.empty() ? watchers_login()
+                                    : engine::Login{server.engine().users().find(user)})) {
     if (const auto done = carry_out(call, brief, question.substr(end + 1)); !done) {
       call->refuse(done.error());
     }

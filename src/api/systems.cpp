@@ -1,8 +1,9 @@
-// The bus's systems and routes, with how their deliveries are going, and its alerts.
-#include "api/discretion.hpp"
+// The bus's systems and routes, with how their deliveries are going.
 #include "api/handlers.hpp"
+#include "api/schedules.hpp"
 #include "api/view.hpp"
 #include "definitions/bus_fields.hpp"
+#include "definitions/schedules.hpp"
 #include "link/roster.hpp"
 
 namespace waybill::api {
@@ -97,12 +98,15 @@ Result<> set_paused(Call& call, bool is_paused) {
 }  // namespace
 
 void add_progress(const Call& call, const definitions::Kind& kind, Item& item) {
+  add_alerting_progress(call, kind, item);
   if (&kind == &definitions::systems()) {
     add_to_system(call.server(), item);
   } else if (&kind == &definitions::routes()) {
     add_to_route(call.server().bus(), item);
   } else if (&kind == &definitions::groups()) {
     add_to_group(call.server().bus(), item);
+  } else if (&kind == &definitions::schedules()) {
+    add_to_schedule(call.server(), item);
   }
 }
 
@@ -145,25 +149,6 @@ Result<> pause_system(const CallRef& call) {
 
 Result<> resume_system(const CallRef& call) {
   return set_paused(*call, false);
-}
-
-Result<> list_alerts(const CallRef& call) {
-  const auto state = call->query("state");
-  if (state && state != "open" && state != "resolved") {
-    return fail(Errc::malformed, "the parameter 'state' must be open or resolved");
-  }
-  std::vector<Row> rows;
-  for (const auto& [id, alert] : call->server().bus().alerts().all() | std::views::reverse) {
-    if (!state || alert.resolved.has_value() == (state == "resolved")) {
-      json::object described = alert.to_json();
-      if (is_mere_viewer(*call)) {
-        described["text"] = without_quotations(alert.text);
-      }
-      rows.push_back(row_of(std::move(described)));
-      rows.back().name = alert.subject;
-    }
-  }
-  return respond_with_list(call, std::move(rows));
 }
 
 }  // namespace waybill::api

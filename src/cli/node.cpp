@@ -77,13 +77,19 @@ Result<std::unique_ptr<Node>> Node::open(const std::filesystem::path& data, Purp
   }
 
   const auto shared = std::make_shared<const storage::DataFolder>(std::move(*folder));
-  auto node = std::make_unique<Node>(shared, shared->journal(), shared->catalog());
+  std::unique_ptr<LocalStores> stores(
+      new LocalStores{storage::FreezableDisk({shared, &shared->journal()}),
+                      storage::WatchedCatalog(shared->catalog())});
+  auto node = std::make_unique<Node>(shared, stores->journal, stores->catalog);
+  node->local_stores_ = std::move(stores);
   if (configuration.engine.is_edge) {
     shrink_for_an_adapter(limits);
     node->reporter_.emplace(node->loop_.clock());
   } else if (purpose != Purpose::verify) {
-    WAYBILL_TRY(assign(node->trace_disk_, shared->open_trace()));
-    WAYBILL_TRY(node->open_tracer(*node->trace_disk_, configuration, space->total));
+    auto trace = shared->open_trace();
+    WAYBILL_TRY(trace);
+    WAYBILL_TRY(node->open_tracer(node->local_stores_->trace.emplace(std::move(*trace)),
+                                  configuration, space->total));
   }
   WAYBILL_TRY(node->open_engine(limits, configuration));
   for (const int signal : {SIGTERM, SIGINT}) {

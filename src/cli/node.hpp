@@ -5,6 +5,8 @@
 #include "cli/configuration.hpp"
 #include "net/loop.hpp"
 #include "storage/data_folder.hpp"
+#include "storage/freezable_disk.hpp"
+#include "storage/watched_catalog.hpp"
 
 namespace waybill::cli {
 
@@ -18,6 +20,13 @@ class Node {
     storage::Disk& journal;
     storage::Catalog& catalog;
     storage::Disk& trace;
+  };
+
+  // A single node's, which a backup can be taken of.
+  struct LocalStores {
+    storage::FreezableDisk journal;
+    storage::WatchedCatalog catalog;
+    std::optional<storage::FreezableDisk> trace;
   };
 
   // The engine has its definitions, and is not recovered yet. The folder of a hub, of an adapter
@@ -38,6 +47,8 @@ class Node {
   ~Node() { loop_.shut_down(); }
 
   const storage::DataFolder& folder() const { return *folder_; }
+  // Null in a cluster.
+  LocalStores* local_stores() const { return local_stores_.get(); }
   storage::Environment environment() {
     return {loop_.clock(), loop_.workers(), journal_, catalog_};
   }
@@ -73,7 +84,7 @@ class Node {
   const std::shared_ptr<const storage::DataFolder> folder_;
   storage::Disk& journal_;
   storage::Catalog& catalog_;
-  std::unique_ptr<storage::Disk> trace_disk_;
+  std::unique_ptr<LocalStores> local_stores_;
   net::Loop loop_;
   NoTracer no_tracer_;
   std::optional<trace::Tracer> tracer_;

@@ -15,6 +15,12 @@ Outbox::Outbox(engine::Context& context, engine::Home to)
       index_(store_.open_index(storage::IndexId{first_index_id + std::to_underlying(to)},
                                context.home() != engine::Home::none, *this)) {}
 
+std::optional<engine::Home> Outbox::receiver_of(storage::IndexId index) {
+  const uint64_t number = std::to_underlying(index) - first_index_id;
+  return number < engine::most_homes ? std::optional(static_cast<engine::Home>(number))
+                                     : std::nullopt;
+}
+
 char* Outbox::add(size_t size, bool persistent) {
   const storage::Store::Destination destination{index_.get(), storage::never, 0};
   const auto added = store_.append({&destination, 1}, persistent, size, static_cast<uint32_t>(size));

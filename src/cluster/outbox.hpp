@@ -14,6 +14,9 @@ class Outbox final : storage::QueueIndex::Listener {
  public:
   Outbox(engine::Context& context, engine::Home to);
 
+  // Of the outbox that has this index, if any does.
+  static std::optional<engine::Home> receiver_of(storage::IndexId index);
+
   storage::QueueIndex& index() const { return *index_; }
 
   // Returns where to write it, before any other call to the store.

@@ -7,9 +7,8 @@
 #include "base/quantities.hpp"
 #include "base/text.hpp"
 #include "definitions/bus_fields.hpp"
-#include "definitions/pem.hpp"
+#include "definitions/s3_fields.hpp"
 #include "definitions/shelved_kind.hpp"
-#include "net/url.hpp"
 
 namespace waybill::definitions {
 namespace {
@@ -18,21 +17,6 @@ constexpr Bytes filled_kind = "filled-buckets";
 constexpr std::array<Bytes, 2> secrets{"secret_key", "events_token"};
 constexpr Duration day = 24h;
 constexpr int most_days = 36500;
-
-bool is_plain(Bytes name) {
-  return !name.starts_with('.') && std::ranges::all_of(name, [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
-  });
-}
-
-std::string read_origin(Form& form, Bytes key) {
-  const auto url = net::Url::parse(form.text(key));
-  if (!url || url->target != "/" || !url->user.empty() || !url->password.empty()) {
-    form.complain(key, "must be an address such as https://s3.example:9000, with no path");
-    return {};
-  }
-  return fmt::format("{}://{}", url->is_secure ? "https" : "http", url->authority());
-}
 
 void read_lifetime(Form& form, Item& item) {
   const Bytes key = spelling(form, "keep-days", "keep_days");
@@ -57,76 +41,18 @@ void read_lifetime(Form& form, Item& item) {
 }
 
 Item read_s3(Form& form) {
-  Item s3{{"endpoint", read_origin(form, "endpoint")}};
+  Item s3 = read_s3_access(form);
   if (const Bytes key = spelling(form, "public-endpoint", "public_endpoint"); form.has(key)) {
     s3["public_endpoint"] = read_origin(form, key);
-  }
-  s3["region"] = form.name("region", "us-east-1");
-  s3["bucket"] = form.name("bucket");
-  for (const Bytes key : {"region", "bucket"}) {
-    if (!is_plain(text_at(s3, key))) {
-      form.complain(key, "may have only Latin letters, digits, '-', '_' and '.'");
-    }
-  }
-  std::string prefix = form.name("prefix", "");
-  prefix += prefix.empty() || prefix.ends_with('/') ? "" : "/";
-  for (const Bytes step : {"//", "/./", "/../"}) {
-    if (("/" + prefix).contains(step)) {
-      form.complain("prefix", "may not start with '/', nor have an empty, '.' or '..' part");
-    }
-  }
-  s3["prefix"] = prefix;
-  s3["style"] = form.text("style", "path");
-  if (s3["style"] != "path" && s3["style"] != "virtual-host") {
-    form.complain("style", "must be path or virtual-host");
-  }
-  const Bytes access_key = spelling(form, "access-key", "access_key");
-  s3["access_key"] = form.name(access_key);
-  if (escape_controls(text_at(s3, "access_key")) != text_at(s3, "access_key")) {
-    form.complain(access_key, "has a control character");
-  }
-  if (const Bytes key = spelling(form, "secret-key", "secret_key"); form.has(key)) {
-    s3["secret_key"] = form.name(key);
   }
   if (const Bytes key = spelling(form, "events-token", "events_token"); form.has(key)) {
     s3["events_token"] = form.name(key, "");
   }
-  if (form.has("ca")) {
-    s3["ca"] = form.text("ca");
-    form.check("ca", check_certificates(text_at(s3, "ca")));
-  }
   s3["signed_for"] = read_span(form, spelling(form, "signed-for", "signed_for"), "5m", 7 * day);
-  s3["timeout"] = read_span(form, "timeout", "2m", 1h);
   const json::value* poll = form.find("poll");
   const bool is_off = poll != nullptr && (*poll == false || *poll == "off");
   s3["poll"] = is_off ? "off" : read_span(form, "poll", "30s", 7 * day);
   return s3;
-}
-
-std::string text_or_empty(const Item& item, Bytes key) {
-  return std::string(item.contains(key) ? text_at(item, key) : "");
-}
-
-std::optional<Duration> duration_at(const Item& item, Bytes key) {
-  const auto time = parse_duration(text_or_empty(item, key));
-  return time ? std::optional(*time) : std::nullopt;
-}
-
-S3Place place_of(const Item& s3) {
-  const auto text = [&](Bytes key) { return text_or_empty(s3, key); };
-  return {.endpoint = text("endpoint"),
-          .public_endpoint = text(s3.contains("public_endpoint") ? "public_endpoint" : "endpoint"),
-          .region = text("region"),
-          .bucket = text("bucket"),
-          .prefix = text("prefix"),
-          .access_key = text("access_key"),
-          .secret_key = text("secret_key"),
-          .events_token = text("events_token"),
-          .authorities = text("ca"),
-          .is_virtual_host = text("style") == "virtual-host",
-          .signed_for = duration_at(s3, "signed_for").value(),
-          .timeout = duration_at(s3, "timeout").value(),
-          .poll = duration_at(s3, "poll")};
 }
 
 Bucket bucket_of(Bytes text) {
@@ -171,13 +97,7 @@ class Buckets : public ShelvedKind {
       item["max_size"] = form.text(key);
       form.check(key, parse_size(text_at(item, "max_size")));
     }
-    if (const json::value* s3 = form.find("s3")) {
-      Form inner(*s3);
-      item["s3"] = read_s3(inner);
-      if (const auto finished = inner.finish(true); !finished) {
-        take_within(form, "s3", finished.error());
-      }
-    }
+    read_s3_section(form, item, read_s3);
     return item;
   }
 
@@ -197,14 +117,7 @@ class Buckets : public ShelvedKind {
                              fmt::format("bucket '{}' has files, which cannot move to or from S3",
                                          label(item))});
     }
-    if (json::value* s3 = item.if_contains("s3")) {
-      for (const Bytes key : secrets) {
-        if (json::value& secret = s3->as_object()[key];
-            secret.is_null() || secret == hidden_secret) {
-          secret = before != nullptr ? text_at(before->as_object(), key) : "";
-        }
-      }
-    }
+    keep_s3_secrets(item, check.current, secrets);
     return {};
   }
 
@@ -223,16 +136,7 @@ class Buckets : public ShelvedKind {
     note_whether_filled(engine, text_at(item, "name"), false);
   }
 
-  void hide_secrets(Item& item) const override {
-    if (json::value* s3 = item.if_contains("s3")) {
-      for (const Bytes key : secrets) {
-        if (json::value* secret = s3->as_object().if_contains(key);
-            secret != nullptr && *secret != "") {
-          *secret = hidden_secret;
-        }
-      }
-    }
-  }
+  void hide_secrets(Item& item) const override { hide_s3_secrets(item, secrets); }
 };
 
 }  // namespace

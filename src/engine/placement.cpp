@@ -1,6 +1,7 @@
 #include "engine/placement.hpp"
 
 #include "engine/onlooker.hpp"
+#include "engine/putting_back.hpp"
 #include "engine/virtual_host.hpp"
 
 namespace waybill::engine {
@@ -199,6 +200,12 @@ Placement park_arrival(Context& context, Queue& queue, const Message& message, B
   parked.annotations = annotations.view();
   return put_in(context, queue, Publication(parked), Part::parked,
                 {&queue.index(Part::parked), storage::never, queue.lane_for_cause(why)}, cause);
+}
+
+void put_back(Context& context, Queue& queue, const Message& message, Part part,
+              const storage::Entry& before, Event&& cause) {
+  put_in(context, queue, Publication(message), part,
+         {&queue.index(part), before.expires(), static_cast<uint8_t>(before.priority)}, cause);
 }
 
 Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause) {

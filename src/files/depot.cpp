@@ -56,6 +56,13 @@ Result<> Depot::open_folder() {
   return {};
 }
 
+Result<Folder*> Depot::folder_in_use() {
+  if (std::error_code unknown; std::filesystem::exists(path_, unknown) || unknown) {
+    WAYBILL_TRY(open_folder());
+  }
+  return folder_.get();
+}
+
 const Depot::Stores& Depot::stores() {
   const uint64_t version = bus_.engine().shelf().version();
   if (std::exchange(stores_version_, version) == version) {

@@ -49,6 +49,17 @@ class Depot {
     });
   }
 
+  // On the worker. Null if there has never been a file.
+  Result<Folder*> folder_in_use();
+  // On the worker, once a backup has ended.
+  void thaw() {
+    if (folder_) {
+      folder_->thaw();
+    }
+  }
+  // What uploads leave free on the disk.
+  uint64_t reserve() const { return reserve_; }
+
   // Sends `file-changed` for each replacement that the index has noted.
   void announce_changes();
 

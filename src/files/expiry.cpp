@@ -55,21 +55,40 @@ void Expiry::review() {
   }
 }
 
+Task<uint64_t> Expiry::catch_up() {
+  while (std::exchange(is_going_round_, true)) {
+    co_await pause(depot_.clock(), 50ms);
+  }
+  std::vector<std::shared_ptr<Store>> mortal;
+  for (const auto& [name, store] : depot_.stores()) {
+    if (store->bucket().keep) {
+      mortal.push_back(store);
+    }
+  }
+  const Result<> done = co_await go_round(std::move(mortal));
+  is_going_round_ = false;
+  WAYBILL_CO_TRY(done);
+  co_return std::exchange(removed_, 0);
+}
+
+// It goes on after a failure, and gives the last.
 Task<> Expiry::go_round(std::vector<std::shared_ptr<Store>> stores) {
+  Result<> outcome;
   std::optional<Census> census;
   for (const std::shared_ptr<Store>& store : stores) {
     const auto is_fruitless = co_await sweep(*store, census);
     if (!is_fruitless) {
       census.reset();  // it may be incomplete
-      log_warning("files of bucket '{}' do not expire for now: {}", store->bucket().name,
-                  is_fruitless.error().text);
+      outcome = fail(is_fruitless.error().code, "files of bucket '{}' do not expire for now: {}",
+                     store->bucket().name, is_fruitless.error().text);
+      log_warning("{}", outcome.error().text);
     }
     Plan& plan = plans_[store->space()];
     plan.fruitless = is_fruitless.value_or(true) ? std::min(plan.fruitless + 1, most_doublings) : 0;
     const Duration interval = std::max<Duration>(plan.keep / 20, 1s) * (1 << plan.fruitless);
     plan.next = depot_.clock().uptime() + std::min<Duration>(interval, 1h);
   }
-  co_return {};
+  co_return outcome;
 }
 
 // Returns whether files were due, and all had to stay.
@@ -105,6 +124,7 @@ Task<bool> Expiry::sweep(Store& store, std::optional<Census>& census) {
         co_return std::unexpected(removed.error());
       }
       has_removed = true;
+      removed_ += removed ? 1 : 0;
     }
     last = due->back().file;
   }

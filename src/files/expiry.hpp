@@ -14,6 +14,8 @@ class Expiry {
 
   // Every second or so.
   void review();
+  // Looks at every bucket now. Gives the number of files that have expired since the last call.
+  Task<uint64_t> catch_up();
 
  private:
   // Times are by the uptime.
@@ -30,6 +32,7 @@ class Expiry {
   std::map<std::string, Plan> plans_;  // by space
   Duration rest_until_{};
   bool is_going_round_ = false;
+  uint64_t removed_ = 0;
 };
 
 }  // namespace waybill::files

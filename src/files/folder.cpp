@@ -30,7 +30,60 @@ Result<> write_behind(const Descriptor& content, uint64_t end) {
   return has_failed && errno != ENOSYS ? system_failure("write", content.path()) : Result<>();
 }
 
+class FrozenContents final : public storage::FrozenFiles {
+ public:
+  using Listed = storage::Disk::Listed;
+
+  FrozenContents(fs::path folder, std::vector<Listed> contents, std::shared_ptr<void> frost)
+      : folder_(std::move(folder)), contents_(std::move(contents)), frost_(std::move(frost)) {}
+
+  // One that is lost already must not stand in the way of every backup.
+  Result<std::vector<Listed>> list() override {
+    std::erase_if(contents_, [&](const Listed& content) {
+      const auto opened = open(content.name);
+      const bool is_lost = !opened && opened.error().code == Errc::not_found;
+      if (is_lost) {
+        log_warning("the backup lacks a file's content: {}", opened.error().text);
+      }
+      return is_lost;
+    });
+    return std::move(contents_);
+  }
+
+  Result<> read(const Listed& content, uint64_t offset, std::span<char> into) override {
+    const auto opened = open(content.name);
+    WAYBILL_TRY(opened);
+    for (size_t done = 0; done < into.size();) {
+      const auto piece = read_piece(*opened, offset + done, into.size() - done);
+      WAYBILL_TRY(piece);
+      done += piece->copy(&into[done], piece->size());
+    }
+    return {};
+  }
+
+ private:
+  // The worker may be moving it to limbo, or back.
+  Result<Descriptor> open(const std::string& tag) const {
+    const fs::path place = folder_ / place_of_content(tag);
+    for (const fs::path& path : {place, folder_ / "limbo" / tag}) {
+      if (auto content = Descriptor::open(path, O_RDONLY);
+          content || content.error().code != Errc::not_found) {
+        return content;
+      }
+    }
+    return Descriptor::open(place, O_RDONLY);
+  }
+
+  const fs::path folder_;
+  std::vector<Listed> contents_;
+  const std::shared_ptr<void> frost_;
+};
+
 }  // namespace
+
+fs::path place_of_content(Bytes tag) {
+  return fs::path("contents") / tag.substr(0, 2) / tag;
+}
 
 Result<> sync_folder(const fs::path& path) {
   const auto folder = Descriptor::open(path, O_RDONLY | O_DIRECTORY);
@@ -80,7 +133,7 @@ Result<std::unique_ptr<Folder>> Folder::open(const fs::path& path, uint64_t rese
 
 Result<std::unique_ptr<Folder>> Folder::open_in_cluster(const fs::path& path, uint64_t reserve,
                                                         storage::Catalog& catalog) {
-  const fs::path own = path / "cluster";
+  const fs::path own = path / cluster_folder_name;
   WAYBILL_TRY(make_folder(path));
   for (const char* ending : {"-wal", ""}) {
     const fs::path file = own / fmt::format("{}{}", index_name, ending);
@@ -91,17 +144,13 @@ Result<std::unique_ptr<Folder>> Folder::open_in_cluster(const fs::path& path, ui
   return open(own, reserve, &catalog);
 }
 
-fs::path Folder::place_of(Bytes tag) const {
-  return path_ / "contents" / tag.substr(0, 2) / tag;
-}
-
-Result<> Folder::check_room(uint64_t size) const {
+Result<> check_room(const fs::path& path, uint64_t reserve, uint64_t size) {
   struct statvfs space{};
-  if (::statvfs(path_.c_str(), &space) != 0) {
-    return system_failure("measure", path_);
+  if (::statvfs(path.c_str(), &space) != 0) {
+    return system_failure("measure", path);
   }
   const uint64_t free = uint64_t{space.f_bavail} * space.f_frsize;
-  if (free < reserve_ || free - reserve_ < size) {
+  if (free < reserve || free - reserve < size) {
     return fail(ErrorCode::disk_full, "the disk has no room for the file");
   }
   return {};
@@ -117,6 +166,10 @@ Result<Draft> Folder::begin(uint64_t expected_size, bool is_to_stay) {
 
 Result<> Folder::append(Draft& draft, Bytes piece) {
   WAYBILL_TRY(check_room(piece.size()));
+  return files::append(draft, piece);
+}
+
+Result<> append(Draft& draft, Bytes piece) {
   WAYBILL_TRY(draft.descriptor.write(draft.size, piece));
   const uint64_t strides = draft.size / stride;
   draft.size += piece.size();
@@ -170,6 +223,22 @@ Result<> Folder::remove(Bytes space, const File& file) {
   return removed;
 }
 
+Result<std::shared_ptr<storage::FrozenFiles>> Folder::freeze() {
+  auto contents = index_.local_contents();
+  WAYBILL_TRY(contents);
+  std::shared_ptr<void> frost = frost_.lock();
+  frost_ = frost = frost ? frost : std::make_shared<bool>();
+  return std::make_shared<FrozenContents>(path_, std::move(*contents), std::move(frost));
+}
+
+void Folder::thaw() {
+  if (frost_.expired()) {
+    for (const std::string& tag : std::exchange(kept_, {})) {
+      settle_or_warn(tag);
+    }
+  }
+}
+
 // The sync covers a draft's name too.
 Result<> Folder::move_to_limbo(const std::optional<File>& file) {
   if (file && ::rename(place_of(file->tag).c_str(), (limbo() / file->tag).c_str()) != 0 &&
@@ -182,6 +251,10 @@ Result<> Folder::move_to_limbo(const std::optional<File>& file) {
 Result<> Folder::settle(const std::string& tag) {
   const auto is_wanted = index_.has_tag(tag);
   WAYBILL_TRY(is_wanted);
+  if (!*is_wanted && !frost_.expired()) {
+    kept_.push_back(tag);
+    return {};
+  }
   const fs::path from = limbo() / tag;
   if (*is_wanted) {
     WAYBILL_TRY(make_folder(place_of(tag).parent_path()));

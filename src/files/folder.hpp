@@ -7,6 +7,7 @@
 
 #include "files/index.hpp"
 #include "storage/descriptor.hpp"
+#include "storage/frozen_files.hpp"
 
 namespace waybill::files {
 
@@ -20,10 +21,18 @@ struct Draft {
 
 inline constexpr const char* folder_name = "files";
 inline constexpr const char* index_name = "index.db";
+inline constexpr const char* cluster_folder_name = "cluster";  // inside the first
+
+// In that folder.
+std::filesystem::path place_of_content(Bytes tag);
 
 Result<> sync_folder(const std::filesystem::path& path);
 // Unless it exists.
 Result<> make_folder(const std::filesystem::path& path);
+// Unless the disk with that path has so much free beyond the reserve.
+Result<> check_room(const std::filesystem::path& path, uint64_t reserve, uint64_t size);
+// One that is to stay is written out as it grows.
+Result<> append(Draft& draft, Bytes piece);
 Result<std::string> read_piece(const storage::Descriptor& content, uint64_t offset, uint64_t rest);
 
 class Folder {
@@ -40,7 +49,7 @@ class Folder {
 
   Index& index() { return index_; }
 
-  Result<> check_room(uint64_t size) const;
+  Result<> check_room(uint64_t size) const { return files::check_room(path_, reserve_, size); }
   // Each must be kept or discarded.
   Result<Draft> begin(uint64_t expected_size, bool is_to_stay);
   Result<> append(Draft& draft, Bytes piece);
@@ -50,8 +59,13 @@ class Folder {
   Result<storage::Descriptor> open_content(const File& file) const;
   Result<> remove(Bytes space, const File& file);
 
+  // The contents that the index has now. For as long as the result lives, none is deleted.
+  Result<std::shared_ptr<storage::FrozenFiles>> freeze();
+  // Deletes those that were kept only for that.
+  void thaw();
+
  private:
-  std::filesystem::path place_of(Bytes tag) const;
+  std::filesystem::path place_of(Bytes tag) const { return path_ / place_of_content(tag); }
   std::filesystem::path limbo() const { return path_ / "limbo"; }
   Result<> move_to_limbo(const std::optional<File>& file);
   Result<> settle(const std::string& tag);
@@ -60,6 +74,8 @@ class Folder {
   const std::filesystem::path path_;
   const uint64_t reserve_;
   Index index_;
+  std::weak_ptr<void> frost_;
+  std::vector<std::string> kept_;  // in limbo, while there is frost
 };
 
 }  // namespace waybill::files

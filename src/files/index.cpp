@@ -2,6 +2,7 @@
 
 #include "base/random.hpp"
 #include "files/mirror.hpp"
+#include "storage/vacuum.hpp"
 
 namespace waybill::files {
 namespace {
@@ -70,6 +71,18 @@ Result<> Index::save() {
 
 Result<> Index::copy_to(storage::Catalog& catalog) {
   return mirror::copy(database_, catalog);
+}
+
+Result<std::vector<storage::Disk::Listed>> Index::local_contents() {
+  std::vector<storage::Disk::Listed> contents;
+  WAYBILL_TRY(database_.run(
+      "SELECT tag, size FROM files WHERE space NOT GLOB 's3/*'", {},
+      [&](Row row) { contents.push_back({row.text(), static_cast<uint64_t>(row.number())}); }));
+  return contents;
+}
+
+Result<uint64_t> Index::vacuum_some() {
+  return storage::vacuum_some(database_);
 }
 
 Result<std::vector<File>> Index::select(Bytes condition, Values values) {

@@ -9,6 +9,7 @@
 #include "files/file.hpp"
 #include "storage/catalog.hpp"
 #include "storage/database.hpp"
+#include "storage/disk.hpp"
 
 namespace waybill::files {
 
@@ -42,6 +43,10 @@ class Index {
   Result<> save();
   // A single node's index, for a cluster to open.
   Result<> copy_to(storage::Catalog& catalog);
+  // Those that are not in S3, by their tags.
+  Result<std::vector<storage::Disk::Listed>> local_contents();
+  // As storage::vacuum_some().
+  Result<uint64_t> vacuum_some();
 
   // Fails if there is none.
   Result<File> get(Bytes space, const Name& name);

@@ -8,7 +8,6 @@ namespace {
 using storage::Catalog;
 using storage::Database;
 
-constexpr const char* kind = "file-index";
 constexpr size_t copied_at_once = 4096;
 
 // A document's key is a JSON array of the table's name and the row's key. Its body is an array of

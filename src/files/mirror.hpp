@@ -7,6 +7,8 @@
 
 namespace waybill::files::mirror {
 
+inline constexpr const char* kind = "file-index";
+
 // Fills an empty index from the catalog, and has it note its changes from then on.
 Result<> restore(storage::Database& index, storage::Catalog& catalog);
 // Commits the changes that it has noted, all or none.

@@ -74,6 +74,10 @@ void Service::start(std::string own_origin) {
   parts_->tick();
 }
 
+Expiry& Service::expiry() {
+  return parts_->expiry;
+}
+
 Depot& Service::depot() {
   return parts_->depot;
 }

@@ -10,6 +10,7 @@
 namespace waybill::files {
 
 class Depot;
+class Expiry;
 
 class Service {
  public:
@@ -23,6 +24,7 @@ class Service {
   void start(std::string own_origin);
 
   Depot& depot();
+  Expiry& expiry();
 
   static bool is_for_files(const net::HttpRequest& request);
   void handle(const bus::HttpCallRef& http);

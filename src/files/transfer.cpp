@@ -128,6 +128,28 @@ Task<> Inflow::fill(Draft& draft, uint64_t most, const std::function<void(Bytes)
   co_return {};
 }
 
+struct Outflow::Tap : Line {
+  using Line::Line;
+
+  bool has_room = false;
+};
+
+Outflow::Outflow(Clock& clock, net::HttpCall& http, const net::HttpResponse& head, uint64_t size)
+    : tap_(std::make_shared<Tap>(clock)) {
+  http.respond_in_pieces(head, size, [tap = tap_, held = tether(tap_)] {
+    tap->has_room = true;
+    tap->signal.raise();
+  });
+}
+
+Task<bool> Outflow::wait_for_room() {
+  if (!tap_->has_room && !tap_->is_dropped) {
+    co_await tap_->signal.wait();
+  }
+  tap_->has_room = false;
+  co_return !tap_->is_dropped;
+}
+
 std::string disposition_of(const File& file) {
   return "attachment; filename*=UTF-8''" +
          net::percent_encoded(Bytes(file.key).substr(file.key.rfind('/') + 1));
@@ -178,13 +200,11 @@ Task<> send_portion(Depot& depot, net::HttpCall& http, const Portion& portion,
     http.respond(portion.head);
     co_return {};
   }
-  const auto line = std::make_shared<Line>(depot.clock());
-  http.respond_in_pieces(portion.head, *portion.size,
-                         [line, held = tether(line)] { line->signal.raise(); });
+  Outflow out(depot.clock(), http, portion.head, *portion.size);
   const uint64_t end = portion.start + *portion.size;
-  for (uint64_t at = portion.start; at < end && !line->is_dropped;) {
-    co_await line->signal.wait();
-    if (line->is_dropped) {
+  for (uint64_t at = portion.start; at < end;) {
+    const auto is_open = co_await out.wait_for_room();
+    if (!*is_open) {
       break;
     }
     const auto piece = co_await depot.on_disk(

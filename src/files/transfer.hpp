@@ -33,6 +33,21 @@ class Inflow {
   std::shared_ptr<Pipe> pipe_;
 };
 
+// An answer's body, which is written with HttpCall::write().
+class Outflow {
+ public:
+  // It sends the head.
+  Outflow(Clock& clock, net::HttpCall& http, const net::HttpResponse& head, uint64_t size);
+
+  // Before each write. False once the client has gone, or wants no body.
+  Task<bool> wait_for_room();
+
+ private:
+  struct Tap;
+
+  std::shared_ptr<Tap> tap_;
+};
+
 // What to answer a GET or a HEAD with, by its conditions and its range.
 struct Portion {
   net::HttpResponse head;

@@ -128,6 +128,9 @@ constexpr Bytes functions = R"(
     retired text;
     dropped integer := 0;
   BEGIN
+    IF NOT pg_try_advisory_xact_lock({sweeping}, owner) THEN
+      RETURN false;
+    END IF;
     PERFORM set_config('synchronous_commit', 'off', true);
     FOR retired IN
       SELECT part FROM files WHERE journal = owner AND name IS NULL FOR UPDATE SKIP LOCKED
@@ -183,7 +186,8 @@ Result<> make_schema(Database& database, size_t journal_count) {
   }
   const std::string all_functions =
       fmt::format(functions, fmt::arg("hazard", hazard), fmt::arg("fenced", fenced_state),
-                  fmt::arg("unsafe", unsafe_state), fmt::arg("slice", slice_size));
+                  fmt::arg("unsafe", unsafe_state), fmt::arg("slice", slice_size),
+                  fmt::arg("sweeping", sweeping_lock));
   const auto made = database.run(
       fmt::format(creation, fmt::arg("has_schema", has_schema), fmt::arg("tables", tables),
                   fmt::arg("functions", all_functions), fmt::arg("version", schema_version),
@@ -224,7 +228,7 @@ Result<size_t> prepare_schema(Database& database, Safety safety, size_t journal_
   if (purpose == Purpose::serve && number_in(row->front()) != 0) {
     return fail(Errc::precondition_failed,
                 "an import into this cluster has not finished: wait for it, or run `waybill "
-                "cluster import` again");
+                "cluster import` or `waybill restore` again");
   }
   return number_in(row->back());
 }

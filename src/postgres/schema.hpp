@@ -19,6 +19,9 @@ inline constexpr size_t slice_size = 8112;
 inline constexpr Bytes fenced_state = "WB001";
 inline constexpr Bytes unsafe_state = "WB002";
 
+// With a journal's number, the advisory lock by which a backup keeps its parts from being dropped.
+inline constexpr int sweeping_lock = 7700002;
+
 // What a commit must have reached before it counts.
 enum class Safety : uint8_t { standby, single_database };
 enum class Purpose : uint8_t { serve, import };

@@ -20,7 +20,8 @@ constexpr Bytes insert_slices = R"(
   FROM generate_series(0, length($3::bytea) - 1, {slice}) AS at)";
 
 constexpr Bytes select_slices = R"(
-  SELECT start, batch, bytes FROM {part} WHERE start > $1::bigint - {slice} AND start < $2)";
+  SELECT start, batch, bytes FROM {part}
+  WHERE start > $1::bigint - {slice} AND start < $2 AND batch < $3)";
 
 constexpr const char* change_documents = R"(
   WITH changes AS (
@@ -112,18 +113,8 @@ class PostgresTables final : public Tables {
   }
 
   Result<> read(const std::string& part, uint64_t offset, std::span<char> into) override {
-    const uint64_t end = offset + into.size();
-    auto rows = query(on_part(select_slices, part), {number(offset), number(end)});
-    WAYBILL_TRY(rows);
-    std::ranges::sort(rows->values, {}, [](const auto& row) { return number_in(row[1]); });
-    for (const auto& row : rows->values) {
-      const auto start = static_cast<uint64_t>(number_in(row[0]));
-      const uint64_t from = std::max(start, offset);
-      if (from < start + row[2].size()) {
-        row[2].copy(&into[from - offset], end - from, from - start);
-      }
-    }
-    return {};
+    const std::scoped_lock lock(reading_);
+    return read_part(reader_, part, INT64_MAX, offset, into);
   }
 
   Result<Documents> documents(const Range& range) override {
@@ -193,6 +184,23 @@ class PostgresTables final : public Tables {
 };
 
 }  // namespace
+
+Result<> read_part(Database& database, const std::string& part, uint64_t below_batch,
+                   uint64_t offset, std::span<char> into) {
+  const uint64_t end = offset + into.size();
+  auto rows = result_of(database.run(on_part(select_slices, part),
+                                     {number(offset), number(end), number(below_batch)}));
+  WAYBILL_TRY(rows);
+  std::ranges::sort(rows->values, {}, [](const auto& row) { return number_in(row[1]); });
+  for (const auto& row : rows->values) {
+    const auto start = static_cast<uint64_t>(number_in(row[0]));
+    const uint64_t from = std::max(start, offset);
+    if (from < start + row[2].size()) {
+      row[2].copy(&into[from - offset], end - from, from - start);
+    }
+  }
+  return {};
+}
 
 std::unique_ptr<Tables> make_tables(const Database::Address& address, Safety safety,
                                     unsigned journal) {

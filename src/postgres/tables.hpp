@@ -76,6 +76,10 @@ class Tables {
   virtual void interrupt() = 0;
 };
 
+// As Tables::read(), of the batches below that one.
+Result<> read_part(Database& database, const std::string& part, uint64_t below_batch,
+                   uint64_t offset, std::span<char> into);
+
 std::unique_ptr<Tables> make_tables(const Database::Address& address, Safety safety,
                                     unsigned journal);
 

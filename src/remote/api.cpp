@@ -24,6 +24,7 @@ namespace urls = boost::urls;
 constexpr const char* default_url = "http://127.0.0.1:15672";
 constexpr long connect_timeout_s = 10;
 constexpr long silence_timeout_s = 120;
+constexpr long download_buffer_size = 512 * kib;
 // A message's headers may nest deeper than a request may.
 constexpr size_t max_answer_depth = 256;
 
@@ -112,6 +113,28 @@ size_t receive(char* data, size_t /*one*/, size_t size, void* body) {
   static_cast<std::string*>(body)->append(data, size);
   return size;
 }
+
+struct Download {
+  static size_t take(char* data, size_t /*one*/, size_t size, void* self) {
+    Download& download = *static_cast<Download*>(self);
+    const char* type = nullptr;
+    libcurl().easy_getinfo(download.curl, CURLINFO_CONTENT_TYPE, &type);
+    if (type == nullptr || type != download.type) {
+      download.other.append(data, std::min(size, mib - std::min(mib, download.other.size())));
+      return size;
+    }
+    download.has_begun = true;
+    download.taken = download.sink({data, size});
+    return download.taken ? size : 0;
+  }
+
+  CURL* curl;
+  Bytes type;
+  const Api::Sink& sink;
+  Result<> taken;
+  bool has_begun = false;
+  std::string other;  // an answer of another type
+};
 
 int show_progress(void* progress, curl_off_t, curl_off_t, curl_off_t to_send, curl_off_t sent) {
   if (progress == nullptr) {
@@ -207,7 +230,6 @@ Result<Api> Api::open(const Options& options) {
   libcurl().easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, connect_timeout_s);
   libcurl().easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   libcurl().easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, silence_timeout_s);
-  libcurl().easy_setopt(curl, CURLOPT_WRITEFUNCTION, receive);
   libcurl().easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, show_progress);
   return api;
 }
@@ -219,24 +241,43 @@ Result<json::value> Api::call(const Request& request) {
   if (path.ends_with('/') || path.contains("//")) {
     return fail(Errc::malformed, "a name must not be empty");
   }
-  auto body = transfer(request);
-  WAYBILL_TRY(body);
+  std::string body;
+  WAYBILL_TRY(transfer(request, receive, &body));
   json::parse_options lenient;
   lenient.max_depth = max_answer_depth;
   lenient.allow_invalid_utf8 = true;
   json::error_code error;
-  json::value answer = json::parse(*body, error, {}, lenient);
+  json::value answer = json::parse(body, error, {}, lenient);
   if (status_ / 100 != 2) {
     return refusal(answer, path);
   }
-  if (body->empty() ? request.method == "GET" : error.failed()) {
+  if (body.empty() ? request.method == "GET" : error.failed()) {
     return fail(unreachable, "{} does not answer with JSON; is it the broker's HTTP port?",
                 address_);
   }
   return answer;
 }
 
-Result<std::string> Api::transfer(const Request& request) {
+Result<> Api::download(const std::string& path, Bytes type, const Sink& sink) {
+  Download download{curl_.get(), type, sink};
+  libcurl().easy_setopt(curl_.get(), CURLOPT_BUFFERSIZE, download_buffer_size);
+  const auto ended =
+      transfer({.method = "GET", .path = path, .aside = true}, Download::take, &download);
+  WAYBILL_TRY(download.taken);
+  if (!ended && interrupted()) {
+    return fail(Errc::io, "it was interrupted");
+  }
+  if (!ended && download.has_begun) {
+    return fail(unreachable, "the download broke off, and the broker's log may say why ({})",
+                ended.error().text);
+  }
+  WAYBILL_TRY(ended);
+  json::error_code ignored;
+  return status_ == 200 && download.has_begun ? Result<>()
+                                              : refusal(json::parse(download.other, ignored), path);
+}
+
+Result<> Api::transfer(const Request& request, Receiver receiver, void* into) {
   CURL* curl = curl_.get();
   curl_slist* headers = libcurl().slist_append(nullptr, "Content-Type: application/json");
   if (!request.header.empty()) {
@@ -248,13 +289,13 @@ Result<std::string> Api::transfer(const Request& request) {
   } else {
     libcurl().easy_setopt(curl, CURLOPT_HTTPGET, 1L);
   }
-  std::string body;
   std::array<char, CURL_ERROR_SIZE> cause{};
   Progress progress;
   libcurl().easy_setopt(curl, CURLOPT_URL, (address_ + "/api" + request.path).c_str());
   libcurl().easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
   libcurl().easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-  libcurl().easy_setopt(curl, CURLOPT_WRITEDATA, &body);
+  libcurl().easy_setopt(curl, CURLOPT_WRITEFUNCTION, receiver);
+  libcurl().easy_setopt(curl, CURLOPT_WRITEDATA, into);
   libcurl().easy_setopt(curl, CURLOPT_ERRORBUFFER, cause.data());
   libcurl().easy_setopt(curl, CURLOPT_XFERINFODATA, request.aside ? nullptr : &progress);
   libcurl().easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
@@ -271,7 +312,7 @@ Result<std::string> Api::transfer(const Request& request) {
                 address_, cause[0] != '\0' ? cause.data() : libcurl().easy_strerror(code));
   }
   libcurl().easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status_);
-  return body;
+  return {};
 }
 
 std::unexpected<Error> Api::refusal(const json::value& answer, std::string path) const {

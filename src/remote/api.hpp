@@ -2,6 +2,7 @@
 // login. One thread.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "base/bytes.hpp"
@@ -43,6 +44,11 @@ class Api {
     return call({"POST", path, compact_json(body)});
   }
 
+  // Gives the answer's body to `sink` as it comes. It succeeds only if that is whole, and of this
+  // type. A caught signal ends it.
+  using Sink = std::function<Result<>(Bytes)>;
+  Result<> download(const std::string& path, Bytes type, const Sink& sink);
+
   const std::string& address() const { return address_; }
   // Of the last call.
   long status() const { return status_; }
@@ -50,9 +56,11 @@ class Api {
   bool is_turned_away() const { return is_turned_away_; }
 
  private:
+  using Receiver = size_t (*)(char* data, size_t one, size_t size, void* into);
+
   Api();
 
-  Result<std::string> transfer(const Request& request);
+  Result<> transfer(const Request& request, Receiver receiver, void* into);
   std::unexpected<Error> refusal(const json::value& answer, std::string path) const;
 
   std::unique_ptr<void, void (*)(void*)> curl_;

@@ -16,6 +16,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr mode_t owner_only = 0600;
+constexpr size_t flushed_at_once = size_t{4} << 20;
 
 std::unexpected<Error> cannot(Errc code, std::string_view verb, std::string_view name) {
   return fail(code, "cannot {} {}: {}", verb, name, std::generic_category().message(errno));
@@ -113,6 +114,11 @@ Result<> Output::open_file() {
 }
 
 Result<> Output::write(std::string_view bytes) {
+  // So that the last sync has little left to do. It reports any failure of this.
+  if (unflushed_ += bytes.size(); unflushed_ >= flushed_at_once && !draft_.empty()) {
+    sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE);
+    unflushed_ = 0;
+  }
   return write_all(descriptor_, bytes, name());
 }
 
@@ -120,6 +126,12 @@ Result<> Output::finish() {
   if (!draft_.empty() &&
       (fsync(descriptor_) != 0 || std::rename(draft_.c_str(), target_.c_str()) != 0)) {
     return cannot(Errc::io, "write to", file_);
+  }
+  // Its name too must outlive a power cut, where the folder can be opened at all.
+  const fs::path folder = fs::absolute(draft_.empty() ? "." : target_).parent_path();
+  if (const int opened = draft_.empty() ? -1 : ::open(folder.c_str(), O_RDONLY); opened >= 0) {
+    fsync(opened);
+    close(opened);
   }
   draft_.clear();
   return {};

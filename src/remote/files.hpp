@@ -48,6 +48,7 @@ class Output {
   std::string file_;
   bool secret_;
   int descriptor_ = -1;
+  size_t unflushed_ = 0;
   std::string target_;  // what the draft replaces
   std::string draft_;   // empty for what cannot be replaced: a pipe, a device, a redirection
 };

@@ -1,7 +1,7 @@
 #include "storage/catalog.hpp"
 
-#include "storage/database.hpp"
 #include "storage/format.hpp"
+#include "storage/vacuum.hpp"
 
 namespace waybill::storage {
 namespace {
@@ -81,6 +81,8 @@ class SqliteCatalog : public CatalogFile {
     return kinds;
   }
 
+  Database& database() { return database_; }
+
  private:
   // No document is visited after one has failed.
   Result<> read(Bytes query, std::initializer_list<Database::Value> values, const Visitor& visit) {
@@ -109,6 +111,10 @@ Result<std::unique_ptr<CatalogFile>> open_catalog(const std::filesystem::path& f
   auto database = Database::open(file, schema, format_version);
   WAYBILL_TRY(database);
   return std::make_unique<SqliteCatalog>(file.string(), std::move(*database));
+}
+
+Result<uint64_t> vacuum_some(CatalogFile& catalog) {
+  return vacuum_some(dynamic_cast<SqliteCatalog&>(catalog).database());
 }
 
 }  // namespace waybill::storage

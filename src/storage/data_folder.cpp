@@ -4,6 +4,8 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "storage/restoring.hpp"
+
 namespace waybill::storage {
 namespace {
 
@@ -35,17 +37,11 @@ Result<std::unique_ptr<Disk>> make_disk(const fs::path& path) {
 
 }  // namespace
 
-Result<DataFolder> DataFolder::open(const fs::path& path, IfMissing if_missing) {
-  std::error_code unknown;
-  const bool has_catalog = fs::exists(path / catalog_name, unknown);
-  if (!has_catalog && fs::exists(path / journal_name / "manifest", unknown)) {
-    return fail(Errc::damaged, "{} is missing, and the journal cannot be read without it",
-                (path / catalog_name).string());
-  }
-  if (!has_catalog && if_missing == IfMissing::fail) {
-    return fail(Errc::not_found, "{} is not a Waybill data folder", path.string());
-  }
-  WAYBILL_TRY(make_folders(fs::absolute(path)));
+Result<> DataFolder::make(const fs::path& path) {
+  return make_folders(fs::absolute(path));
+}
+
+Result<Descriptor> DataFolder::lock(const fs::path& path) {
   auto lock = Descriptor::open(path, O_RDONLY | O_DIRECTORY);
   WAYBILL_TRY(lock);
   if (::flock(lock->number(), LOCK_EX | LOCK_NB) != 0) {
@@ -55,8 +51,29 @@ Result<DataFolder> DataFolder::open(const fs::path& path, IfMissing if_missing) 
     }
     return system_failure("lock", path);
   }
+  return lock;
+}
 
-  DataFolder folder(std::move(*lock));
+Result<DataFolder> DataFolder::open(const fs::path& path, IfMissing if_missing) {
+  std::error_code unknown;
+  if (fs::exists(path / restoring_name, unknown)) {
+    return fail(Errc::precondition_failed,
+                "a restore into {} has not finished: wait for it, or run `waybill restore` again",
+                path.string());
+  }
+  const bool has_catalog = fs::exists(path / catalog_name, unknown);
+  if (!has_catalog && fs::exists(path / journal_name / "manifest", unknown)) {
+    return fail(Errc::damaged, "{} is missing, and the journal cannot be read without it",
+                (path / catalog_name).string());
+  }
+  if (!has_catalog && if_missing == IfMissing::fail) {
+    return fail(Errc::not_found, "{} is not a Waybill data folder", path.string());
+  }
+  WAYBILL_TRY(make(path));
+  auto locked = lock(path);
+  WAYBILL_TRY(locked);
+
+  DataFolder folder(std::move(*locked));
   WAYBILL_TRY(Descriptor::open(path / catalog_name, O_RDWR | O_CREAT));  // sets who may read it
   auto catalog = open_catalog(path / catalog_name);
   WAYBILL_TRY(catalog);

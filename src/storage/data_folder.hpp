@@ -12,6 +12,9 @@ class DataFolder {
   enum class IfMissing : uint8_t { create, fail };
 
   static Result<DataFolder> open(const std::filesystem::path& path, IfMissing if_missing);
+  // The first steps of that, which touch nothing inside the folder.
+  static Result<> make(const std::filesystem::path& path);
+  static Result<Descriptor> lock(const std::filesystem::path& path);
 
   const std::filesystem::path& path() const { return lock_.path(); }
   Disk& journal() const { return *journal_; }

@@ -2,17 +2,24 @@
 
 #include <sqlite3.h>
 
+#include "storage/vacuum.hpp"
+
 namespace waybill::storage {
 namespace {
 
-// The exclusive lock spares SQLite its shared-memory file.
 constexpr const char* settings = R"(
-  PRAGMA locking_mode = EXCLUSIVE;
   PRAGMA journal_mode = WAL;
   PRAGMA synchronous = FULL;
   PRAGMA cache_size = -1024;
   PRAGMA journal_size_limit = 4194304;
 )";
+
+Result<int64_t> pragma(Database& database, Bytes name) {
+  int64_t value = 0;
+  WAYBILL_TRY(database.run(fmt::format("PRAGMA {}", name), {},
+                           [&](Database::Row row) { value = row.number(); }));
+  return value;
+}
 
 }  // namespace
 
@@ -41,6 +48,12 @@ Result<Database> Database::open(const std::filesystem::path& file, const char* s
   const int status = sqlite3_open(file.c_str(), &opened);
   database.connection_.reset(opened);
   WAYBILL_TRY(database.check(status));
+  // The exclusive lock spares SQLite its shared-memory file.
+  WAYBILL_TRY(database.run_script("PRAGMA locking_mode = EXCLUSIVE"));
+  const auto pages = pragma(database, "page_count");
+  WAYBILL_TRY(pages);
+  // It counts only before the first page, and later would be a write that a full disk refuses.
+  WAYBILL_TRY(database.run_script(*pages == 0 ? "PRAGMA auto_vacuum = INCREMENTAL" : ""));
   WAYBILL_TRY(database.run_script(settings));
   int64_t found = 0;
   WAYBILL_TRY(database.run("PRAGMA user_version", {}, [&](Row row) { found = row.number(); }));
@@ -108,6 +121,19 @@ Result<> Database::check(int status) const {
   // Any other failure may have been a sync, and then the outcome is unknown.
   const Errc code = status == SQLITE_FULL ? Errc::no_space : Errc::sync_failed;
   return fail(code, "{}: {}", path_, sqlite3_errmsg(connection_.get()));
+}
+
+Result<uint64_t> vacuum_some(Database& database) {
+  const auto page_size = pragma(database, "page_size");
+  const auto before = pragma(database, "page_count");
+  WAYBILL_TRY(page_size);
+  WAYBILL_TRY(before);
+  // The file shrinks at a checkpoint.
+  WAYBILL_TRY(
+      database.run_script("PRAGMA incremental_vacuum(256); PRAGMA wal_checkpoint(TRUNCATE)"));
+  const auto after = pragma(database, "page_count");
+  WAYBILL_TRY(after);
+  return (*before - *after) * *page_size;
 }
 
 }  // namespace waybill::storage

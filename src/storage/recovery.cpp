@@ -1,6 +1,8 @@
 #include "storage/recovery.hpp"
 
+#include "base/text.hpp"
 #include "storage/queue_index.hpp"
+#include "storage/restoring.hpp"
 
 namespace waybill::storage {
 
@@ -59,6 +61,10 @@ Result<> Recovery::replay() {
     core_.next_id = core_.next_id + runs * 4 * ids_between_checkpoints;
     core_.uncertain_below = core_.next_id;
   }
+  WAYBILL_TRY(core_.environment.catalog.for_each(skipped_ids_kind, [&](Bytes /*key*/, Bytes count) {
+    core_.next_id = core_.next_id + parse_number<uint64_t>(count).value_or(0);
+    return Result<>();
+  }));
   core_.pager.set_first_of_run(core_.next_id);
 
   for (const auto& [segment, size] : survey_.sizes()) {

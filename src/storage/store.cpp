@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "storage/recovery.hpp"
+#include "storage/restoring.hpp"
 
 namespace waybill::storage {
 namespace {
@@ -38,6 +39,11 @@ Result<> Store::recover(const IndexFinder& find_index, bool must_exist) {
   stopped_cleanly_ = !recovery.follows_crash();
   take_checkpoint(false);
   WAYBILL_TRY(core_.journal.flush_here());
+  // In a batch after that checkpoint's, which has the ids as they are now.
+  WAYBILL_TRY(core_.environment.catalog.for_each(skipped_ids_kind, [&](Bytes key, Bytes /*count*/) {
+    core_.journal.define({skipped_ids_kind, std::string(key), std::nullopt});
+    return Result<>();
+  }));
   look_timer_.start(1s);
   return space_.measure_here();
 }

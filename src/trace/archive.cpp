@@ -62,6 +62,7 @@ Archive::Report Archive::perform(const Task& task) {
   if (const Result<> trimmed = trim(task); !trimmed && !report.error) {
     report.error = trimmed.error();
   }
+  report.removed = removed_;
   describe(task, report);
   return report;
 }
@@ -135,6 +136,7 @@ Result<> Archive::remove_oldest(Stream stream) {
   if (const Coverage& placed = oldest->second.summary().placed; !placed.arrivals.empty()) {
     forgotten_below_[stream] = std::max(forgotten_below_[stream], placed.ids.last + 1);
   }
+  removed_ += oldest->second.size();
   segments_[stream].erase(oldest);
   return {};
 }

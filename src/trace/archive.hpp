@@ -22,6 +22,7 @@ class Archive {
     ByStream<uint32_t> crowded;  // a segment whose index has grown to its limit
     std::optional<Error> error;
     uint64_t bytes = 0;
+    uint64_t removed = 0;  // bytes, in this run
     std::optional<Time> oldest;
     Time next_expiry = Time::max();
   };
@@ -53,6 +54,7 @@ class Archive {
   Frames frames_;
   ByStream<Segments> segments_;
   ByStream<uint64_t> forgotten_below_;
+  uint64_t removed_ = 0;
 };
 
 }  // namespace waybill::trace

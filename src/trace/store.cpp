@@ -262,6 +262,7 @@ void Store::start_task() {
       lanes_.lasting.backlog.written_bytes() + size_of(task.chunks.lasting) >= limits_.sync_size;
   task_is_due_ = sync_is_due_ = false;
   task_is_running_ = true;
+  expiries_in_task_ = expiries_.size();
   task_ = std::move(task);
   workers_.run(
       Worker::trace, [this] { return archive_.perform(task_); },
@@ -295,6 +296,16 @@ void Store::finish_task(Archive::Report report) {
   }
   has_dropped_ &= report.error || journal_is_stalled_;
   report_ = std::move(report);
+  for (; expiries_in_task_ > 0; --expiries_in_task_) {
+    const std::function<void(uint64_t)> done = std::move(expiries_.front());
+    expiries_.erase(expiries_.begin());
+    done(report_.removed - std::exchange(removed_told_, report_.removed));
+  }
+}
+
+void Store::expire(std::function<void(uint64_t)> done) {
+  expiries_.push_back(std::move(done));
+  task_is_due_ = true;
 }
 
 void Store::judge_pace() {

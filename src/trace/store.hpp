@@ -40,6 +40,8 @@ class Store : public storage::Rider {
   Status status() const;
 
   // Each `done` is called in a later turn.
+  // Applies the retention now, and tells how many bytes that has deleted since the last call.
+  void expire(std::function<void(uint64_t)> done);
   void search(Query query, std::function<void(Answer)> done);
   // Finds the messages known as `id` that were placed in the queue, in any part.
   void locate(std::string id, uint64_t queue_id, std::function<void(Located)> done);
@@ -110,6 +112,9 @@ class Store : public storage::Rider {
   bool task_is_due_ = true;
   bool sync_is_due_ = false;
   bool has_dropped_ = false;
+  std::vector<std::function<void(uint64_t)>> expiries_;  // that wait for a task
+  size_t expiries_in_task_ = 0;
+  uint64_t removed_told_ = 0;
 
   std::deque<InquiryMaker> waiting_inquiries_;
   size_t running_inquiries_ = 0;

@@ -39,8 +39,9 @@ def broker(tmp_path: Path) -> Iterator[Broker]:
         ),
         ("files --size 9", "MinIO, peak anonymous memory:"),
         ("bus-storm --count 2000", "one trace entry: 1,999"),
+        ("backup --count 5000 --rate 500 --rounds 1", "whole and in order: 5,000"),
     ],
-    ids=["send", "push", "fan-out", "files", "storm"],
+    ids=["send", "push", "fan-out", "files", "storm", "backup"],
 )
 def test_waybill_passes_a_small_scenario(tmp_path: Path, arguments: str, figure: str) -> None:
     done = run_bench(tmp_path, *arguments.split())

@@ -1,5 +1,15 @@
 // Buckets: who may write and read their files, how long those are kept, and where.
-import { choice, keyed, more, number, oneOf, secret, section, text } from "../../editor";
+import {
+  choice,
+  type Field,
+  keyed,
+  more,
+  number,
+  oneOf,
+  secret,
+  section,
+  text,
+} from "../../editor";
 import { formatDuration } from "../../lib/format";
 import { words } from "../../lib/i18n";
 import { href } from "../../lib/router";
@@ -107,23 +117,29 @@ const columns = (): Column<Bucket>[] => [
 
 const required = { required: true };
 
-const s3 = () => [
+/** How to reach a store, with `own` among the rarer fields. */
+export const s3Fields = (prefixHint?: string, own: Field[] = []) => [
   text("endpoint", t.endpoint, { ...required, placeholder: "https://s3.example:9000" }),
   text("bucket", t.bucket, required),
   text("access_key", t.accessKey, required),
   secret("secret_key", t.secretKey),
-  text("prefix", t.prefix, { hint: t.prefixHint }),
+  text("prefix", t.prefix, { hint: prefixHint }),
   more([
     text("region", t.region, { usual: "us-east-1" }),
     choice("style", t.style, ["path", "virtual-host"], { usual: "path" }),
-    text("public_endpoint", t.publicEndpoint),
-    text("signed_for", t.signedFor, { usual: "5m" }),
     timeout(),
-    text("poll", shared.pollEvery, { usual: "30s", hint: t.pollHint }),
-    secret("events_token", t.eventsToken),
+    ...own,
     text("ca", shared.authorities, { rows: 3, wide: true }),
   ]),
 ];
+
+const s3 = () =>
+  s3Fields(t.prefixHint, [
+    text("public_endpoint", t.publicEndpoint),
+    text("signed_for", t.signedFor, { usual: "5m" }),
+    text("poll", shared.pollEvery, { usual: "30s", hint: t.pollHint }),
+    secret("events_token", t.eventsToken),
+  ]);
 
 function fields() {
   const days = number("keep_days", t.days, required);
