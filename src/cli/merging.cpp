@@ -71,12 +71,14 @@ Result<> copy_causes(Catalog& from, Catalog& to) {
 Result<> make_twin(const std::filesystem::path& folder, const std::filesystem::path& twin) {
   namespace fs = std::filesystem;
   std::error_code error;
-  if (fs::create_directories(twin / "journal", error) &&
-      fs::copy_file(folder / "catalog.db", twin / "catalog.db", error) &&
-      fs::copy_file(folder / "journal/manifest", twin / "journal/manifest", error)) {
-    using enum fs::copy_options;
-    fs::copy(folder / "journal", twin / "journal", create_hard_links | skip_existing | recursive,
-             error);
+  if (fs::create_directory(twin, error)) {
+    fs::copy(folder / "journal", twin / "journal",
+             fs::copy_options::create_hard_links | fs::copy_options::recursive, error);
+  }
+  for (const char* name : {"journal/manifest", "catalog.db"}) {  // which are changed in place
+    if (!error && (fs::remove(twin / name, error) || !error)) {
+      fs::copy_file(folder / name, twin / name, error);
+    }
   }
   return error ? fail(Errc::io, "cannot link {}: {}", folder.string(), error.message())
                : Result<>();
