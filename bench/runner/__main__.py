@@ -23,6 +23,7 @@ from .scenarios import (
     adapter_fleet,
     adapter_storm,
     admin,
+    alerts,
     backup,
     big_backlog,
     bus_fan_out,
@@ -77,6 +78,7 @@ SCENARIOS = {
 OWN_SCENARIOS = {
     "admin": admin,
     "metrics": metrics,
+    "alerts": alerts,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
     "cluster-steady": cluster_steady,

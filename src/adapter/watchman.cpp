@@ -82,6 +82,9 @@ Result<> Watchman::obey(const Outpost& outpost, const json::value& order) {
   if (name == "restart") {
     return housing_.check_restart();
   }
+  if (name == "restart-connectors") {
+    return bus_.restart_connectors(outpost.address());
+  }
   if (name == "retry") {
     return commands_.retry(outpost);
   }

@@ -124,12 +124,26 @@ json::object survey_trace(Call& call);
 // systems.cpp
 Result<> pause_system(const CallRef& call);
 Result<> resume_system(const CallRef& call);
-Result<> list_alerts(const CallRef& call);
 // What a system, a group or a route shows besides its definition. It may come back in a PUT.
 void add_progress(const Call& call, const definitions::Kind& kind, definitions::Item& item);
 void remove_progress(json::value& item);
 // Those that only systems name. Each group then says whether it is `defined`.
 void add_undefined_groups(const Call& call, std::vector<definitions::Item>& groups);
+
+// alerts.cpp
+Result<> list_alerts(const CallRef& call);
+Result<> list_alert_kinds(const CallRef& call);
+Result<> list_silences(const CallRef& call);
+Result<> add_silence(const CallRef& call);
+Result<> end_silence(const CallRef& call);
+Result<> test_receiver(const CallRef& call);
+// The part of add_progress() for receivers and bots.
+void add_alerting_progress(const Call& call, const definitions::Kind& kind,
+                           definitions::Item& item);
+
+// restarts.cpp
+Result<> restart_node(const CallRef& call);
+Result<> restart_connectors(const CallRef& call);
 
 // adapters.cpp
 Result<> list_adapters(const CallRef& call);

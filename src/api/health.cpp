@@ -29,7 +29,8 @@ Result<> show_status(const CallRef& call) {
   const auto most = call->query_number("members", 1000, 0, INT32_MAX);
   WAYBILL_TRY(most);
   const Server& server = call->server();
-  const operations::Shown shown{static_cast<size_t>(*most), call->query("member")};
+  const operations::Shown shown{static_cast<size_t>(*most), call->query("member"),
+                                call->query("tiles")};
   const auto status = operations::Status::of(server.bus(), *server.roster, measure_nodes(*call),
                                              measure_database(*call), shown);
   call->respond(200, status.to_json());

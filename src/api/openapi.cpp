@@ -19,15 +19,19 @@ json::object content_of(json::object schema) {
 // Names and types.
 std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
   constexpr auto lists = std::to_array<Handler>(
-      {list_parked, list_jobs, list_nodes, list_hosts, list_connections, list_channels,
-       list_consumers, list_exchanges, list_queues, list_bindings, list_items, list_limits,
-       list_users, list_tokens, list_alerts, list_adapters, list_groups, list_error_codes});
+      {list_parked,      list_jobs,      list_nodes,     list_hosts,  list_connections,
+       list_channels,    list_consumers, list_exchanges, list_queues, list_bindings,
+       list_items,       list_limits,    list_users,     list_tokens, list_alerts,
+       list_alert_kinds, list_silences,  list_adapters,  list_groups, list_error_codes});
   const Handler handler = route.handler;
   if (std::ranges::count(lists, handler) > 0) {
     std::vector<std::pair<Bytes, Bytes>> query{{"page", "integer"},  {"page_size", "integer"},
                                                {"name", "string"},   {"use_regex", "boolean"},
                                                {"sort", "string"},   {"sort_reverse", "boolean"},
                                                {"columns", "string"}};
+    if (handler == list_alerts) {
+      query.emplace_back("kind", "string");
+    }
     if (handler == list_alerts || handler == list_adapters) {
       query.emplace_back("state", "string");
     } else if (handler == list_groups || handler == list_error_codes) {
@@ -84,7 +88,7 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
         {"action", "string"},
         {"since", "string"},
         {"until", "string"}}},
-      {show_status, {{"members", "integer"}, {"member", "string"}}},
+      {show_status, {{"members", "integer"}, {"member", "string"}, {"tiles", "string"}}},
       {tail_exchange, {{"after", "integer"}, {"routing_key", "string"}}},
       {tail_queue, {{"after", "integer"}, {"routing_key", "string"}}},
       {list_versions, {{"kind", "string"}, {"name", "string"}}},

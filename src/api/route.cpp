@@ -1,6 +1,9 @@
 #include "api/route.hpp"
 
 #include "api/handlers.hpp"
+#include "api/schedules.hpp"
+#include "definitions/alerting.hpp"
+#include "definitions/schedules.hpp"
 
 namespace waybill::api {
 namespace {
@@ -25,6 +28,7 @@ constexpr auto table = std::to_array<Route>({
   {"PUT", "cluster-name", administrator, none, put_cluster_name, "Name the broker"},
   {"GET", "nodes", monitoring, none, list_nodes, "The nodes"},
   {"GET", "nodes/{name}", monitoring, none, show_node, "A node"},
+  {"POST", "nodes/{name}/restart", administrator, none, restart_node, "Restart a node"},
   {"GET", "cluster", monitoring, none, show_cluster, "The nodes, journals and database"},
   {"POST", "cluster/rebalance", administrator, none, rebalance_cluster,
    "Spread the journals evenly over the nodes"},
@@ -152,6 +156,8 @@ constexpr auto table = std::to_array<Route>({
    "Hold a system's deliveries"},
   {"POST", "systems/{address}/resume", policymaker, administer, resume_system,
    "Deliver to a system again"},
+  {"POST", "systems/{address}/restart-connectors", administrator, none, restart_connectors,
+   "Have a system's connectors start anew"},
   {"GET", "adapters", management, view, list_adapters, "The health of adapters and publications"},
   {"GET", "adapters/{address}", management, view, show_adapter, "The health of one"},
   {"DELETE", "adapters/{address}", administrator, none, forget_adapter,
@@ -195,7 +201,46 @@ constexpr auto table = std::to_array<Route>({
   {"GET", "buckets/{name}/files/{key}/content", administrator, none, download_file,
    "Download a file"},
   {"PUT", "buckets/{name}/files/{key}/content", administrator, none, upload_file, "Upload a file"},
+  {"GET", "backup", administrator, none, download_backup, "Take a backup, and download it"},
+  {"GET", "schedules", administrator, none, list_schedules, "The schedules and their last runs"},
+  {"GET", "schedules/{name}", administrator, none, show_item, "A schedule", kinds::schedules},
+  {"PUT", "schedules/{name}", administrator, none, put_bus_item, "Set a schedule",
+   kinds::schedules},
+  {"DELETE", "schedules/{name}", administrator, none, delete_item,
+   "Delete a schedule, or reset a built-in one", kinds::schedules},
+  {"POST", "schedules/{name}/run", administrator, none, run_schedule, "Run a schedule now"},
+
   {"GET", "alerts", monitoring, none, list_alerts, "The alerts, newest first"},
+  {"GET", "alert-kinds", monitoring, none, list_alert_kinds, "What each alert means"},
+  {"GET", "silences", monitoring, none, list_silences, "The silences, newest first"},
+  {"POST", "silences", monitoring, none, add_silence, "Silence some alerts for a time"},
+  {"DELETE", "silences/{id}", monitoring, none, end_silence, "End a silence"},
+  {"GET", "alert-rules", administrator, none, list_items, "The rules of alerts",
+   kinds::alert_rules},
+  {"GET", "alert-rules/{kind}", administrator, none, show_item, "A rule",
+   kinds::alert_rules},
+  {"PUT", "alert-rules/{kind}", administrator, none, put_bus_item, "Set a rule",
+   kinds::alert_rules},
+  {"DELETE", "alert-rules/{kind}", administrator, none, delete_item, "Delete a rule",
+   kinds::alert_rules},
+  {"GET", "alert-receivers", administrator, none, list_items, "Where alerts go",
+   kinds::alert_receivers},
+  {"GET", "alert-receivers/{name}", administrator, none, show_item, "A receiver",
+   kinds::alert_receivers},
+  {"PUT", "alert-receivers/{name}", administrator, none, put_bus_item, "Set a receiver",
+   kinds::alert_receivers},
+  {"DELETE", "alert-receivers/{name}", administrator, none, delete_item, "Delete a receiver",
+   kinds::alert_receivers},
+  {"POST", "alert-receivers/{name}/test", administrator, none, test_receiver,
+   "Send a receiver a test"},
+  {"GET", "telegram-bots", administrator, none, list_items, "The Telegram bots",
+   kinds::telegram_bots},
+  {"GET", "telegram-bots/{name}", administrator, none, show_item, "A bot",
+   kinds::telegram_bots},
+  {"PUT", "telegram-bots/{name}", administrator, none, put_bus_item, "Set a bot",
+   kinds::telegram_bots},
+  {"DELETE", "telegram-bots/{name}", administrator, none, delete_item, "Delete a bot",
+   kinds::telegram_bots},
 
   {"GET", "bindings", management, none, list_bindings, "The bindings"},
   {"GET", "bindings/{vhost}", management, view, list_bindings, "A virtual host's bindings"},
@@ -338,9 +383,9 @@ std::span<const Route> routes() {
 }
 
 bool admits_viewers(const Route& route) {
-  constexpr auto areas = std::to_array<Bytes>({"status", "overview", "whoami", "cluster-name",
-                                               "openapi.json", "alerts", "parked", "journeys",
-                                               "systems", "adapters", "groups", "error-codes"});
+  constexpr auto areas = std::to_array<Bytes>(
+      {"status", "overview", "whoami", "cluster-name", "openapi.json", "alerts", "parked",
+       "journeys", "systems", "adapters", "groups", "error-codes", "alert-kinds", "silences"});
   return route.method == "GET" && route.role != administrator &&
          std::ranges::count(areas, route.path.substr(0, route.path.find('/'))) > 0;
 }

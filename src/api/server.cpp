@@ -34,8 +34,9 @@ size_t body_limit(const Route& route, const engine::Settings& settings) {
 // A link cannot send a header. What it gets is an attachment, which no other page can read.
 bool is_download(const net::HttpRequest& request) {
   const auto& path = request.path;
-  return (request.method == "GET" || request.method == "HEAD") && path.size() == 6 &&
-         path[1] == "buckets" && path[3] == "files" && path[5] == "content";
+  return (request.method == "GET" || request.method == "HEAD") &&
+         ((path.size() == 2 && path[1] == "backup") ||
+          (path.size() == 6 && path[1] == "buckets" && path[3] == "files" && path[5] == "content"));
 }
 
 // A caller who asks for a dry run must never get a real one.
@@ -159,6 +160,11 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
   } else {
     log_in(call);
   }
+}
+
+void Server::handle_as(const std::shared_ptr<net::HttpCall>& http,
+                       std::optional<engine::Login> login) {
+  admit(std::make_shared<Call>(*this, http), std::move(login));
 }
 
 void Server::log_in(const CallRef& call) {

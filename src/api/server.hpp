@@ -10,8 +10,16 @@
 #include "net/http.hpp"
 #include "trace/tracer.hpp"
 
+namespace waybill::alerting {
+class Service;
+}
+
 namespace waybill::files {
 class Service;
+}
+
+namespace waybill::schedules {
+class Scheduler;
 }
 
 namespace waybill::link {
@@ -53,6 +61,7 @@ struct NodeFacts {
   std::function<std::optional<Time>()> certificate_expiry;
   std::function<Usage()> usage;
   uint64_t disk_size = 0;
+  std::function<Result<>()> restart;
 };
 
 class Server {
@@ -72,6 +81,8 @@ class Server {
   void announce_scale_down(std::string to, std::function<void()> done);
 
   void handle(const std::shared_ptr<net::HttpCall>& http);
+  // For a caller inside the process. With no login it is refused.
+  void handle_as(const std::shared_ptr<net::HttpCall>& http, std::optional<engine::Login> login);
 
   // For handlers.
   engine::Engine& engine() const { return engine_; }
@@ -97,7 +108,9 @@ class Server {
 
   NodeFacts node;
   files::Service* files = nullptr;
+  schedules::Scheduler* scheduler = nullptr;
   link::Roster* roster = nullptr;
+  alerting::Service* alerting = nullptr;
 
  private:
   void log_in(const CallRef& call);

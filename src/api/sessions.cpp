@@ -6,7 +6,9 @@
 #include "api/handlers.hpp"
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "definitions/alerting.hpp"
 #include "engine/session_token.hpp"
+#include "telegram/init_data.hpp"
 
 namespace waybill::api {
 namespace {
@@ -24,6 +26,25 @@ std::string token_name_for(const engine::User& user) {
   return std::string(engine::session_mark) + hex_digest(user.password.text);
 }
 
+// A Mini App's session is also tied to its bot's token, and to that bot's listing its person.
+std::string mini_app_mark(const definitions::TelegramBot& bot, int64_t person) {
+  return fmt::format(" {} {}", hex_digest(bot.token), person);
+}
+
+bool fits_its_user(engine::Engine& engine, const engine::Token& token, const engine::User& user) {
+  const std::string start = token_name_for(user);
+  if (token.name == start) {
+    return true;
+  }
+  const auto person = parse_number<int64_t>(Bytes(token.name).substr(token.name.rfind(' ') + 1));
+  return person &&
+         std::ranges::any_of(definitions::all_telegram_bots(engine), [&](const auto& bot) {
+           const auto* listed = bot.find_user(*person);
+           return listed != nullptr && listed->user == user.name &&
+                  token.name == start + mini_app_mark(bot, *person);
+         });
+}
+
 std::string csrf_of(Bytes secret) {
   return hex_digest(fmt::format("csrf {}", secret));
 }
@@ -36,6 +57,9 @@ std::string cookie_name(const net::HttpRequest& request) {
 }
 
 Bytes secret_in(const net::HttpRequest& request) {
+  if (const auto given = request.header(session_header)) {
+    return *given;
+  }
   const std::string start = cookie_name(request) + "=";
   for (Bytes rest = request.header("Cookie").value_or(""); !rest.empty();) {
     const Bytes cookie = rest.substr(0, rest.find(';'));
@@ -82,7 +106,8 @@ void make_room(engine::Users& users, const engine::User& user) {
   }
 }
 
-void open_for(Call& call, const std::optional<engine::Login>& login) {
+// `mark` is empty but for a Mini App.
+void open_for(Call& call, const std::optional<engine::Login>& login, Bytes mark = {}) {
   // With a session from a token, revoking that token would not be the end of it.
   if (!login || login->token) {
     log_warning("HTTP login refused from {}", call.request().peer.text());
@@ -95,13 +120,33 @@ void open_for(Call& call, const std::optional<engine::Login>& login) {
     return;
   }
   engine::Users& users = call.engine().users();
-  if (const auto replaced = find_session(call.engine(), call.request(), false)) {
+  if (const auto replaced = find_session(call.engine(), call.request(), false);
+      replaced && mark.empty()) {
     end_one(users, replaced->token.get());
   }
   make_room(users, user);
-  const auto [secret, token] = users.issue_token(user, token_name_for(user), life);
-  set_cookie(call, secret, life);
-  call.respond_when_synced(200, describe(user, *token, secret));
+  const auto [secret, token] = users.issue_token(user, token_name_for(user).append(mark), life);
+  json::object answer = describe(user, *token, secret);
+  if (mark.empty()) {
+    set_cookie(call, secret, life);
+  } else {
+    answer["secret"] = secret;
+  }
+  call.respond_when_synced(200, std::move(answer));
+}
+
+void open_for_mini_app(Call& call, Bytes init_data) {
+  engine::Engine& engine = call.engine();
+  for (const definitions::TelegramBot& bot : definitions::all_telegram_bots(engine)) {
+    const auto person = telegram::signed_person(init_data, bot.token, engine.context().clock.now());
+    const auto* listed = person && !bot.console_url.empty() ? bot.find_user(*person) : nullptr;
+    if (listed != nullptr) {
+      open_for(call, engine.logins().by_name(listed->user, {call.request().peer.host}),
+               mini_app_mark(bot, listed->id));
+      return;
+    }
+  }
+  open_for(call, std::nullopt);
 }
 
 }  // namespace
@@ -114,7 +159,7 @@ std::optional<engine::Login> find_session(engine::Engine& engine, const net::Htt
   const bool has_header =
       engine::digest(request.header(csrf_header).value_or("")) == engine::digest(csrf_of(secret));
   const bool holds = login && (has_header || !needs_header) &&
-                     login->token->name == token_name_for(*login->user) &&
+                     fits_its_user(engine, *login->token, *login->user) &&
                      engine.logins().by_name(login->user->name, origin_of(request));
   return holds ? login : std::nullopt;
 }
@@ -122,7 +167,7 @@ std::optional<engine::Login> find_session(engine::Engine& engine, const net::Htt
 void end_outdated_sessions(engine::Users& users) {
   users.revoke_tokens([&](const engine::Token& token) {
     const auto user = is_session(token) ? users.find(token.user) : nullptr;
-    return user && token.name != token_name_for(*user);
+    return user && !token.name.starts_with(token_name_for(*user));
   });
 }
 
@@ -133,6 +178,12 @@ Result<> start_session(const CallRef& call) {
     return fail(Errc::malformed, "the Content-Type must be application/json");
   }
   Form form(call->body);
+  if (form.has("telegram")) {
+    const std::string init_data = form.text("telegram");
+    WAYBILL_TRY(form.finish(true));
+    open_for_mini_app(*call, init_data);
+    return {};
+  }
   const std::string name = form.text("username");
   const std::string password = form.text("password");
   WAYBILL_TRY(form.finish(true));

@@ -8,6 +8,8 @@
 namespace waybill::api {
 
 inline constexpr Bytes csrf_header = "X-Waybill-CSRF";
+// In place of the cookie, for a Mini App: browsers keep none for a page inside another site's.
+inline constexpr Bytes session_header = "X-Waybill-Session";
 
 // Nothing unless its cookie names a session that lasts, and its header, if it must have one, fits.
 std::optional<engine::Login> find_session(engine::Engine& engine, const net::HttpRequest& request,

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/text.hpp"
+#include "definitions/alert_kinds.hpp"
 
 namespace waybill::bus {
 namespace {
@@ -35,12 +36,14 @@ json::object Alert::to_json() const {
   json::object described{
       {"id", id},
       {"kind", kind},
+      {"severity", definitions::alert_kind(kind).severity_name()},
       {"subject", subject},
       {"text", text},
       {"state", resolved ? "resolved" : "open"},
       {"raised_at", raised.time_since_epoch().count()},
       {"resolved_at", resolved ? json::value(resolved->time_since_epoch().count()) : json::value()},
-      {"count", count}};
+      {"count", count},
+      {"help", definitions::help_for(kind)}};
   if (is_adopted) {
     described["from_adapter"] = true;
   }
@@ -170,6 +173,7 @@ void Alerts::note_open(Alert& alert) {
 }
 
 void Alerts::store(const Alert& alert) {
+  ++version_;
   json::object stored = alert.to_json();
   if (alert.quiet) {
     stored["quiet"] = alert.quiet->count();

@@ -1,5 +1,6 @@
 // What an operator should hear of. An alert fires once for its kind and subject, and stays open,
-// across restarts too, until it is resolved. The engine's thread only.
+// across restarts too, until it is resolved. Whatever notices an event raises its alert here, and
+// at a hub alerting::Sentry does so for the problems of the status. The engine's thread only.
 #pragma once
 
 #include <deque>
@@ -17,6 +18,9 @@ inline constexpr Bytes duplicate_storm = "duplicate-storm";
 inline constexpr Bytes identical_storm = "identical-messages";
 inline constexpr Bytes command_failed = "command-failed";
 inline constexpr Bytes rival_adapters = "rival-adapters";
+// These two are the sentry's, and yet no problem of the status stands for them.
+inline constexpr Bytes queue_growing = "queue-growing";
+inline constexpr Bytes receiver_failing = "receiver-failing";
 // It stands for those that found no room, and has no subject.
 inline constexpr Bytes too_many = "too-many-alerts";
 }  // namespace alert
@@ -57,11 +61,17 @@ class Alerts {
   // resolve it, and neither touches an alert of the hub's own.
   void adopt(Alert alert);
   void disown(Bytes kind, Bytes subject);
+  bool is_open(Bytes kind, Bytes subject) const { return find_open(kind, subject) != nullptr; }
+  // Null unless it is open.
+  const Alert* find(Bytes kind, Bytes subject) const { return find_open(kind, subject); }
   // The subjects of the open ones that are not adopted.
   std::vector<std::string> subjects_of(Bytes kind) const;
 
   // Open and resolved, by id, which grows with time.
   const std::map<uint64_t, Alert>& all() const { return all_; }
+  uint64_t last_id() const { return last_id_; }
+  // Another whenever one has fired or been resolved.
+  uint64_t version() const { return version_; }
 
  private:
   Alert* find_open(Bytes kind, Bytes subject) const;
@@ -78,6 +88,7 @@ class Alerts {
   TextMap<TextMap<Alert*>> open_;  // by kind and subject
   std::deque<uint64_t> resolved_;  // in the order in which they were
   uint64_t last_id_ = 0;
+  uint64_t version_ = 0;
   Timer quiet_timer_;
 };
 

@@ -172,7 +172,10 @@ void Bus::review() {
   bool has_more = false;
   for (const std::string& name : alerts_.subjects_of(alert::parked)) {
     const engine::Queue* queue = host != nullptr ? host->find_queue(name) : nullptr;
-    if (queue == nullptr || queue->count(Part::parked) == 0) {
+    if (queue == nullptr || !queue->serves_bus()) {  // the sentry sees to those
+      continue;
+    }
+    if (queue->count(Part::parked) == 0) {
       alerts_.resolve(alert::parked, name);
     }
     has_more = true;
@@ -192,6 +195,20 @@ void Bus::review() {
   if (has_more) {
     review_timer_.start(review_interval);
   }
+}
+
+Result<> Bus::restart_connectors(Bytes address) {
+  Post* post = find_in(posts_, address);
+  const bool has_sources = connectors != nullptr && connectors->restart_sources(address);
+  if (post == nullptr && !has_sources) {
+    return fail(Errc::precondition_failed, "'{}' has no connector and no endpoint", address);
+  }
+  if (post != nullptr) {  // so that it differs from its definition
+    post->endpoint.reset();
+    post->connector.clear();
+    couriers_version_ = 0;
+  }
+  return {};
 }
 
 std::optional<Progress> Bus::progress_of(Bytes queue) const {

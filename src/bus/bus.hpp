@@ -65,6 +65,8 @@ class ConnectorPort {
   // How each of its connectors is doing.
   virtual json::array describe(const System& system) const = 0;
   virtual json::object describe_publication(const System& system) const = 0;
+  // Has them made anew. False if it has none.
+  virtual bool restart_sources(Bytes address) = 0;
 };
 
 // For the bus's own clients of the engine.
@@ -100,6 +102,9 @@ class Bus final : public engine::BusPort {
 
   // Of a system's queue or a route's. Nothing unless the bus itself delivers from it.
   std::optional<Progress> progress_of(Bytes queue) const;
+
+  // Has the sources and the recipient that this process runs for a system made anew.
+  Result<> restart_connectors(Bytes address);
 
   // It is stored once, in the journal batch that is open.
   void notify(const Systems& recipients, const Notice& notice);

@@ -3,9 +3,27 @@
 namespace waybill::cli {
 namespace {
 
-void add_lists(const Command& root, remote::BusChoice& to) {
+void add_silences(const Command& alerts, remote::BusChoice& to, remote::SilenceChoice& silence) {
+  const Command add = alerts.add("silence", "Tell nobody of some alerts for a time",
+                                 remote::silence_alerts, silence);
+  add.flag("--all", silence.all, "Every alert")
+      .excludes(add.text("--kind", silence.kind, "KIND", "Only alerts of this kind"))
+      .excludes(add.text("--subject", silence.subject, "TEXT",
+                         "Only about this; it may have *, or be group:NAME"));
+  add.text("--for", silence.span, "TIME", "How long; by default 1h");
+  add.text("--comment", silence.comment, "TEXT", "Why");
+  add.json();
+  alerts.add("silences", "List the silences", remote::list_silences).json();
+  alerts.add("unsilence", "End a silence", remote::end_silence, to)
+      .required("id", to.name, "The silence");
+  alerts.add("test", "Send a receiver a test", remote::test_receiver, to)
+      .required("receiver", to.name, "Its name");
+}
+
+void add_lists(const Command& root, remote::BusChoice& to, remote::SilenceChoice& silence) {
   const Command alerts = root.add("alerts", "List the open alerts", remote::list_alerts, to);
   alerts.flag("--all", to.all, "The resolved ones too");
+  add_silences(alerts, to, silence);
   for (const Command& command :
        {root.add("systems", "List the systems and what waits for them", remote::list_systems, to),
         root.add("routes", "List the routes and what waits in them", remote::list_routes, to),
@@ -87,14 +105,19 @@ void add_deletion(const Command& deleting, Text name, Text help, remote::BusChoi
 
 void add_bus_commands(const Command& root, const Command& deleting, RemoteCall& call) {
   remote::BusChoice& to = call.bus_choice;
-  add_lists(root, to);
+  add_lists(root, to, call.silence);
   add_adapters(root, to, call.enrolment);
-  const Command system = root.add_group("system", "Pause or resume a system", "Commands");
+  const Command system = root.add_group("system", "Pause, resume or restart a system", "Commands");
   for (const Command& command :
        {system.add("pause", "Deliver nothing to it; its messages wait", remote::pause_system, to),
-        system.add("resume", "Deliver to it again", remote::resume_system, to)}) {
+        system.add("resume", "Deliver to it again", remote::resume_system, to),
+        system.add("restart-connectors", "Have its connectors start anew",
+                   remote::restart_connectors, to)}) {
     command.required("address", to.name, "The system");
   }
+  root.add_group("node", "Restart a node", "Commands")
+      .add("restart", "Have it stop cleanly and start again", remote::restart_node, to)
+      .required("name", to.name, "Its name, as the status has it");
   add_test(root.add_group("route", "Try a route on a sample", "Commands"), call.route_test);
   add_deletion(deleting, "system", "A system and the messages that wait for it", to);
   add_deletion(deleting, "group", "A group's own list of members", to);

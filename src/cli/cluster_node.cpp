@@ -4,6 +4,7 @@
 
 #include "cli/engine_thread.hpp"
 #include "cli/process.hpp"
+#include "cli/restart.hpp"
 #include "cli/summary.hpp"
 #include "membership/switchboard.hpp"
 
@@ -42,7 +43,7 @@ class ClusterNode {
       log_info("stopped");
     }
     if (premises_.has_hung_thread) {
-      exit_with(result_);
+      exit_with(restart_if_asked(result_));
     }
     return result_;
   }
@@ -107,6 +108,7 @@ class ClusterNode {
   Premises& premises_;
   membership::Steward steward_;
   membership::Switchboard switchboard_;
+  RestartWatch restart_watch_{loop_, [this] { steward_.stop(); }};
   Result<> result_;
   bool was_ready_ = false;
 };

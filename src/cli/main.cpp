@@ -10,6 +10,7 @@
 #include "cli/manual.hpp"
 #include "cli/remote_commands.hpp"
 #include "cli/reset_password.hpp"
+#include "cli/restore.hpp"
 #include "cli/serve.hpp"
 
 namespace {
@@ -116,6 +117,21 @@ void add_cluster_options(CLI::App& command, cli::ServeOptions& options) {
       ->type_name("NAME");
 }
 
+CLI::App* add_restore(CLI::App& app, cli::ServeOptions& target, cli::RestoreOptions& options) {
+  CLI::App* restore =
+      app.add_subcommand("restore", "Bring a backup back, into a folder or a new cluster");
+  restore->add_option("file", options.file, "The backup")->required()->type_name("FILE");
+  restore->add_option("--data", target.data, "The data folder; it is made if it is missing")
+      ->type_name("DIR");
+  restore->add_flag("--replace", options.replace, "If that has data, move it aside");
+  restore->add_option("--cluster", target.cluster, "The new cluster's database")->type_name("URL");
+  restore->add_option("--config", target.config, "The TOML file of one of the cluster's nodes")
+      ->type_name("FILE");
+  restore->add_flag("--dev", target.dev, "A single database will do");
+  restore->add_flag("--check", options.only_check, "Only verify the backup");
+  return restore;
+}
+
 int run(int argc, char** argv) {
   CLI::App app("Waybill, a message broker", "waybill");
   app.set_version_flag("--version", std::string(version()));
@@ -157,6 +173,9 @@ int run(int argc, char** argv) {
 
   CLI::App* check = app.add_subcommand("check", "Verify a data folder that is not in use");
   check->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
+
+  cli::RestoreOptions restoring;
+  CLI::App* restore = add_restore(app, options, restoring);
 
   std::string user = "admin";
   CLI::App* reset = app.add_subcommand(
@@ -205,6 +224,8 @@ int run(int argc, char** argv) {
     result = cli::run_adapter(edge);
   } else if (check->parsed()) {
     result = cli::check(options.data);
+  } else if (restore->parsed()) {
+    result = cli::restore(options, restoring);
   } else if (import->parsed()) {
     result = cli::import_into_cluster(options);
   } else if (reset->parsed()) {

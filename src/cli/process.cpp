@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -65,9 +66,13 @@ api::NodeFacts::Usage measure_process() {
   std::ifstream("/proc/self/statm") >> mapped >> resident;
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
+  // Since Linux 6.2 the folder's size is the count, which spares going through many thousands.
+  struct stat folder{};
   std::error_code unknown;
   const auto open =
-      std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
+      stat("/proc/self/fd", &folder) == 0 && folder.st_size > 0
+          ? folder.st_size
+          : std::distance(std::filesystem::directory_iterator("/proc/self/fd", unknown), {});
   return {resident * page, sysconf(_SC_PHYS_PAGES) * page, static_cast<uint64_t>(open),
           files.rlim_cur};
 }

@@ -189,6 +189,20 @@ void add_definitions(const Command& root, remote::Transfer& to) {
   }
 }
 
+void add_backups(const Command& root, std::string& file, remote::ScheduleChoice& to) {
+  const Command backup =
+      root.add("backup", "Save all the data of a running broker or cluster", remote::back_up, file);
+  backup.text("file", file, "FILE", "Where to; - is standard output").required();
+  backup.json();
+  const Command schedules = root.add("schedules", "Show the scheduled backups, expiry and vacuum",
+                                     remote::list_schedules);
+  schedules.json();
+  const Command run = schedules.add("run", "Run one now", remote::run_schedule, to);
+  run.required("name", to.name, "The schedule");
+  run.flag("--no-wait", to.no_wait, "Only set it going");
+  run.json();
+}
+
 void add_cluster(const Command& root, remote::ClusterOrder& to) {
   const Command cluster = root.add_group("cluster", "See and steer a cluster", "Commands");
   cluster.add("status", "Show the nodes, the journals and the database", remote::cluster_status)
@@ -224,6 +238,7 @@ void add_remote_commands(CLI::App& app, RemoteCall& call) {
   add_reading(root, call.reading);
   add_definitions(root, call.transfer);
   add_cluster(root, call.cluster_order);
+  add_backups(root, call.transfer.file, call.schedule);
   add_message_commands(Command(app, call, "Finding and mending messages"), call);
   add_bus_commands(Command(app, call, "The bus"), deleting, call);
 }

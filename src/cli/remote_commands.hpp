@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "remote/backups.hpp"
 #include "remote/bus_commands.hpp"
 #include "remote/cluster.hpp"
 #include "remote/commands.hpp"
@@ -32,10 +33,12 @@ struct RemoteCall {
   remote::JobChoice job;
   std::optional<std::string> parked_queue;
   remote::BusChoice bus_choice;
+  remote::SilenceChoice silence;
   remote::RouteTest route_test;
   remote::FileChoice file_choice;
   remote::Enrolment enrolment;
   remote::ClusterOrder cluster_order;
+  remote::ScheduleChoice schedule;
 };
 
 void add_remote_commands(CLI::App& app, RemoteCall& call);

@@ -6,6 +6,7 @@
 #include "cli/cluster_node.hpp"
 #include "cli/cluster_settings.hpp"
 #include "cli/process.hpp"
+#include "cli/restart.hpp"
 #include "cli/services.hpp"
 #include "cli/summary.hpp"
 
@@ -46,6 +47,7 @@ Result<> serve_alone(const ServeOptions& options, const Configuration& configura
   if (trace::Log* log = node.tracer().log()) {
     node.loop().on_signal(SIGHUP, [log] { log->writer().reopen(); });
   }
+  const RestartWatch restart_watch(node.loop(), [&node] { node.begin_stop(); });
   Result<> result = listeners->open(node.loop(), services->factories());
   if (result) {
     services->introduce(*listeners);
@@ -53,7 +55,7 @@ Result<> serve_alone(const ServeOptions& options, const Configuration& configura
     result = node.run([&] { return services->end_turn(); });
   }
   if (node.is_hung()) {
-    exit_with(result);
+    exit_with(restart_if_asked(result));
   }
   return result;
 }
@@ -76,10 +78,14 @@ Result<> serve(const ServeOptions& options) {
   if (!is_alone) {
     prepare_for_many_engines();  // before the log's thread starts
   }
-  const Logging logging(configuration->log, configuration->cluster.node);
-  configuration->trace.log.copy_to = logging.trace_copier();
-  return logging.noting(is_alone ? serve_alone(options, *configuration)
-                                 : serve_in_cluster(options, *configuration));
+  allow_restart(options);
+  const auto run = [&] {
+    const Logging logging(configuration->log, configuration->cluster.node);
+    configuration->trace.log.copy_to = logging.trace_copier();
+    return logging.noting(is_alone ? serve_alone(options, *configuration)
+                                   : serve_in_cluster(options, *configuration));
+  };
+  return restart_if_asked(run());  // once the last lines of the log are shipped
 }
 
 }  // namespace waybill::cli

@@ -1,8 +1,12 @@
 #include "cli/services.hpp"
 
+#include "alerting/service.hpp"
+#include "api/local_call.hpp"
+#include "api/schedules.hpp"
 #include "bus/calls.hpp"
 #include "bus/hooks.hpp"
 #include "cli/process.hpp"
+#include "cli/restart.hpp"
 #include "connectors/connectors.hpp"
 #include "console/pages.hpp"
 #include "files/service.hpp"
@@ -13,6 +17,7 @@
 #include "net/websocket.hpp"
 #include "protocols/amqp/server.hpp"
 #include "protocols/stomp/boundary.hpp"
+#include "schedules/scheduler.hpp"
 
 namespace waybill::cli {
 namespace {
@@ -56,7 +61,8 @@ api::NodeFacts facts_of(const Listeners& listeners, const Configuration& configu
   api::NodeFacts facts{.name = name.empty() ? node_name() : name,
                        .certificate_expiry = [&] { return listeners.certificate_expiry(); },
                        .usage = measure_process,
-                       .disk_size = unknown ? 0 : disk_size};
+                       .disk_size = unknown ? 0 : disk_size,
+                       .restart = ask_for_restart};
   for (const Listeners::Open& listener : listeners.list()) {
     facts.listeners.push_back({std::string(listener.protocol), listener.address});
     if (listener.is_http()) {
@@ -160,6 +166,10 @@ class Hub final : public Basics {
     api_.roster = &roster_.emplace(*stations_);
     file_office_.emplace(*stations_, files_.depot(), node_.folder().path(), configuration_.files);
     WAYBILL_TRY(roster_->restore(node_.environment().catalog));
+    api_.scheduler = &scheduler_.emplace(duties());
+    api_.alerting = &alerting_.emplace(bus_, *roster_, api::gateway_to(api_),
+                                       [this] { return std::string(api_.cluster_name()); });
+    WAYBILL_TRY(alerting_->restore(node_.environment().catalog));
     bus_.start();
     stomp_.start();
     mqtt_.start();
@@ -182,12 +192,23 @@ class Hub final : public Basics {
     enrolments_->end_turn();
     stations_->end_turn();
     file_office_->end_turn();
+    alerting_->end_turn();
     return calls_.end_turn() || has_posted || has_fed;
   }
 
   api::Server& api() override { return api_; }
 
  private:
+  schedules::Duties duties() {
+    backup::Source source{
+        files_.depot(), node_.folder().path(), {}, configuration_.cluster.database};
+    if (Node::LocalStores* stores = node_.local_stores()) {
+      source.local.emplace(stores->journal, stores->catalog, stores->trace.value());
+    }
+    return {std::move(source), configuration_.backups_folder, files_.expiry(),
+            [this](auto reply) { api::expire_journeys(api_, std::move(reply)); }};
+  }
+
   void handle(const std::shared_ptr<net::HttpCall>& call) {
     const net::HttpRequest& request = call->request();
     if (request.path.size() == 1 && request.path.front() == "ws") {
@@ -203,7 +224,7 @@ class Hub final : public Basics {
     } else if (bus::Calls::is_for_the_bus(request)) {
       calls_.handle(call);
     } else if (console::is_for_the_console(request)) {
-      console::serve(*call);
+      console::serve(*call, alerting_->has_mini_app());
     } else {
       api_.handle(call);
     }
@@ -221,6 +242,8 @@ class Hub final : public Basics {
   std::optional<link::Enrolments> enrolments_;
   std::optional<link::Roster> roster_;
   std::optional<link::FileOffice> file_office_;
+  std::optional<schedules::Scheduler> scheduler_;
+  std::optional<alerting::Service> alerting_;
   std::optional<net::websocket::Server> websocket_;
 };
 

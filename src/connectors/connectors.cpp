@@ -70,6 +70,11 @@ bool Connectors::end_turn() {
   return std::exchange(has_worked_, false);
 }
 
+bool Connectors::restart_sources(Bytes address) {
+  version_.reset();
+  return feeds_.erase(std::string(address)) > 0;
+}
+
 void Connectors::follow_definitions() {
   auto former = std::exchange(feeds_, {});
   std::vector<std::pair<std::string, json::object>> to_start;

@@ -32,6 +32,7 @@ class Connectors final : bus::ConnectorPort {
  private:
   std::pair<std::unique_ptr<bus::Recipient>, definitions::Pace> make_recipient(
       const bus::System& system) override;
+  bool restart_sources(Bytes address) override;
 
   void follow_definitions();
 

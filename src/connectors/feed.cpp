@@ -239,7 +239,13 @@ void Feed::failed(std::string cause) {
     failure_ = {.since = context_.clock.now(), .began = now};
   }
   failure_->cause = std::move(cause);
-  if (now - failure_->began >= span_at(definition_, "alert_after")) {
+  // A system's own publication that is down has an alert of its own, from the status.
+  const auto is_down = [](const auto& part) {
+    return part.value().is_object() && part.value().at("state") == "down";
+  };
+  const bool is_explained =
+      definition_.at("name") == "publication" && std::ranges::any_of(source_->details(), is_down);
+  if (!is_explained && now - failure_->began >= span_at(definition_, "alert_after")) {
     bus_.alerts().raise(failing_alert, subject_, [&] {
       return fmt::format("the source '{}' keeps failing: {}", subject_, failure_.value().cause);
     });

@@ -8,7 +8,7 @@
 
 namespace waybill::connectors {
 
-inline constexpr definitions::Scheme smtp_scheme{"smtp", 587, 465};
+using definitions::smtp_scheme;
 
 class SmtpClient {
  public:

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors 'none'";
+    "connect-src 'self'; form-action 'none'; base-uri 'none'; frame-ancestors ";
 
 bool is_front_page(const net::HttpRequest& request) {
   return request.path.empty() || (request.path.size() == 1 && request.path.front().empty());
@@ -38,7 +38,7 @@ bool is_for_the_console(const net::HttpRequest& request) {
   return is_front_page(request) || request.path.front() == "console";
 }
 
-void serve(net::HttpCall& http) {
+void serve(net::HttpCall& http, bool has_mini_app) {
   const net::HttpRequest& request = http.request();
   const auto file = file_for(request);
   if (!file) {
@@ -52,13 +52,16 @@ void serve(net::HttpCall& http) {
   const bool is_gzipped = takes_gzip(request);
   const Bytes content = is_gzipped ? file->gzipped : file->plain;
   const std::string tag = fmt::format("\"{:x}\"", storage::checksum(content));
+  const bool may_be_framed = has_mini_app && request.query.contains("telegram");
+  const Bytes ancestors = may_be_framed ? "https://web.telegram.org" : "'none'";
   // A browser asks each time, so an upgraded broker never runs an old script.
-  net::HttpResponse response{.content_type = std::string(file->type),
-                             .headers = {{"ETag", tag},
-                                         {"Cache-Control", "no-cache"},
-                                         {"Vary", "Accept-Encoding"},
-                                         {"Content-Security-Policy", policy},
-                                         {"Referrer-Policy", "same-origin"}}};
+  net::HttpResponse response{
+      .content_type = std::string(file->type),
+      .headers = {{"ETag", tag},
+                  {"Cache-Control", "no-cache"},
+                  {"Vary", "Accept-Encoding"},
+                  {"Content-Security-Policy", fmt::format("{}{}", policy, ancestors)},
+                  {"Referrer-Policy", "same-origin"}}};
   if (request.header("If-None-Match").value_or("").contains(tag)) {
     response.status = 304;
   } else {

@@ -1,5 +1,6 @@
 #include "definitions/clashes.hpp"
 
+#include "definitions/alerting.hpp"
 #include "definitions/bus_fields.hpp"
 
 namespace waybill::definitions {
@@ -21,7 +22,8 @@ class Outlook {
   // What is changed has had its needs checked.
   std::optional<Clash> find_removal_of_what_is_named() const {
     std::optional<Clash> found;
-    for (const Kind* kind : {&systems(), &routes(), &buckets()}) {
+    for (const Kind* kind :
+         {&systems(), &routes(), &buckets(), &telegram_bots(), &alert_receivers()}) {
       list_unchanged(*kind, [&](const Item& item) {
         for (const Reference& needed : kind->needs(item)) {
           const Change* change = find_change(*needed.kind, needed.item);

@@ -1,5 +1,8 @@
 #include "definitions/kind.hpp"
 
+#include "definitions/alerting.hpp"
+#include "definitions/schedules.hpp"
+
 namespace waybill::definitions {
 
 std::string Kind::label(const Item& item) const {
@@ -32,6 +35,10 @@ std::span<const Kind* const> all_kinds() {
                                 &systems(),
                                 &routes(),
                                 &buckets(),
+                                &schedules(),
+                                &telegram_bots(),
+                                &alert_receivers(),
+                                &alert_rules(),
                                 &vhost_limits()};
   return kinds;
 }

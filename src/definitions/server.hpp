@@ -13,6 +13,8 @@ struct Scheme {
   uint16_t secure_port = 0;
 };
 
+inline constexpr Scheme smtp_scheme{"smtp", 587, 465};
+
 struct Server {
   std::string host;  // ASCII
   uint16_t port = 0;

@@ -10,7 +10,6 @@ namespace waybill::link {
 namespace {
 
 constexpr uint32_t windows_of_growth = 5;
-constexpr uint64_t least_that_grows = 100;
 constexpr size_t most_connectors = 32;
 constexpr size_t longest_name = 255;
 constexpr Duration most_skew = 30s;

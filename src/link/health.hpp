@@ -8,6 +8,7 @@ namespace waybill::link {
 
 inline constexpr Duration health_interval = 5s;
 inline constexpr Duration usual_backlog_age = 15min;
+inline constexpr uint64_t least_that_grows = 100;
 // In one frame: so many open alerts, and as many resolved ones.
 inline constexpr size_t most_alerts_told = 20;
 

@@ -12,7 +12,6 @@ constexpr Duration save_interval = 5min;
 constexpr Duration order_patience = 15s;
 // Three reports have not come, though the link may take longer to give up.
 constexpr Duration longest_health_gap = 3 * health_interval + 1s;
-constexpr Duration offline_patience = 10min;
 constexpr Bytes offline_alert = "adapter-offline";
 constexpr const char* not_since_start = "it has not connected since the hub started";
 constexpr size_t most_rivals = 4;
@@ -82,7 +81,6 @@ struct Roster::Entry {
   json::object alerts;       // the open ones, as [kind, subject] by their ids there
   json::object alerts_seen;  // the id up to which they have come, by installation
 
-  Time offline_since;  // but not before the hub's start, if it was the hub that went away
   std::string installation;
   std::deque<Process> processes;  // the latest first
   std::string rivalry;            // in words, while it lasts
@@ -118,9 +116,6 @@ Result<> Roster::restore(storage::Catalog& catalog) {
       entry->link["since"] = entry->last_seen.time_since_epoch().count();
       entry->link["cause"] = not_since_start;
     }
-    entry->offline_since = entry->link["cause"] == not_since_start
-                               ? context_.clock.now()
-                               : Time(Duration(said_number(entry->link, "since")));
     entries_[entry->address] = std::move(entry);
     return Result<>();
   });
@@ -128,12 +123,13 @@ Result<> Roster::restore(storage::Catalog& catalog) {
 
 void Roster::save(Entry& entry) {
   entry.save_due.reset();
-  context_.define({document_kind, entry.address,
-                   serialize_json(json::object{{"health", entry.health},
-                                               {"link", entry.link},
-                                               {"last_seen", entry.last_seen.time_since_epoch().count()},
-                                               {"alerts", entry.alerts},
-                                               {"alerts_seen", entry.alerts_seen}})});
+  context_.define(
+      {document_kind, entry.address,
+       serialize_json(json::object{{"health", entry.health},
+                                   {"link", entry.link},
+                                   {"last_seen", entry.last_seen.time_since_epoch().count()},
+                                   {"alerts", entry.alerts},
+                                   {"alerts_seen", entry.alerts_seen}})});
 }
 
 Link* Roster::link_of(Bytes address) const {
@@ -161,7 +157,6 @@ void Roster::connected(Station& station, const json::object& hello) {
                  {"peer", station.link()->stream().peer().text()}};
   entry->health["adapter"].as_object()["state"] = "up";
   entry->save_due = 0ms;
-  bus_.alerts().resolve(offline_alert, entry->address);
   ask_for_alerts(*entry);
 }
 
@@ -174,8 +169,7 @@ void Roster::disconnected(Station& station, const std::string& why) {
   const bool has_stopped = why == "the adapter says: it is stopping";
   entry->health["adapter"].as_object()["state"] = has_stopped ? "down" : "unknown";
   entry->link["state"] = "down";
-  entry->offline_since = context_.clock.now();
-  entry->link["since"] = entry->offline_since.time_since_epoch().count();
+  entry->link["since"] = context_.clock.now().time_since_epoch().count();
   entry->link["cause"] =
       context_.stopping ? not_since_start : said_text(json::object{{"why", why}}, "why");
   save(*entry);
@@ -380,13 +374,6 @@ void Roster::review() {
         (system == nullptr || system->is_called()) && link_of(address) == nullptr) {
       drop(address);
       continue;
-    }
-    if (link_of(address) == nullptr &&
-        context_.clock.now() - entry.offline_since >= offline_patience) {
-      bus_.alerts().raise(offline_alert, address, [&] {
-        return fmt::format("the adapter of '{}' has had no link for over {} minutes: {}", address,
-                           offline_patience / 1min, text_at(entry.link, "cause"));
-      });
     }
     if (!entry.rivalry.empty() && entry.rivalry_ends <= now) {
       entry.rivalry.clear();

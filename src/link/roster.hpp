@@ -23,7 +23,8 @@ class Roster final : Stations::Watcher {
   std::optional<json::object> describe(Bytes address) const;
   // The same of any system, but for `state` and `reason`.
   json::object health_of(const bus::System& system) const;
-  // "restart", "retry" or "unblock". Unless this fails, `answered` is called once, and later.
+  // "restart", "restart-connectors", "retry" or "unblock". Unless this fails, `answered` is called
+  // once, and later.
   Result<> order(Bytes address, Bytes name, Bytes user, Answered answered);
   // One that is offline, with its alerts.
   Result<> forget(Bytes address);

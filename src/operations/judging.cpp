@@ -1,5 +1,6 @@
 // How systems, nodes and queues come by their states.
 #include "operations/status.hpp"
+#include "schedules/record.hpp"
 
 namespace waybill::operations {
 namespace {
@@ -47,6 +48,50 @@ json::object parts_in(const json::value& health) {
           {"system", takes_messages && !is_hidden ? "ok" : state_of("system")}};
 }
 
+// Events, and what only the sentry measures, are problems for as long as their alerts are open.
+constexpr std::array<Bytes, 4> senders_alerts{
+    bus::alert::duplicate_storm, bus::alert::identical_storm, "file-refused", "source-refused"};
+constexpr std::array<Bytes, 3> brokers_alerts{bus::alert::queue_growing,
+                                              bus::alert::receiver_failing, bus::alert::too_many};
+constexpr size_t most_alerts_shown = 10;
+
+Problem problem_of(Bytes code, const bus::Alert& alert) {
+  return {code,
+          State::warning,
+          {{"alert", alert.id}, {"subject", alert.subject}, {"since", count_of(alert.raised)}}};
+}
+
+void add_senders_alerts(Member& system, const bus::Alerts& alerts, const json::value& health) {
+  std::set<std::string> subjects{system.name};
+  for (const json::value& connector : health.at("connectors").as_array()) {
+    subjects.insert(fmt::format("{} {}", system.name, said_text(connector, "name")));
+  }
+  for (const Bytes kind : senders_alerts) {
+    for (const std::string& subject : subjects) {
+      if (const bus::Alert* alert = alerts.find(kind, subject)) {
+        system.problems.push_back(problem_of(kind, *alert));
+      }
+    }
+  }
+}
+
+// A storm may also come from a user who is no system.
+void add_brokers_alerts(Member& broker, bus::Bus& bus) {
+  const auto add = [&](Bytes kind) {
+    size_t count = 0;
+    for (const std::string& subject : bus.alerts().subjects_of(kind)) {
+      if ((bus.directory().find_system(subject) == nullptr ||
+           kind == bus::alert::receiver_failing) &&
+          ++count <= most_alerts_shown) {
+        broker.problems.push_back(problem_of(kind, *bus.alerts().find(kind, subject)));
+      }
+    }
+  };
+  std::ranges::for_each(brokers_alerts, add);
+  add(bus::alert::duplicate_storm);
+  add(bus::alert::identical_storm);
+}
+
 Member judge_system(bus::Bus& bus, const bus::System& system, const json::value& health) {
   const json::value& backlog = health.at("backlog");
   const uint64_t waiting = said_number(backlog, "at_hub") + said_number(backlog, "to_hub") +
@@ -67,6 +112,7 @@ Member judge_system(bus::Bus& bus, const bus::System& system, const json::value&
     member.problems.push_back(
         {found.code, found.is_failure ? State::failed : State::warning, std::move(found.facts)});
   }
+  add_senders_alerts(member, bus.alerts(), health);
   member.facts["paused"] = system.is_paused;
   member.facts["parts"] = std::move(parts);
   return member;
@@ -82,7 +128,7 @@ void add_systems(Status& status, bus::Bus& bus, const link::Roster& roster) {
     if (groups.empty()) {
       groups.emplace_back();
     }
-    Member member = judge_system(bus, system, roster.health_of(system));
+    Member member = judge(bus, roster, system);
     member.facts["description"] = of_systems[system.address];
     member.facts["groups"] = waybill::to_json(groups);
     Tile& tile = is_shop ? status.shops : status.central;
@@ -175,6 +221,16 @@ Member judge_storage(const Node& node) {
   return member;
 }
 
+void add_failing_schedules(Member& storage, engine::Engine& engine) {
+  for (const auto& [schedule, is_backup, since, cause] : schedules::failing_schedules(engine)) {
+    storage.problems.push_back(
+        {is_backup ? "backup-failed" : "schedule-failed",
+         is_backup ? State::failed : State::warning,
+         {{"schedule", schedule}, {"since", count_of(since)}, {"cause", cause}}});
+  }
+  std::ranges::stable_sort(storage.problems, std::greater(), &Problem::state);
+}
+
 Member judge_database(const Database& database) {
   Member member{"PostgreSQL", {{"database_bytes", database.size}}};
   if (!database.trouble.empty()) {
@@ -262,6 +318,10 @@ void add_queues(Tile& tile, const engine::Engine& engine, const Shown& shown) {
 
 }  // namespace
 
+Member judge(bus::Bus& bus, const link::Roster& roster, const bus::System& system) {
+  return judge_system(bus, system, roster.health_of(system));
+}
+
 Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
                   const std::optional<Database>& database, const Shown& shown) {
   Status status{shown, bus.engine().context().clock.now()};
@@ -269,21 +329,30 @@ Status Status::of(bus::Bus& bus, const link::Roster& roster, std::span<const Nod
   status.shops.tally.figures = status.central.tally.figures = {{"waiting", 0}, {"parked", 0}};
   status.parked.tally.figures = {{"parked", 0}, {"retrying", 0}};
 
-  add_systems(status, bus, roster);
+  if (shown.has(status.shops.id) || shown.has(status.central.id)) {
+    add_systems(status, bus, roster);
+  }
   for (const Node& node : nodes) {
     Member broker = judge_broker(node, status.time);
     if (&node == nodes.data()) {
       add_stalled_routes(broker, bus);
+      add_brokers_alerts(broker, bus);
     }
     status.brokers.add(std::move(broker));
     if (node.is_measured) {
-      status.storage.add(judge_storage(node));
+      Member storage = judge_storage(node);
+      if (&node == nodes.data()) {
+        add_failing_schedules(storage, bus.engine());
+      }
+      status.storage.add(std::move(storage));
     }
   }
   if (database) {
     status.storage.add(judge_database(*database));
   }
-  add_queues(status.parked, bus.engine(), shown);
+  if (shown.has(status.parked.id)) {
+    add_queues(status.parked, bus.engine(), shown);
+  }
   return status;
 }
 

@@ -62,7 +62,7 @@ Rank rank_of(const Tile& tile, State state, const Figures& figures, Bytes name) 
 }
 
 json::object describe(const Tile& tile, const Shown& shown) {
-  const auto& [most, only] = shown;
+  const auto& [most, only, tiles] = shown;
   json::object described{{"id", tile.id}};
   const json::object tally = describe(tile.tally);
   described.insert(tally.begin(), tally.end());
@@ -116,8 +116,10 @@ json::object Status::to_json() const {
   State worst = State::ok;
   json::array tiles;
   for (const Tile* tile : {&shops, &central, &brokers, &storage, &parked}) {
-    worst = std::max(worst, tile->tally.state);
-    tiles.push_back(describe(*tile, shown));
+    if (shown.has(tile->id)) {
+      worst = std::max(worst, tile->tally.state);
+      tiles.push_back(describe(*tile, shown));
+    }
   }
   json::object described{{"state", name_of(worst)}, {"timestamp", time.time_since_epoch().count()}};
   described["tiles"] = std::move(tiles);

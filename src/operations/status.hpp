@@ -24,8 +24,11 @@ using Figures = boost::container::flat_map<Bytes, uint64_t, std::less<>,
 
 // Of each tile: the worst so many members and groups, and of members `only` those so named.
 struct Shown {
+  bool has(Bytes tile) const { return !tiles || tiles->contains(tile); }
+
   size_t most = 0;
   std::optional<Bytes> only;
+  std::optional<Bytes> tiles;  // their ids, with commas between. The others are left empty
 };
 
 // A system, a node or a queue.
@@ -99,6 +102,9 @@ struct Database {
   std::string trouble;
   std::vector<Journal> journals;
 };
+
+// Its problems and figures, as its tile has them.
+Member judge(bus::Bus& bus, const link::Roster& roster, const bus::System& system);
 
 struct Status {
   // The first node is the one that runs `bus`.

@@ -18,12 +18,27 @@ Result<> list_routes(const Options& options, const BusChoice& choice);
 Result<> list_alerts(const Options& options, const BusChoice& choice);
 Result<> pause_system(const Options& options, const BusChoice& choice);
 Result<> resume_system(const Options& options, const BusChoice& choice);
+Result<> restart_connectors(const Options& options, const BusChoice& choice);
+Result<> restart_node(const Options& options, const BusChoice& choice);
 Result<> remove_from_bus(const Options& options, const BusChoice& choice);
 
 // With a name, all about that one. Otherwise `kind` may be a state.
 Result<> show_adapters(const Options& options, const BusChoice& choice);
 // `kind` is restart, retry, unblock or forget.
 Result<> order_adapter(const Options& options, const BusChoice& choice);
+
+struct SilenceChoice {
+  std::string kind;
+  std::string subject;
+  bool all = false;
+  std::string span = "1h";
+  std::string comment;
+};
+
+Result<> silence_alerts(const Options& options, const SilenceChoice& choice);
+Result<> list_silences(const Options& options);
+Result<> end_silence(const Options& options, const BusChoice& choice);
+Result<> test_receiver(const Options& options, const BusChoice& choice);
 
 struct FileChoice {
   std::string bucket;

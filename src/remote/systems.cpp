@@ -164,12 +164,26 @@ Result<> list_routes(const Options& options, const BusChoice& choice) {
 }
 
 Result<> list_alerts(const Options& options, const BusChoice& choice) {
-  Columns columns{"id", "raised_at", "kind", "subject", "count", "text"};
+  Columns columns{"id", "raised_at", "severity", "kind", "subject", "count", "silenced_to", "text"};
   if (choice.all) {
     columns.insert(columns.begin() + 2, "resolved_at");
   }
   return show(options, "/alerts" + by_name(choice) + (choice.all ? "" : "&state=open"), columns,
-              [](const json::value& alert) { return alert; });
+              [](const json::value& alert) {
+                json::object row = alert.as_object();
+                const int64_t until = number_of(field(alert, "silenced_until"));
+                row["silenced_to"] = until > 0 ? local_time(until) : "";
+                return json::value(std::move(row));
+              });
+}
+
+Result<> list_silences(const Options& options) {
+  return show(options, "/silences", {"id", "until", "kind", "subject", "user", "comment"},
+              [](const json::value& silence) {
+                json::object row = silence.as_object();
+                row["until"] = local_time(number_of(field(silence, "until")));
+                return json::value(std::move(row));
+              });
 }
 
 Result<> show_adapters(const Options& options, const BusChoice& choice) {
@@ -210,6 +224,16 @@ Result<> pause_system(const Options& options, const BusChoice& choice) {
 Result<> resume_system(const Options& options, const BusChoice& choice) {
   WAYBILL_TRY(call_for(options, "POST", "systems", choice.name, "/resume"));
   return print("Resumed\n");
+}
+
+Result<> restart_connectors(const Options& options, const BusChoice& choice) {
+  WAYBILL_TRY(call_for(options, "POST", "systems", choice.name, "/restart-connectors"));
+  return print("Restarted\n");
+}
+
+Result<> restart_node(const Options& options, const BusChoice& choice) {
+  WAYBILL_TRY(call_for(options, "POST", "nodes", choice.name, "/restart"));
+  return print("Restarting\n");
 }
 
 Result<> remove_from_bus(const Options& options, const BusChoice& choice) {

@@ -26,6 +26,7 @@ from harness.host import Host  # noqa: E402
 from harness.raw_amqp import RawClient  # noqa: E402
 from harness.relay import Relay  # noqa: E402
 from harness.speakers import SENDERS  # noqa: E402
+from harness.telegram import Telegram  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -278,6 +279,12 @@ def new_endpoint(cleanup):
 def endpoint(new_endpoint):
     """Answers 200 until it is told otherwise."""
     return new_endpoint()
+
+
+@pytest.fixture
+def telegram(cleanup):
+    """A stand-in for the Bot API. The test fails if it gets a malformed request."""
+    return cleanup.enter_context(closing(Telegram()))
 
 
 @pytest.fixture

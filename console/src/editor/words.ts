@@ -110,5 +110,9 @@ export const kindNames = words({
   groups: ["Group", "Группа"],
   routes: ["Route", "Маршрут"],
   error_codes: ["Error code", "Код ошибки"],
+  alert_receivers: ["Alert receiver", "Получатель оповещений"],
+  alert_rules: ["Alert rule", "Правило оповещений"],
+  telegram_bots: ["Telegram bot", "Бот Telegram"],
   buckets: ["Bucket", "Бакет"],
+  schedules: ["Schedule", "Расписание"],
 });

@@ -57,7 +57,7 @@ export interface Paged<Row> {
 }
 
 /** Set by the session, which itself is built on this module. */
-export const credentials = { csrf: "", onRefused: () => {} };
+export const credentials = { csrf: "", secret: "", onRefused: () => {} };
 
 async function failure(response: Response): Promise<ApiError> {
   const body = (await response.json().catch(() => ({}))) as Partial<Record<string, string>>;
@@ -80,6 +80,7 @@ export async function request(method: string, url: string, options: CallOptions 
     body: isJson ? JSON.stringify(body) : body,
     headers: {
       "X-Waybill-CSRF": credentials.csrf,
+      ...(credentials.secret && { "X-Waybill-Session": credentials.secret }),
       ...(isJson && { "Content-Type": "application/json" }),
       ...headers,
     },

@@ -1,4 +1,5 @@
 // Where the reader is. The path and every filter are in the URL's hash, so each view has a link.
+import "./mini_app";
 import { Store, useStore } from "./store";
 import { type Query, withQuery } from "./url";
 

@@ -1,5 +1,6 @@
 // Who is logged in, and what their tags let them see.
 import { api, credentials } from "./api";
+import { initData } from "./mini_app";
 import { Store } from "./store";
 
 /**
@@ -64,7 +65,17 @@ export async function resumeSession(): Promise<void> {
   session.set({ user: { name, tags, vhosts: vhosts.map((each) => each.name) }, ended: false });
 }
 
+/** At the start. Inside Telegram it logs in by itself, and a refusal leaves the login form. */
+export async function beginSession(): Promise<void> {
+  if (initData) {
+    const opening = api.post<{ secret: string }>("/session", { telegram: initData });
+    credentials.secret = (await opening.catch(() => undefined))?.secret ?? "";
+  }
+  await resumeSession();
+}
+
 export async function logIn(username: string, password: string): Promise<void> {
+  credentials.secret = "";
   await api.post("/session", { username, password });
   await resumeSession();
 }

@@ -5,7 +5,7 @@ import { type Area, findRoute, type Route } from "../lib/area";
 import { useAction } from "../lib/hooks";
 import { language } from "../lib/i18n";
 import { href, place } from "../lib/router";
-import { can, resumeSession, session } from "../lib/session";
+import { beginSession, can, session } from "../lib/session";
 import { useStore } from "../lib/store";
 import { Button, Card, Confirmation, Empty, Failed, type IconName, Page, Toasts } from "../ui";
 import { Login } from "./login";
@@ -89,7 +89,7 @@ export function App({ areas }: { areas: Area[] }) {
   const { user, ended } = useStore(session);
   document.documentElement.lang = useStore(language);
   const [known, setKnown] = useState(false);
-  const start = useAction(() => resumeSession().then(() => setKnown(true)));
+  const start = useAction(() => beginSession().then(() => setKnown(true)));
   useLayoutEffect(start.run, []);
   if (!known) {
     return start.error ? (

@@ -131,6 +131,18 @@ GET             buckets/{name}/files                                administrato
 GET,DELETE      buckets/{name}/files/{name}                         administrator
 GET,PUT         buckets/{name}/files/{name}/content                 administrator
 GET             alerts                                              monitoring
+GET             alert-kinds                                         monitoring
+GET,POST        silences                                            monitoring
+DELETE          silences/{name}                                     monitoring
+GET             alert-rules                                         administrator
+GET,PUT,DELETE  alert-rules/{name}                                  administrator
+GET             alert-receivers                                     administrator
+GET,PUT,DELETE  alert-receivers/{name}                              administrator
+POST            alert-receivers/{name}/test                         administrator
+GET             telegram-bots                                       administrator
+GET,PUT,DELETE  telegram-bots/{name}                                administrator
+POST            nodes/{name}/restart                                administrator
+POST            systems/{name}/restart-connectors                   administrator
 GET             policies                                            management
 GET             policies/{vhost}                                    management    administer
 GET,PUT,DELETE  policies/{vhost}/{name}                             policymaker   administer
@@ -167,7 +179,7 @@ OPEN = {(method, "session") for method in ("GET", "POST", "DELETE")}
 VIEWED = """
 status overview whoami cluster-name openapi.json alerts parked parked/{vhost}
 journeys journeys/{name} systems systems/{name} adapters adapters/{name}
-groups groups/{name} error-codes error-codes/{name}
+groups groups/{name} error-codes error-codes/{name} alert-kinds silences
 """
 FOR_VIEWERS = {route("GET", template) for template in VIEWED.split()}
 TAGS = ["", "impersonator", "viewer", "management", "policymaker", "monitoring", "administrator"]

@@ -76,16 +76,13 @@ def test_offline_adapter_is_remembered_across_a_restart(hub, erp, shop, new_adap
     assert hub.api.get("adapters") == []
 
 
-def test_adapter_that_stays_offline_raises_an_alert(hub, erp, shop, new_adapter, tmp_path):
-    gone, there = (new_adapter(each).start().wait_for_link() for each in (shop, erp))
+def test_adapter_that_stays_offline_raises_an_alert(hub, shop, new_adapter):
+    gone = new_adapter(shop).start().wait_for_link()
     assert hub.api.get(path("systems", shop.address))["state"] == "adapter"
     gone.cut()
     hub.api.wait_for(path("systems", shop.address), state="unreachable")
     assert "the link is down" in hub.command("systems", "--name", "shop").stdout
-    hub.broker.stop()
-    there.relay.cut()
-    hub.broker.environment = wrong_clock("+1h")
-    hub.broker.start()
+    hub.apply({"alert_rules": [{"kind": "adapter-offline", "after": "200ms", "calm": "0s"}]})
     (alert,) = wait_for_alerts(hub, "adapter-offline", "open")
     assert alert["subject"] == shop.address
     gone.mend()

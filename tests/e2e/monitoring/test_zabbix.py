@@ -75,7 +75,7 @@ def start_server(tmp_path, database, run_server, tmp_path_factory):
         settings |= {"StartPollers": 1, "StartPreprocessors": 1, "StartDBSyncers": 1}
         settings |= {"StartLLDProcessors": 1, "StartAlerters": 1, "StartHistoryPollers": 1}
         idle = ("Trappers", "Pingers", "Discoverers", "HTTPPollers", "ProxyPollers", "ODBCPollers")
-        settings |= {f"Start{kind}": 0 for kind in (*idle, "PollersUnreachable")}
+        settings |= {f"Start{kind}": 0 for kind in idle}
         (tmp_path / "server.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         run_server("/usr/sbin/zabbix_server", "-f", "-c", tmp_path / "server.conf", env={})
 

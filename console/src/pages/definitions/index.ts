@@ -7,12 +7,13 @@ import { History, t as history, VersionPage } from "./history";
 import { hooks } from "./hooks";
 import { retries } from "./retries/policies";
 import { routes } from "./routes/list";
+import { schedules } from "./schedules";
 import { areaOf } from "./subject";
 import { systems } from "./systems/list";
 import { Transfer } from "./transfer/page";
 import { t as transfer } from "./transfer/words";
 
-const areas = [systems, groups, routes, retries, errorCodes, buckets, hooks].map(areaOf);
+const areas = [systems, groups, routes, retries, errorCodes, buckets, schedules, hooks].map(areaOf);
 const admin = { section: "admin", needs: "administrator" } as const;
 
 export const definitions: Area = {

@@ -13,7 +13,8 @@ import { shared } from "./words";
 export interface Subject {
   path: string;
   icon: IconName;
-  /** Its place in the navigation. */
+  /** Its place in the navigation, by default among the bus's pages. */
+  section?: "admin";
   order: number;
   /** To look. Changing is always an administrator's. */
   needs: Need;
@@ -22,6 +23,8 @@ export interface Subject {
   List: ComponentType<{ empty: ComponentChildren }>;
   /** One of them has a page besides its editor, which another area draws. */
   hasOwnPage?: boolean;
+  /** Further buttons of the list. */
+  listActions?: () => ComponentChildren;
   /** Further buttons of the editor. */
   actions?: (name: string) => ComponentChildren;
 }
@@ -62,14 +65,23 @@ export const parkedColumn = (): Column<{ messages_parked: number }> => ({
   ),
 });
 
-function ListPage({ path, icon, words, List }: Subject) {
+function ListPage({ path, icon, words, List, listActions }: Subject) {
   const create = can("administrator") && (
     <Button kind="primary" icon="plus" href={href(`${path}/new`)}>
       {words.create}
     </Button>
   );
   return (
-    <Page title={words.title} description={words.about} actions={create}>
+    <Page
+      title={words.title}
+      description={words.about}
+      actions={
+        <>
+          {listActions?.()}
+          {create}
+        </>
+      }
+    >
       <List empty={<Empty icon={icon} title={words.none} />} />
     </Page>
   );
@@ -93,7 +105,7 @@ function EditorPage({ subject, name }: { subject: Subject; name?: string }) {
 }
 
 export function areaOf(subject: Subject): Area {
-  const { path, needs, icon, order, words } = subject;
+  const { path, needs, icon, section = "bus", order, words } = subject;
   const Edit = ({ name }: { name: string }) => <EditorPage {...{ subject, name }} />;
   return {
     routes: [
@@ -102,6 +114,6 @@ export function areaOf(subject: Subject): Area {
       route(`${path as "/list"}/:name/edit`, needs, Edit),
       ...(subject.hasOwnPage ? [] : [route(`${path as "/list"}/:name`, needs, Edit)]),
     ],
-    navigation: [{ section: "bus", path, needs, icon, order, label: () => words.title }],
+    navigation: [{ section, path, needs, icon, order, label: () => words.title }],
   };
 }

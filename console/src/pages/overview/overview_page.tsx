@@ -18,7 +18,7 @@ import {
   TimeChart,
 } from "../../ui";
 import { usePeriod } from "../../ui/period";
-import { OpenAlerts } from "./alerts";
+import { OpenAlerts } from "../alerts/list";
 import { Problems, TILE_ICONS, TONES } from "./marks";
 import { memberHref, sizeOf, STATES, type Tile, useStatus } from "./status";
 import { Tiles } from "./tiles";

@@ -33,8 +33,17 @@ const titles = words({
   "route-stalled": ["A route has stalled", "Маршрут остановился"],
   "disk-full": ["The disk is full, and senders are held", "Диск заполнен, отправители ждут"],
   "trace-failing": ["Journeys are not being recorded", "Пути сообщений не записываются"],
+  "backup-failed": ["A backup has failed", "Резервная копия не сделана"],
+  "schedule-failed": ["A scheduled run has failed", "Ошибка запуска по расписанию"],
   "disk-filling": ["The disk is filling", "На диске кончается место"],
   "trace-settings-broken": ["The trace settings are broken", "Ошибка в настройках трассировки"],
+  "duplicate-storm": ["It repeats one message", "Повторяет одно сообщение"],
+  "identical-messages": ["It sends identical messages", "Шлёт одинаковые сообщения"],
+  "file-refused": ["The hub has refused a file", "Хаб отклонил файл"],
+  "source-refused": ["The bus has refused an item", "Шина отклонила данные"],
+  "queue-growing": ["A queue keeps growing", "Очередь постоянно растёт"],
+  "receiver-failing": ["Alerts do not reach a receiver", "Оповещения не доходят до получателя"],
+  "too-many-alerts": ["Too many alerts", "Слишком много оповещений"],
   "messages-parked": ["Waiting for an operator", "Ждут решения оператора"],
   "messages-retrying": ["Waiting for another attempt", "Ждут повторной попытки"],
 });
@@ -69,7 +78,7 @@ export const skewInWords = (milliseconds: number) =>
 export function factsOf(problem: Problem): string {
   const { since, count, where, free, used, limit, skew_ms, expires_at } = problem;
   return [
-    problem.step ?? problem.connector ?? problem.queue,
+    problem.subject ?? problem.step ?? problem.schedule ?? problem.connector ?? problem.queue,
     since && phrases.since(formatTime(since)),
     where && `${wordFor(backlogNames, where).toLowerCase()}: ${formatCount(count ?? 0)}`,
     !where && count && common.messages(count),

@@ -27,8 +27,10 @@ export interface Problem {
   limit?: number;
   skew_ms?: number;
   expires_at?: number;
+  subject?: string;
   step?: string;
   connector?: string;
+  schedule?: string;
   queue?: string;
 }
 

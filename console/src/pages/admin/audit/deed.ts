@@ -13,6 +13,11 @@ const deeds = words({
   "POST definitions-history/*/restore": ["Went back to a version", "Возврат к версии"],
   "POST systems/*/pause": ["Paused a system", "Система приостановлена"],
   "POST systems/*/resume": ["Resumed a system", "Система возобновлена"],
+  "POST systems/*/restart-connectors": ["Restarted connectors", "Коннекторы перезапущены"],
+  "POST nodes/*/restart": ["Restarted a node", "Узел перезапущен"],
+  "POST silences": ["Silenced alerts", "Оповещения заглушены"],
+  "DELETE silences/*": ["Ended a silence", "Оповещения снова включены"],
+  "POST alert-receivers/*/test": ["Tested a receiver", "Получатель проверен"],
   "POST adapters/*/restart": ["Restarted an adapter", "Адаптер перезапущен"],
   "POST adapters/*/retry": ["Had an adapter try again", "Адаптеру велено повторить"],
   "POST adapters/*/unblock": ["Unblocked an adapter", "Адаптер разблокирован"],
@@ -29,6 +34,8 @@ const deeds = words({
   "DELETE bindings/*/e/*/q/*/*": ["Unbound a queue", "Отвязана очередь"],
   "DELETE bindings/*/e/*/e/*/*": ["Unbound an exchange", "Отвязан обменник"],
   "PUT buckets/*/files/*/content": ["Uploaded a file", "Загружен файл"],
+  "GET backup": ["Took a backup", "Снята резервная копия"],
+  "POST schedules/*/run": ["Ran a schedule", "Запущено расписание"],
   "DELETE buckets/*/files/*": ["Deleted a file", "Удалён файл"],
 });
 
