@@ -25,6 +25,7 @@ waybill_library(trace PUBLIC waybill_message waybill_storage PRIVATE Boost::json
 waybill_library(engine PUBLIC waybill_storage waybill_trace
                 PRIVATE PkgConfig::sodium PkgConfig::xxhash OpenSSL::Crypto)
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
+waybill_library(shipping PUBLIC waybill_net PRIVATE Boost::json)
 waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
 waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
 waybill_library(protocols/stomp PUBLIC waybill_protocols_line PRIVATE PkgConfig::xxhash)
@@ -41,8 +42,14 @@ waybill_library(connectors PUBLIC waybill_bus waybill_postgres
 waybill_library(cluster PUBLIC waybill_engine waybill_net)
 waybill_library(membership PUBLIC waybill_cluster waybill_postgres)
 waybill_library(adapter PUBLIC waybill_connectors waybill_files waybill_link)
-waybill_library(operations PUBLIC waybill_link)
-waybill_library(api PUBLIC waybill_connectors waybill_operations waybill_files
+waybill_library(backup PUBLIC waybill_files waybill_postgres)
+waybill_library(schedules PUBLIC waybill_backup)
+waybill_library(operations PUBLIC waybill_link waybill_schedules)
+waybill_library(metrics PUBLIC waybill_operations waybill_shipping)
+waybill_library(telegram PUBLIC waybill_operations PRIVATE Boost::url OpenSSL::Crypto)
+waybill_library(alerting PUBLIC waybill_telegram PRIVATE waybill_connectors)
+waybill_library(api PUBLIC waybill_alerting
+                waybill_metrics waybill_connectors waybill_operations waybill_files
                 PRIVATE waybill_cluster waybill_membership Boost::url)
 waybill_library(console PUBLIC waybill_net PRIVATE waybill_storage)
 include(console/bundle.cmake)
@@ -56,4 +63,3 @@ waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp wa
 add_executable(waybill cli/main.cpp)
 target_link_libraries(waybill PRIVATE waybill_cli)
 set_target_properties(waybill PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")
-install(TARGETS waybill)

@@ -23,6 +23,8 @@ from .scenarios import (
     adapter_fleet,
     adapter_storm,
     admin,
+    alerts,
+    backup,
     big_backlog,
     bus_fan_out,
     bus_push,
@@ -37,6 +39,7 @@ from .scenarios import (
     files,
     idle_queues,
     journeys,
+    metrics,
     parked,
     retries,
     soak,
@@ -60,6 +63,7 @@ API_SCENARIOS = {
     "adapter-fleet": adapter_fleet,
     "adapter-storm": adapter_storm,
     "files": files,
+    "backup": backup,
     "console": console,
 }
 SCENARIOS = {
@@ -73,6 +77,8 @@ SCENARIOS = {
 # These start their brokers themselves.
 OWN_SCENARIOS = {
     "admin": admin,
+    "metrics": metrics,
+    "alerts": alerts,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
     "cluster-steady": cluster_steady,

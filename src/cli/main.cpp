@@ -7,8 +7,10 @@
 #include "cli/check.hpp"
 #include "cli/completion.hpp"
 #include "cli/import.hpp"
+#include "cli/manual.hpp"
 #include "cli/remote_commands.hpp"
 #include "cli/reset_password.hpp"
+#include "cli/restore.hpp"
 #include "cli/serve.hpp"
 
 namespace {
@@ -53,6 +55,27 @@ void outline(const CLI::App& app, const std::string& path, std::vector<cli::Comm
   all.push_back(std::move(command));
 }
 
+void list_for_manual(const CLI::App& app, const std::string& path,
+                     std::vector<cli::ManualEntry>& all) {
+  for (const CLI::App* child : app.get_subcommands({})) {
+    cli::ManualEntry command{path + " " + child->get_name(), child->get_description()};
+    for (const CLI::Option* option : child->get_options()) {
+      const std::string type = option->get_type_name();
+      if (option != child->get_help_ptr()) {
+        (option->get_group() == "Connection" ? command.connection : command.options)
+            .push_back({option->get_name(option->get_positional(), true),
+                        option->get_items_expected_max() > 0
+                            ? type.substr(type.contains('{') ? type.find('{') : 0)
+                            : "",
+                        option->get_description(), option->get_positional(),
+                        option->get_required()});
+      }
+    }
+    all.push_back(command);
+    list_for_manual(*child, command.path, all);
+  }
+}
+
 // CLI11 would repeat the arguments that it cannot place, and one of them may be a password.
 std::string explain_misuse(const CLI::App* app, const CLI::Error& error) {
   std::string path = app->get_name();
@@ -92,6 +115,21 @@ void add_cluster_options(CLI::App& command, cli::ServeOptions& options) {
       ->type_name("URL");
   command.add_option("--node", options.node, "The node's name there; by default the machine's")
       ->type_name("NAME");
+}
+
+CLI::App* add_restore(CLI::App& app, cli::ServeOptions& target, cli::RestoreOptions& options) {
+  CLI::App* restore =
+      app.add_subcommand("restore", "Bring a backup back, into a folder or a new cluster");
+  restore->add_option("file", options.file, "The backup")->required()->type_name("FILE");
+  restore->add_option("--data", target.data, "The data folder; it is made if it is missing")
+      ->type_name("DIR");
+  restore->add_flag("--replace", options.replace, "If that has data, move it aside");
+  restore->add_option("--cluster", target.cluster, "The new cluster's database")->type_name("URL");
+  restore->add_option("--config", target.config, "The TOML file of one of the cluster's nodes")
+      ->type_name("FILE");
+  restore->add_flag("--dev", target.dev, "A single database will do");
+  restore->add_flag("--check", options.only_check, "Only verify the backup");
+  return restore;
 }
 
 int run(int argc, char** argv) {
@@ -136,6 +174,9 @@ int run(int argc, char** argv) {
   CLI::App* check = app.add_subcommand("check", "Verify a data folder that is not in use");
   check->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
 
+  cli::RestoreOptions restoring;
+  CLI::App* restore = add_restore(app, options, restoring);
+
   std::string user = "admin";
   CLI::App* reset = app.add_subcommand(
       "reset-password", "Give an administrator a new password, in a folder that is not in use");
@@ -150,6 +191,8 @@ int run(int argc, char** argv) {
   completion->add_option("shell", shell, "The shell")
       ->required()
       ->check(CLI::IsMember(std::vector<std::string>{"bash", "zsh", "fish"}));
+
+  const CLI::App* manual = app.add_subcommand("manual", "Print the manual page, for man -l -");
 
   cli::RemoteCall remote_call;
   cli::add_remote_commands(app, remote_call);
@@ -181,10 +224,16 @@ int run(int argc, char** argv) {
     result = cli::run_adapter(edge);
   } else if (check->parsed()) {
     result = cli::check(options.data);
+  } else if (restore->parsed()) {
+    result = cli::restore(options, restoring);
   } else if (import->parsed()) {
     result = cli::import_into_cluster(options);
   } else if (reset->parsed()) {
     result = cli::reset_password(options, user);
+  } else if (manual->parsed()) {
+    std::vector<cli::ManualEntry> commands;
+    list_for_manual(app, app.get_name(), commands);
+    fmt::print("{}", cli::manual_page(commands));
   } else {
     std::vector<cli::CommandOutline> commands;
     outline(app, app.get_name(), commands);

@@ -6,6 +6,7 @@
 #include "cli/cluster_node.hpp"
 #include "cli/cluster_settings.hpp"
 #include "cli/process.hpp"
+#include "cli/restart.hpp"
 #include "cli/services.hpp"
 #include "cli/summary.hpp"
 
@@ -26,7 +27,8 @@ SummaryLines describe(Node& node) {
       "Data", fmt::format("{} ({} queues, {} messages, {} free)",
                           Node::password_file(node.folder()).parent_path().string(), queues,
                           messages, format_size(node.engine().context().store.space().free())));
-  if (trace::Log* log = node.tracer().log()) {
+  if (trace::Log* log = node.tracer().log();
+      log != nullptr && !log->writer().status().path.empty()) {
     lines.emplace_back("Trace log", log->writer().status().path);
   }
   return lines;
@@ -45,6 +47,7 @@ Result<> serve_alone(const ServeOptions& options, const Configuration& configura
   if (trace::Log* log = node.tracer().log()) {
     node.loop().on_signal(SIGHUP, [log] { log->writer().reopen(); });
   }
+  const RestartWatch restart_watch(node.loop(), [&node] { node.begin_stop(); });
   Result<> result = listeners->open(node.loop(), services->factories());
   if (result) {
     services->introduce(*listeners);
@@ -52,7 +55,7 @@ Result<> serve_alone(const ServeOptions& options, const Configuration& configura
     result = node.run([&] { return services->end_turn(); });
   }
   if (node.is_hung()) {
-    exit_with(result);
+    exit_with(restart_if_asked(result));
   }
   return result;
 }
@@ -68,12 +71,21 @@ Result<Configuration> configuration_of(const ServeOptions& options) {
 }
 
 Result<> serve(const ServeOptions& options) {
-  const auto configuration = configuration_of(options);
+  auto configuration = configuration_of(options);
   WAYBILL_TRY(configuration);
-  set_log_level(configuration->log_level);
   prepare_process();
-  return configuration->cluster.database.empty() ? serve_alone(options, *configuration)
-                                                 : serve_in_cluster(options, *configuration);
+  const bool is_alone = configuration->cluster.database.empty();
+  if (!is_alone) {
+    prepare_for_many_engines();  // before the log's thread starts
+  }
+  allow_restart(options);
+  const auto run = [&] {
+    const Logging logging(configuration->log, configuration->cluster.node);
+    configuration->trace.log.copy_to = logging.trace_copier();
+    return logging.noting(is_alone ? serve_alone(options, *configuration)
+                                   : serve_in_cluster(options, *configuration));
+  };
+  return restart_if_asked(run());  // once the last lines of the log are shipped
 }
 
 }  // namespace waybill::cli
