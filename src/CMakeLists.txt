@@ -27,7 +27,8 @@ waybill_library(engine PUBLIC waybill_storage waybill_trace
 waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url OpenSSL::SSL)
 waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
 waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
-waybill_library(protocols/stomp PUBLIC waybill_protocols_line PRIVATE PkgConfig::xxhash)
+waybill_library(protocols/jms PUBLIC waybill_protocols_line PRIVATE Boost::json)
+waybill_library(protocols/stomp PUBLIC waybill_protocols_jms PRIVATE PkgConfig::xxhash)
 waybill_library(protocols/mqtt PUBLIC waybill_protocols_line)
 waybill_library(transform PUBLIC waybill_message Boost::json
                 PRIVATE LibXml2::LibXml2 LibXslt::LibXslt LibXslt::LibExslt PkgConfig::pcre2)

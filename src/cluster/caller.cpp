@@ -62,8 +62,8 @@ bool Caller::send_question() {
       (!follows_its_like && !client_.has_all_promised())) {
     return false;
   }
-  Peer& peer =
-      question.conversation != nullptr ? question.conversation->open(question.home) : enter(question.home);
+  Peer& peer = question.conversation != nullptr ? question.conversation->open(question.home)
+                                                : enter(question.home);
   peer.frame(Type::question).values(client_.id(), question.request).raw(question.fields.view());
   question.state = State::sent;
   path_ = question.request == Request::publish ? question.home : Home::none;
@@ -132,9 +132,25 @@ Peer& Caller::enter(Home home) {
         .values(client_.id())
         .text(client_.user_name())
         .text(client_.host().name());
+    if (!client_.name().empty()) {
+      send_name(peer);
+    }
     unsettle();  // it may be congested
   }
   return peer;
+}
+
+void Caller::send_name() {
+  for (size_t home = 0; home < stays_.size(); ++home) {
+    if (stays_[home].secured) {
+      send_name(*board_.peers[home]);
+      stays_[home].has_changed = true;
+    }
+  }
+}
+
+void Caller::send_name(Peer& peer) {
+  peer.frame(Type::name).values(client_.id(), client_.has_taken_name()).text(client_.name());
 }
 
 void Caller::note_void_settlement() {

@@ -61,6 +61,8 @@ class Caller final : public engine::Attachment, public Link<Caller> {
 
   // The journal's link, with the stand-in in place. It must be linked.
   Peer& enter(Home home);
+  // To every stand-in.
+  void send_name();
   // The stand-in has been told of something that may have to reach the disk.
   void note_change(Home home) { stays_[std::to_underlying(home)].has_changed = true; }
   // What it asks next must see where a rejected message has gone.
@@ -88,6 +90,7 @@ class Caller final : public engine::Attachment, public Link<Caller> {
     bool is_congested = false;
   };
 
+  void send_name(Peer& peer);
   bool send_question();
   bool leave_path();
 

@@ -32,6 +32,7 @@ void Conversation::write_consumer(Writer& fields, const engine::Consumer& consum
                                   const engine::Queue& queue) const {
   // One that does not acknowledge has this engine do it, so that a cancel loses nothing on the way.
   fields.values(queue.id(), id_, consumer.acknowledges ? consumer.prefetch : 0, consumer.exclusive)
+      .values(consumer.is_patient, consumer.credit)
       .text(consumer.tag)
       .text(consumer.arguments);
 }
@@ -43,6 +44,12 @@ void Conversation::send_window(Home home) {
 void Conversation::send_windows() {
   for (engine::Homes left = open_; left != 0; left &= left - 1) {
     send_window(static_cast<Home>(std::countr_zero(left)));
+  }
+}
+
+void Conversation::send_credit(const engine::Consumer& consumer) {
+  if (const Home home = consumer.queue->home(); is_open(home)) {
+    board_.peer(home).frame(Type::credit).values(id_).text(consumer.tag).values(consumer.credit);
   }
 }
 
@@ -62,7 +69,7 @@ void Conversation::take_delivery(Home home, Reader& fields) {
   if (engine::Consumer* consumer = find_consumer(home, fields.text())) [[likely]] {
     pass_on(home, consumer, fields, consumer->acknowledges, 0);
   } else {
-    send_settlement({fields.id(), home}, Outcome::release);
+    send_settlement({fields.id(), home}, Outcome::unseen);
   }
 }
 
@@ -76,7 +83,8 @@ void Conversation::pass_on(Home home, engine::Consumer* consumer, Reader& fields
   const engine::Delivery delivery{.tag = fields.id(),
                                   .redelivered = fields.flag(),
                                   .message = fields.message(),
-                                  .id = fields.read<MessageId>()};
+                                  .id = fields.read<MessageId>(),
+                                  .earlier = fields.read<uint32_t>()};
   if (!acknowledges) {
     session_.pass_on(consumer, delivery, std::nullopt, remaining);
     send_settlement({delivery.tag, home}, Outcome::acknowledge);
@@ -92,6 +100,14 @@ void Conversation::pass_on(Home home, engine::Consumer* consumer, Reader& fields
   session_.pass_on(consumer, delivery, slot, remaining);
 }
 
+void Conversation::take_dryness(Home home, Reader& fields) {
+  engine::Consumer* consumer = find_consumer(home, fields.text());
+  if (const auto grant = fields.read<uint32_t>();
+      consumer != nullptr && consumer->credit.grant == grant) {
+    session_.end_drain(*consumer);
+  }
+}
+
 void Conversation::take_cancellation(Home home, Bytes tag) {
   if (engine::Consumer* consumer = find_consumer(home, tag)) {
     session_.lose(*consumer);
@@ -102,7 +118,7 @@ void Conversation::settle(storage::HoldId slot, Outcome outcome, storage::Ticket
   const Slot settled = std::exchange(slots_[std::to_underlying(slot)], {});
   free_slots_.push_back(slot);
   if (settled.tag == 0) {
-    if (outcome != Outcome::release && outcome != Outcome::requeue) {
+    if (!is_blameless(outcome) && outcome != Outcome::requeue) {
       caller_.note_void_settlement();
     }
     return;
@@ -110,7 +126,7 @@ void Conversation::settle(storage::HoldId slot, Outcome outcome, storage::Ticket
   if (!caller_.client().context().store.journal().is_synced(gate)) [[unlikely]] {
     board_.peer(settled.home).hold_until(gate);
   }
-  if (outcome == Outcome::reject) [[unlikely]] {
+  if (outcome >= Outcome::reject) [[unlikely]] {
     caller_.note_rejection();
   }
   send_settlement(settled, outcome);

@@ -25,10 +25,12 @@ class Conversation final : public engine::Attachment {
   // A mirror gives nothing out between a new consumer and this.
   void send_window(Home home);
   void send_windows();
+  void send_credit(const engine::Consumer& consumer);
   void cancel(Home home, Bytes tag);
 
   void take_delivery(Home home, Reader& fields);
   void take_got(Home home, Reader& fields, bool acknowledges);
+  void take_dryness(Home home, Reader& fields);
   void take_cancellation(Home home, Bytes tag);
   // The settlement leaves once `gate` is synced.
   void settle(storage::HoldId slot, engine::Outcome outcome, storage::Ticket gate);

@@ -15,18 +15,20 @@ enum class Type : uint8_t {
   beat,
 
   // From the engine that dialled.
-  hello,       // version, run, home, node
-  parcels,     // each with its id
-  enter,       // client, user, host
-  leave,       // client
-  congestion,  // client, whether
-  secure,      // client, number
-  question,    // client, Request, its fields
-  open,        // client, session, its number
-  close,       // session, whether its client has finished
-  window,      // session, count
-  subscribe,   // queue, session, a consumer's terms: for one that an earlier link had
-  cancel,      // session, tag
+  hello,        // version, run, home, node
+  parcels,      // each with its id
+  enter,        // client, user, host
+  leave,        // client
+  congestion,   // client, whether
+  name,         // client, whether it has taken it, its name
+  secure,       // client, number
+  question,     // client, Request, its fields
+  open,         // client, session, its number
+  close,        // session, whether its client has finished
+  window,       // session, count
+  subscribe,    // queue, session, a consumer's terms: for one that an earlier link had
+  credit,       // session, tag, Credit
+  cancel,       // session, tag
   settlements,  // those of a turn, so that no queue runs while only some of them are back
   // And only to the main engine.
   has_definitions,  // version
@@ -44,6 +46,7 @@ enum class Type : uint8_t {
   expelled,   // client, error
   delivery,   // session, the consumer's tag, a delivery
   cancelled,  // session, tag
+  ran_dry,    // session, tag, the grant of its credit
   timed_out,  // session, error
   // And only from the main engine.
   snapshot,        // version, all documents
@@ -59,6 +62,7 @@ enum class Request : uint8_t {
   declare_queue,
   delete_exchange,
   change_binding,
+  take_name,
   // These start with a queue's id.
   delete_queue,
   census,
@@ -115,7 +119,9 @@ class Writer {
     out_.commit(to + size);
     return *this;
   }
-  Writer& error(const Error& error) { return values(error.code).text(error.text).values(error.catalogued); }
+  Writer& error(const Error& error) {
+    return values(error.code).text(error.text).values(error.catalogued);
+  }
 
  protected:
   Buffer& out_;

@@ -91,8 +91,8 @@ void Guest::admit(uint64_t key, Reader& fields) {
   const auto user = house_.engine.users().find(name);
   engine::VirtualHost* host = house_.engine.find_host(fields.text());
   if (user && host != nullptr) {
-    lobby_.stand_ins.try_emplace(key, std::make_unique<StandIn>(lobby_, key, *host,
-                                                                engine::Login{user}));
+    lobby_.stand_ins.try_emplace(
+        key, std::make_unique<StandIn>(lobby_, key, *host, engine::Login{user}));
   } else {
     frame(Type::expelled)
         .values(key)
@@ -111,6 +111,8 @@ bool Guest::take_for_client(Type type, Reader& fields) {
     stand_in->leave();
   } else if (type == Type::congestion) {
     stand_in->set_congested(fields.flag());
+  } else if (type == Type::name) {
+    stand_in->take_name(fields);
   } else if (type == Type::secure) {
     stand_in->secure(fields.id());
   } else if (type == Type::open) {
@@ -139,6 +141,8 @@ bool Guest::take_for_session(Type type, Reader& fields) {
     mirror->owner().close(mirror->id(), fields.flag());
   } else if (type == Type::window) {
     mirror->session().set_window(fields.read<uint32_t>());
+  } else if (type == Type::credit) {
+    mirror->take_credit(fields);
   } else if (type == Type::cancel) {
     mirror->owner().cancel(*mirror, fields.text());
   } else {
@@ -189,9 +193,8 @@ void Guest::close_when_idle() {
                             std::ranges::all_of(lobby_.stand_ins, [](const auto& item) {
                               return item.second->owes_nothing();
                             });
-  const bool has_unsettled = std::ranges::any_of(lobby_.mirrors, [](const auto& item) {
-    return item.second->session().unacknowledged() > 0;
-  });
+  const bool has_unsettled = std::ranges::any_of(
+      lobby_.mirrors, [](const auto& item) { return item.second->session().unacknowledged() > 0; });
   if (stay >= most_stay || (owes_nothing && (!has_unsettled || stay >= least_stay))) {
     stream().close();
   } else {

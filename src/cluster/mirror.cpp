@@ -6,7 +6,9 @@ namespace waybill::cluster {
 namespace {
 
 void write_delivery(Writer& fields, const engine::Delivery& delivery) {
-  fields.values(delivery.tag, delivery.redelivered).message(delivery.message).values(delivery.id);
+  fields.values(delivery.tag, delivery.redelivered)
+      .message(delivery.message)
+      .values(delivery.id, delivery.earlier);
 }
 
 }  // namespace
@@ -17,11 +19,14 @@ Mirror::Mirror(StandIn& owner, uint64_t id, uint16_t number)
 Result<Bytes> Mirror::subscribe(engine::Queue* queue, Reader& fields, bool tells_of_failure) {
   const auto prefetch = fields.read<uint32_t>();
   const bool exclusive = fields.flag();
+  const bool is_patient = fields.flag();
+  const auto credit = fields.read<engine::Credit>();
   const Bytes tag = fields.text();
   const Table arguments(fields.text());
   Result<> started = fail(Errc::not_found, "the queue has been deleted");
   if (queue != nullptr) {
-    started = session_.consume(*queue, {tag, true, exclusive, prefetch, arguments});
+    started = session_.consume(
+        *queue, {tag, true, exclusive, prefetch, arguments, false, is_patient, credit});
   }
   if (!started && tells_of_failure) {
     owner_.wire().frame(Type::cancelled).values(id_).text(tag);
@@ -38,9 +43,18 @@ Result<> Mirror::get(engine::Queue& queue, Writer& answer) {
   return *got == engine::Got::not_yet ? std::unexpected(Error{Errc::pending}) : Result<>();
 }
 
+void Mirror::take_credit(Reader& fields) {
+  engine::Consumer* consumer = find_in(session_.consumers(), fields.text());
+  const auto credit = fields.read<engine::Credit>();
+  if (consumer != nullptr) {
+    consumer->credit = {consumer->credit.used, credit.limit, credit.grant, credit.drains};
+    consumer->queue->note_credit(*consumer);
+  }
+}
+
 void Mirror::settle(const Settlement& settlement) {
   const auto& [session, first, last, outcome] = settlement;
-  if (outcome == engine::Outcome::reject) {
+  if (outcome >= engine::Outcome::reject) {
     owner_.note_rejection();
   }
   for (uint64_t tag = first; tag <= last; ++tag) {
@@ -58,6 +72,10 @@ void Mirror::deliver(const engine::Consumer& consumer, const engine::Delivery& d
 
 void Mirror::deliver_got(const engine::Delivery& delivery, uint64_t remaining) {
   write_delivery(answer_->values(remaining), delivery);
+}
+
+void Mirror::ran_dry(const engine::Consumer& consumer) {
+  owner_.wire().frame(Type::ran_dry).values(id_).text(consumer.tag).values(consumer.credit.grant);
 }
 
 void Mirror::cancelled(const engine::Consumer& consumer) {

@@ -21,6 +21,7 @@ class Mirror final : engine::Session::Outlet {
   Result<Bytes> subscribe(engine::Queue* queue, Reader& fields, bool tells_of_failure);
   // Writes nothing if the queue has nothing.
   Result<> get(engine::Queue& queue, Writer& answer);
+  void take_credit(Reader& fields);
   void settle(const Settlement& settlement);
 
  private:
@@ -28,6 +29,7 @@ class Mirror final : engine::Session::Outlet {
   void deliver_got(const engine::Delivery& delivery, uint64_t remaining) override;
   void return_unroutable(const Message& /*message*/) override {}  // the client's own engine does
   void cancelled(const engine::Consumer& consumer) override;
+  void ran_dry(const engine::Consumer& consumer) override;
   engine::Session::Details details() const override { return {.number = number_}; }
 
   StandIn& owner_;

@@ -91,6 +91,10 @@ Result<> Requests::declare(const Client& client, const engine::QueueDeclaration&
   });
 }
 
+Result<> Requests::take_name(const Client& client, Bytes name) {
+  return tell_main(client, Request::take_name, [&](Writer& fields) { fields.text(name); });
+}
+
 Result<> Requests::delete_exchange(const Client& client, Bytes name, bool if_unused) {
   return tell_main(client, Request::delete_exchange,
                    [&](Writer& fields) { fields.text(name).values(if_unused); });
@@ -237,6 +241,16 @@ void Requests::settle(Session& session, storage::HoldId delivery, engine::Outcom
   }
 }
 
+void Requests::note_credit(const engine::Consumer& consumer) {
+  if (Conversation* conversation = Conversation::of(*consumer.session)) {
+    conversation->send_credit(consumer);
+  }
+}
+
+void Requests::note_name(const Client& client) {
+  Caller::of(client)->send_name();
+}
+
 void Requests::note_window(Session& session) {
   Conversation::of(session)->send_windows();
 }
@@ -282,6 +296,8 @@ void Requests::take_for_session(Home home, Type type, Reader& fields) {
       bursting_ = client.id();
     }
     conversation->take_delivery(home, fields);
+  } else if (type == Type::ran_dry) {
+    conversation->take_dryness(home, fields);
   } else if (type == Type::cancelled) {
     conversation->take_cancellation(home, fields.text());
   } else {

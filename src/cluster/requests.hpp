@@ -18,6 +18,7 @@ class Requests : public engine::ClusterPort {
   Result<> declare(const Client& client, const engine::ExchangeDeclaration& declaration) override;
   Result<> declare(const Client& client, const engine::QueueDeclaration& declaration,
                    bool reserved) override;
+  Result<> take_name(const Client& client, Bytes name) override;
   Result<> delete_exchange(const Client& client, Bytes name, bool if_unused) override;
   Result<> change_binding(const Client& client, const engine::BindingDeclaration& declaration,
                           bool binds) override;
@@ -40,6 +41,8 @@ class Requests : public engine::ClusterPort {
 
   void cancel(const engine::Consumer& consumer) override;
   void settle(Session& session, storage::HoldId delivery, engine::Outcome outcome) override;
+  void note_credit(const engine::Consumer& consumer) override;
+  void note_name(const Client& client) override;
   void note_window(Session& session) override;
   void note_congestion(const Client& client) override;
   void secure(Client& client) override;

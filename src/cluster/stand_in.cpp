@@ -48,6 +48,15 @@ void StandIn::leave() {
   lobby_.stand_ins.erase(client_.key());
 }
 
+// After a lost link another client may have taken it, and then both go on.
+void StandIn::take_name(Reader& fields) {
+  const bool is_taken = fields.flag();
+  const Bytes name = fields.text();
+  if (!is_taken || lobby_.context.is_follower() || !client_.take_name(name)) {
+    client_.set_name(name);
+  }
+}
+
 void StandIn::take_question(Bytes question) {
   question_ = question;
   attempt();
@@ -60,8 +69,8 @@ void StandIn::attempt() {
   lobby_.context.run_queues();  // what it meets must follow from all that came before it
   Reader fields(question_);
   const auto request = fields.read<Request>();
-  const bool is_gone =
-      names_queue(request) && !emptied_ && !lobby_.context.queues.contains(Reader(fields.rest()).id());
+  const bool is_gone = names_queue(request) && !emptied_ &&
+                       !lobby_.context.queues.contains(Reader(fields.rest()).id());
   Buffer content;
   Writer answer(content);
   const Result<> done = is_gone ? Result<>() : carry_out(request, fields, answer);

@@ -37,6 +37,7 @@ class StandIn final : engine::Client::Connection, public Link<StandIn> {
   // With its mirrors. It is destroyed by this.
   void leave();
 
+  void take_name(Reader& fields);
   void take_question(Bytes question);
   void secure(uint64_t number);
   bool owes_nothing() const { return question_.empty() && owed_.empty(); }
@@ -78,7 +79,7 @@ class StandIn final : engine::Client::Connection, public Link<StandIn> {
   engine::Publication publication_;
   std::optional<uint64_t> emptied_;  // by the request at hand
   std::unique_ptr<Mirror> committing_;
-  size_t commit_progress_ = 0;       // bytes of its messages
+  size_t commit_progress_ = 0;  // bytes of its messages
   std::deque<Owed> owed_;
   Timer retry_timer_;
   bool is_congested_ = false;  // the real one

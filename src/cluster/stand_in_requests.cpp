@@ -54,6 +54,8 @@ Result<> StandIn::change_definitions(Request request, Reader& fields) {
     const engine::QueueDeclaration queue{fields.text(), fields.flag(), fields.flag(), fields.flag(),
                                          Table(fields.text())};
     WAYBILL_TRY(host.declare_queue(queue, &client_, fields.flag()));
+  } else if (request == Request::take_name) {
+    WAYBILL_TRY(client_.take_name(fields.text()));
   } else if (request == Request::delete_exchange) {
     const Bytes name = fields.text();
     WAYBILL_TRY(host.delete_exchange(name, &client_, fields.flag()));
@@ -98,7 +100,8 @@ Result<> StandIn::empty_queue(Request request, engine::Queue* queue, Reader& fie
   } else if (!emptied_) {
     const bool if_unused = fields.flag();
     has_rejected_ |= queue->has_filtered();
-    auto count = client_.host().delete_queue(std::string(queue->name()), &client_, if_unused, fields.flag());
+    auto count =
+        client_.host().delete_queue(std::string(queue->name()), &client_, if_unused, fields.flag());
     WAYBILL_TRY(count);
     emptied_ = *count;
   }

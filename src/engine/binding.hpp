@@ -6,6 +6,7 @@
 #include "base/containers.hpp"
 #include "engine/meter.hpp"
 #include "engine/policy.hpp"
+#include "message/selector.hpp"
 
 namespace waybill::engine {
 
@@ -20,6 +21,8 @@ struct Routed;
 namespace narrowing {
 inline constexpr Bytes filter = "x-filter";      // as in key_filter.hpp
 inline constexpr Bytes no_local = "x-no-local";  // nothing from the queue's own session
+// On any exchange, as is a selector: nothing from the client with this key, or this name.
+inline constexpr Bytes not_from = "x-not-from";
 }  // namespace narrowing
 
 struct Binding : Link<Incoming>, Link<Routed> {
@@ -37,6 +40,9 @@ struct Binding : Link<Incoming>, Link<Routed> {
   // From the arguments, for the topic matcher.
   Bytes filter;
   bool no_local = false;
+  // For every matcher.
+  Selector selector;
+  Field not_from;
 };
 
 class Destination {

@@ -30,7 +30,41 @@ Client::Client(Context& context, VirtualHost& host, Login login, Connection& con
 Client::~Client() {
   attachment.reset();
   context_.clients.erase(id_);
+  set_name({});
   remove_exclusive_queues();
+}
+
+Result<> Client::take_name(Bytes name) {
+  if (name.size() > UINT8_MAX) {
+    return fail(Errc::precondition_failed, "a client id is longer than 255 bytes");
+  }
+  if (context_.is_follower()) {
+    WAYBILL_TRY(context_.cluster->take_name(*this, name));
+  } else if (const Client* other = find_in(host_->client_names, name);
+             other != nullptr && other != this) {
+    return fail(Errc::resource_locked, "another connection to vhost '{}' has the client id '{}'",
+                host_->name(), name);
+  }
+  if (std::exchange(has_taken_name_, true)) {
+    host_->client_names.erase(name_);
+  }
+  name_ = name;
+  if (!context_.is_follower()) {
+    host_->client_names[name_] = this;
+  }
+  if (attachment) {
+    context_.cluster->note_name(*this);
+  }
+  return {};
+}
+
+void Client::set_name(Bytes name) {
+  if (std::exchange(has_taken_name_, false)) {
+    host_->client_names.erase(name_);
+  }
+  if (std::exchange(name_, name) != name && attachment) {
+    context_.cluster->note_name(*this);
+  }
 }
 
 void Client::remove_exclusive_queues() {
@@ -121,8 +155,9 @@ void Client::await_definitions() {
 }
 
 bool Client::has_all_promised(storage::Ticket until) const {
-  const auto open = std::ranges::find_if(
-      reliances_, [&](const Reliance& one) { return one.ticket > until || !one.promise.is_kept(); });
+  const auto open = std::ranges::find_if(reliances_, [&](const Reliance& one) {
+    return one.ticket > until || !one.promise.is_kept();
+  });
   return open == reliances_.end() || open->ticket > until;
 }
 

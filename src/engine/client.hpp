@@ -62,6 +62,13 @@ class Client : public Link<Held>, public Link<Syncing> {
   // Its id, or that of another engine's client for which it stands in.
   uint64_t key() const { return key_; }
   void stand_in_for(uint64_t key) { key_ = key; }
+  // What JMS calls its client id. Most clients have none.
+  const std::string& name() const { return name_; }
+  // It fails while another client of the virtual host has taken the same.
+  Result<> take_name(Bytes name);
+  // A name that others may have too. It gives up one that it has taken.
+  void set_name(Bytes name);
+  bool has_taken_name() const { return has_taken_name_; }
   Time connected_at() const { return connected_at_; }
   Connection& connection() const { return connection_; }
   const List<Session>& sessions() const { return sessions_; }
@@ -81,7 +88,7 @@ class Client : public Link<Held>, public Link<Syncing> {
   // After a hindrance, the connection is resumed when the answer would be another.
   Hindrance admit(size_t size) {
     const bool free = lagging_.expired() && context_.cluster == nullptr &&
-        context_.store.admit(size) == storage::Store::Admission::granted;
+                      context_.store.admit(size) == storage::Store::Admission::granted;
     return free ? Hindrance::none : hold(size);
   }
   // The client has just added to a queue that is past the backlog limit.
@@ -147,6 +154,8 @@ class Client : public Link<Held>, public Link<Syncing> {
   List<Session> sessions_;
   storage::Ticket awaited_{};
   std::vector<Reliance> reliances_;  // oldest first
+  std::string name_;
+  bool has_taken_name_ = false;
   bool congested_ = false;
 
   Hindrance held_for_ = Hindrance::none;

@@ -94,6 +94,7 @@ class ClusterPort {
   virtual Result<> declare(const Client& client, const ExchangeDeclaration& declaration) = 0;
   virtual Result<> declare(const Client& client, const QueueDeclaration& declaration,
                            bool reserved) = 0;
+  virtual Result<> take_name(const Client& client, Bytes name) = 0;
   virtual Result<> delete_exchange(const Client& client, Bytes name, bool if_unused) = 0;
   virtual Result<> change_binding(const Client& client, const BindingDeclaration& declaration,
                                   bool binds) = 0;
@@ -120,6 +121,8 @@ class ClusterPort {
   // These need no answer.
   virtual void cancel(const Consumer& consumer) = 0;
   virtual void settle(Session& session, storage::HoldId delivery, Outcome outcome) = 0;
+  virtual void note_credit(const Consumer& consumer) = 0;
+  virtual void note_name(const Client& client) = 0;
   virtual void note_window(Session& session) = 0;
   virtual void note_congestion(const Client& client) = 0;
   // The client's next sync also covers all that it has done at other engines.

@@ -97,11 +97,8 @@ bool closes_cycle(Array history, Bytes queue) {
   return false;
 }
 
-}  // namespace
-
-bool dead_letter(Context& context, Queue& queue, const Message& message, Event cause) {
-  const QueueSettings& settings = queue.settings();
-  const auto& new_key = settings.dead_letter_routing_key;
+bool readdress(Context& context, Queue& queue, const Message& message, Event cause,
+               Bytes new_exchange, std::optional<Bytes> new_key) {
   Properties properties;
   ensure(properties.decode(message.properties));
   const TableWriter headers = headers_after(
@@ -120,8 +117,7 @@ bool dead_letter(Context& context, Queue& queue, const Message& message, Event c
     return next;
   };
   Successor dead = successor(Successor::Keeps::nothing);
-  dead.readdress(settings.dead_letter_exchange.value(),
-                 new_key ? Bytes(*new_key) : message.routing_key);
+  dead.readdress(new_exchange, new_key.value_or(message.routing_key));
   const Publication publication(dead.message());
 
   cause.kind = EventKind::dead_lettered;
@@ -148,6 +144,19 @@ bool dead_letter(Context& context, Queue& queue, const Message& message, Event c
 
   Successor parked = successor(Successor::Keeps::attempts);
   return park(context, queue, parked, obstacle, std::move(cause)).journaled;
+}
+
+}  // namespace
+
+bool dead_letter(Context& context, Queue& queue, const Message& message, Event cause) {
+  const QueueSettings& settings = queue.settings();
+  return readdress(context, queue, message, std::move(cause), settings.dead_letter_exchange.value(),
+                   settings.dead_letter_routing_key);
+}
+
+bool dead_letter_to(Context& context, Queue& queue, Bytes other, const Message& message,
+                    Event cause) {
+  return readdress(context, queue, message, std::move(cause), "", other);
 }
 
 }  // namespace waybill::engine

@@ -15,12 +15,23 @@ std::optional<double> number_in(const Field& field) {
   return field.is_text() ? parse_number<double>(field.value) : field.real();
 }
 
+bool asks_for_repeats(const Field& header) {
+  return (header.name == instruction::scheduled_repeat && number_in(header).value_or(0) != 0) ||
+         (header.name == instruction::scheduled_cron && !header.value.empty());
+}
+
 }  // namespace
 
 Result<Time> due_time(const Publication& publication, Time now) {
   Time due = now;
   for (const Field& header : publication.properties().headers()) {
-    const bool is_relative = header.name == instruction::delay;
+    if (asks_for_repeats(header)) {
+      return fail(Errc::not_implemented,
+                  "the header {} is not supported: a scheduled message is delivered once",
+                  header.name);
+    }
+    const bool is_relative =
+        header.name == instruction::delay || header.name == instruction::scheduled_delay;
     if ((!is_relative && header.name != instruction::scheduled) || header.is_void()) {
       continue;
     }
@@ -36,6 +47,15 @@ Result<Time> due_time(const Publication& publication, Time now) {
     due = std::max(due, now + Duration(std::llround(std::max(delay, 0.0))));
   }
   return due;
+}
+
+void remove_scheduled_delay(Publication& publication) {
+  Properties properties = publication.properties();
+  if (properties.headers().find(instruction::scheduled_delay)) {
+    const TableWriter headers(properties.headers(), {instruction::scheduled_delay});
+    properties.set(Property::headers, headers.bytes());
+    publication.replace_properties(properties);
+  }
 }
 
 void negate_delay(Publication& publication) {

@@ -24,6 +24,7 @@ class Deliveries {
     bool prefetched;  // counts towards the session's limit
     State state = State::open;
     bool is_remote = false;  // so its hold is the cluster's, and its queue's home times it
+    bool is_shown = false;   // to a browser, so it has no hold
   };
 
   size_t size() const { return unsettled_; }

@@ -69,6 +69,9 @@ Binding* Exchange::find_binding(const Destination& destination, Bytes key, Table
 Binding& Exchange::add_binding(Destination& destination, Bytes key, Table arguments) {
   auto made = std::make_unique<Binding>(*this, destination, key, arguments);
   Binding& binding = *made;
+  binding.not_from = Table(binding.arguments)[narrowing::not_from];
+  binding.selector =
+      selector_in(arguments, host().context().settings.envelope_prefix).value_or(Selector());
   bindings_.emplace(key_of(binding), std::move(made));
   destination.incoming.push_back(binding);
   matcher_->add(binding);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/consumer.hpp"
+
 namespace waybill::engine {
 
 Result<> HeadersMatcher::validate(Table arguments) const {
@@ -27,8 +29,11 @@ Result<> HeadersMatcher::validate(Table arguments) const {
 void HeadersMatcher::add(Binding& binding) {
   const Table arguments(binding.arguments);
   const Bytes mode = arguments.text("x-match");
-  Rule rule{&binding.destination, !mode.starts_with("any")};
+  Rule rule{!mode.starts_with("any")};
   for (const Field& field : arguments) {
+    if (field.name == asking::selector || field.name == narrowing::not_from) {
+      continue;
+    }
     if (!field.name.starts_with("x-") || (mode.ends_with("-with-x") && field.name != "x-match")) {
       rule.conditions.push_back(field);
     }
@@ -57,7 +62,7 @@ void HeadersMatcher::match(const Publication& publication, Matches& matches) {
   for (const auto& [binding, rule] : rules_) {
     if (rule.needs_all ? std::ranges::all_of(rule.conditions, met)
                        : std::ranges::any_of(rule.conditions, met)) {
-      matches.push_back(rule.destination);
+      admit(*binding, publication, matches);
     }
   }
 }

@@ -12,11 +12,10 @@ class HeadersMatcher : public Matcher {
   void add(Binding& binding) override;
   void remove(Binding& binding) override;
   void match(const Publication& publication, Matches& matches) override;
-  bool goes_by_key() const override { return false; }
+  bool went_by_key() override { return false; }
 
  private:
   struct Rule {
-    Destination* destination = nullptr;
     bool needs_all = true;
     std::vector<Field> conditions;  // views into the binding's arguments
   };

@@ -10,8 +10,8 @@ class FanoutMatcher : public Matcher {
  public:
   void add(Binding& binding) override { bindings_.push_back(binding); }
   void remove(Binding& binding) override { binding.Link<Routed>::unlink(); }
-  void match(const Publication& /*publication*/, Matches& matches) override {
-    add_destinations(bindings_, matches);
+  void match(const Publication& publication, Matches& matches) override {
+    admit(bindings_, publication, matches);
   }
 
  private:
@@ -32,7 +32,7 @@ class DirectMatcher : public Matcher {
   void match(const Publication& publication, Matches& matches) override {
     publication.for_each_key([&](Bytes key) {
       if (const auto found = bindings_.find(key); found != bindings_.end()) {
-        add_destinations(found->second, matches);
+        admit(found->second, publication, matches);
       }
     });
   }
@@ -42,6 +42,16 @@ class DirectMatcher : public Matcher {
 };
 
 }  // namespace
+
+bool Matcher::passes(const Binding& binding, const Publication& publication) {
+  const Field& barred = binding.not_from;
+  if (barred.is_text() ? !barred.value.empty() && barred.value == publication.client_name
+                       : barred.integer() == static_cast<int64_t>(publication.client_key)) {
+    return false;
+  }
+  has_selected_ |= !binding.selector.is_blank();
+  return binding.selector.matches(publication.message(), publication.properties());
+}
 
 std::unique_ptr<Matcher> make_matcher(Bytes type) {
   if (type == "direct") {

@@ -19,8 +19,28 @@ class Matcher {
   virtual void add(Binding& binding) = 0;
   virtual void remove(Binding& binding) = 0;
   virtual void match(const Publication& publication, Matches& matches) = 0;
-  // False if the routing key alone does not decide.
-  virtual bool goes_by_key() const { return true; }
+  // False if the routing key alone did not decide the matches since the last call.
+  virtual bool went_by_key() { return !std::exchange(has_selected_, false); }
+
+ protected:
+  // Adds the binding's destination, unless its arguments leave this message out.
+  void admit(const Binding& binding, const Publication& publication, Matches& matches) {
+    if ((binding.selector.is_blank() && binding.not_from.is_void()) ||
+        passes(binding, publication)) {
+      matches.push_back(&binding.destination);
+    }
+  }
+  void admit(const List<Binding, Routed>& bindings, const Publication& publication,
+             Matches& matches) {
+    for (const Binding& binding : bindings) {
+      admit(binding, publication, matches);
+    }
+  }
+
+ private:
+  bool passes(const Binding& binding, const Publication& publication);
+
+  bool has_selected_ = false;
 };
 
 // It routes as the type that its argument names.
@@ -35,12 +55,6 @@ std::unique_ptr<Matcher> make_matcher(Bytes type);
 
 inline bool is_exchange_type(Bytes type) {
   return type == delayed_exchange_type || make_matcher(type) != nullptr;
-}
-
-inline void add_destinations(const List<Binding, Routed>& bindings, Matches& matches) {
-  for (const Binding& binding : bindings) {
-    matches.push_back(&binding.destination);
-  }
 }
 
 }  // namespace waybill::engine

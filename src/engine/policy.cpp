@@ -10,10 +10,10 @@ namespace {
 
 // An operator's policy may have the first four.
 constexpr size_t limit_count = 4;
-constexpr auto keys =
-    std::to_array<Bytes>({"max-length", "max-length-bytes", "message-ttl", "expires", "overflow",
-                          "dead-letter-exchange", "dead-letter-routing-key", "alternate-exchange",
-                          "retry", "consumer-timeout", "deduplicate", "ingress-timestamp"});
+constexpr auto keys = std::to_array<Bytes>(
+    {"max-length", "max-length-bytes", "message-ttl", "expires", "overflow", "dead-letter-exchange",
+     "dead-letter-routing-key", "alternate-exchange", "retry", "consumer-timeout", "deduplicate",
+     "ingress-timestamp", "last-value-key"});
 
 // The argument that a key stands for.
 std::string argument_for(Bytes key, Bytes prefix) {

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+#include "message/jms.hpp"
+
 namespace waybill::engine {
 
 Result<> Publication::take(const Message& message) {
@@ -51,10 +53,14 @@ Result<> Publication::take_headers() {
   const Table headers = properties_.headers();
   WAYBILL_TRY(check_table(headers));
   std::optional<Array> blind;
+  bool is_grouped = false;
   for (const Field& header : headers) {
     has_instructions_ |=
         header.name == instruction::delay || header.name == instruction::scheduled ||
-        header.name == instruction::duplicate_id || header.name == instruction::deduplication;
+        header.name == instruction::duplicate_id || header.name == instruction::deduplication ||
+        header.name.starts_with("AMQ_SCHEDULED_");
+    is_grouped |=
+        header.name == jms::header::group_id || header.name == jms::header::artemis_group_id;
     if (header.name != "CC" && header.name != "BCC") [[likely]] {
       continue;
     }
@@ -68,6 +74,9 @@ Result<> Publication::take_headers() {
     } else {
       blind = header.array();
     }
+  }
+  if (is_grouped && !message_.annotations.find(annotation::grouped)) {
+    replace_annotations(TableWriter(message_.annotations).flag(annotation::grouped, true));
   }
   if (blind) {
     replace_annotations(TableWriter(message_.annotations).array(annotation::blind_copies, *blind));

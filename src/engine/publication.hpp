@@ -22,6 +22,9 @@ inline constexpr int64_t max_ttl_ms = 315'360'000'000;
 namespace instruction {
 inline constexpr Bytes delay = "x-delay";
 inline constexpr Bytes scheduled = "_AMQ_SCHED_DELIVERY";
+inline constexpr Bytes scheduled_delay = "AMQ_SCHEDULED_DELAY";
+inline constexpr Bytes scheduled_repeat = "AMQ_SCHEDULED_REPEAT";
+inline constexpr Bytes scheduled_cron = "AMQ_SCHEDULED_CRON";
 inline constexpr Bytes duplicate_id = "_AMQ_DUPL_ID";
 inline constexpr Bytes deduplication = "x-deduplication-header";
 }  // namespace instruction
@@ -31,8 +34,9 @@ inline constexpr Bytes long_key_annotation = "long-key";
 
 // A protocol may mark each of its messages with one byte under a name of one letter. No annotation
 // that the engine acts on is as short, so such a message needs no search.
+inline constexpr size_t mark_size = 4;
 inline bool has_engine_annotations(const Message& message) {
-  return message.annotations.bytes().size() > 4;
+  return message.annotations.bytes().size() > mark_size;
 }
 
 inline Bytes whole_key(const Message& message) {
@@ -88,6 +92,10 @@ class Publication {
   bool goes_ahead = false;    // of all that wait in a queue without priorities
   bool is_first_hop = false;  // the duplicate filter applies, whoever asks for it
   bool is_relayed = false;    // by an adapter, so its headers have their stored names
+
+  // Whose it is, while a session routes it.
+  uint64_t client_key = 0;
+  Bytes client_name;
 
  private:
   void replace_annotations(const TableWriter& changed);

@@ -1,8 +1,10 @@
 // A queue's definition and its consumers. queue_flow.cpp moves its messages.
 #include "engine/queue.hpp"
 
+#include "engine/dealer.hpp"
 #include "engine/documents.hpp"
 #include "engine/equivalence.hpp"
+#include "engine/last_values.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -46,6 +48,11 @@ void Queue::apply_policies() {
     settings_.retry_policy = named.empty() ? settings_.retry_policy.value_or("") : named;
     settings_.expires.reset();
   }
+  if (settings_.last_value_key.empty() || service_) {  // the bus has versions for that
+    last_values_.reset();
+  } else if (!last_values_ || last_values_->header() != settings_.last_value_key) {
+    last_values_ = std::make_unique<LastValues>(*this, settings_.last_value_key);
+  }
   const Duration timeout = settings_.consumer_timeout.value_or(context_.settings.consumer_timeout);
   consumer_timeout_ = timeout > 0ms && !is_pipelined() ? timeout : Duration(max_ttl_ms);
   context_.has_deduplicating_queues |= settings_.deduplicate != Deduplicate::no;
@@ -80,6 +87,7 @@ bool Queue::close(Bytes user) {
     }
     consumers_.front().session->queue_gone(consumers_.front());
   }
+  dealer_.reset();
   for (Session& getter : getters_) {
     getter.client().resume();
   }
@@ -158,40 +166,77 @@ Result<> Queue::subscribe(Consumer& consumer) {
     WAYBILL_TRY(context_.cluster->consume(consumer, *this));
     consumer.queue = this;
     consumers_.push_back(consumer);
-    ++consumer_count_;
+    consumer_count_ += consumer.browses ? 0 : 1;
     return {};
   }
   const bool taken = sole_consumer_ != nullptr && sole_consumer_->exclusive;
-  if (taken || (consumer.exclusive && (consumer_count_ > 0 || settings_.single_active_consumer))) {
+  if (!consumer.browses && (taken || (consumer.exclusive &&
+                                      (consumer_count_ > 0 || settings_.single_active_consumer)))) {
     return fail(Errc::access_refused, "{} in exclusive use", describe());
   }
   consumer.queue = this;
   consumers_.push_back(consumer);
-  if (++consumer_count_ == 1 && (consumer.exclusive || settings_.single_active_consumer)) {
-    sole_consumer_ = &consumer;
+  consumer_count_ += consumer.browses ? 0 : 1;
+  if (consumer.searches() && !dealer_) {
+    dealer_ = std::make_unique<Dealer>(*this);
+  }
+  if (sole_consumer_ == nullptr &&
+      (consumer.exclusive || consumer.wants_to_be_sole || settings_.single_active_consumer)) {
+    choose_sole_consumer();
   }
   renew_lease();
-  offer(consumer);
+  note_credit(consumer);
   return {};
+}
+
+// Of those that may be it, the one with the highest priority that came first.
+void Queue::choose_sole_consumer() {
+  sole_consumer_ = nullptr;
+  for (Consumer& consumer : consumers_) {
+    if (!consumer.browses &&
+        (consumer.exclusive || consumer.wants_to_be_sole || settings_.single_active_consumer) &&
+        (sole_consumer_ == nullptr || consumer.priority > sole_consumer_->priority)) {
+      sole_consumer_ = &consumer;
+    }
+  }
+  for (Consumer& consumer : consumers_) {
+    is_active(consumer) ? offer(consumer) : consumer.Link<Waiting>::unlink();
+  }
+  if (dealer_ && sole_consumer_ != nullptr) {
+    dealer_->open_groups();
+  }
+}
+
+void Queue::note_credit(Consumer& consumer) {
+  if (remote_) {
+    return context_.cluster->note_credit(consumer);
+  }
+  consumer.Link<Draining>::unlink();
+  if (consumer.credit.drains) {
+    draining_.push_back(consumer);
+    activate();
+  }
+  offer(consumer);
 }
 
 void Queue::unsubscribe(Consumer& consumer) {
   consumer.Link<Subscribed>::unlink();
   consumer.Link<Waiting>::unlink();
-  --consumer_count_;
+  consumer.Link<Draining>::unlink();
+  consumer.search.reset();
+  consumer_count_ -= consumer.browses ? 0 : 1;
   if (remote_) {
     return context_.cluster->cancel(consumer);
   }
+  if (dealer_ && !dealer_->forget(consumer)) {
+    dealer_.reset();
+  }
   if (sole_consumer_ == &consumer) {
-    const auto next = std::ranges::max_element(consumers_, {}, &Consumer::priority);
-    sole_consumer_ = next == consumers_.end() ? nullptr : &*next;
-    if (sole_consumer_ != nullptr) {
-      offer(*sole_consumer_);
-    }
+    choose_sole_consumer();
   }
   renew_lease();
   // Consumers that the broker itself sends away have not finished with the queue.
-  if (consumer_count_ == 0 && auto_delete_ && !context_.stopping) {
+  if (consumer_count_ == 0 && auto_delete_ && !consumer.browses && !context_.stopping) {
     host().remove(*this, {});
   }
 }

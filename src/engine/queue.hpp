@@ -16,6 +16,8 @@
 
 namespace waybill::engine {
 
+class Dealer;
+class LastValues;
 struct Owned;
 struct Getting;
 
@@ -52,6 +54,8 @@ class Queue final : public Destination,
     MessageId id;
     Bytes message;
     bool redelivered;
+    uint8_t deliveries = 0;
+    std::optional<uint8_t> lane;  // if a dealer has found it, anywhere in the queue
   };
 
   struct Group {
@@ -165,7 +169,7 @@ class Queue final : public Destination,
 
   const List<Consumer, Subscribed>& consumers() const { return consumers_; }
   bool is_active(const Consumer& consumer) const {
-    return sole_consumer_ == nullptr || sole_consumer_ == &consumer;
+    return sole_consumer_ == nullptr || sole_consumer_ == &consumer || consumer.browses;
   }
   // Brings the meter's lengths up to date.
   void count_messages();
@@ -213,6 +217,8 @@ class Queue final : public Destination,
   void unsubscribe(Consumer& consumer);
   // The consumer can take a message again.
   void offer(Consumer& consumer);
+  // Its credit has changed.
+  void note_credit(Consumer& consumer);
 
   // Nothing if the queue is empty, or its next message is not in memory yet. A message whose time
   // is up is never given, except `fresh`, which has only just arrived.
@@ -238,6 +244,9 @@ class Queue final : public Destination,
     }
   }
 
+  // The same, for one that a newer value has replaced.
+  void drop_superseded(const storage::Entry& entry);
+
   // Of those that wait or are delayed.
   uint64_t purge(Bytes user);
   Result<uint64_t> purge_for(const Client& client);
@@ -255,10 +264,12 @@ class Queue final : public Destination,
   std::unique_ptr<QueueReport> report;  // its counts come from this, if it has one
 
  private:
+  friend class Dealer;
+
   // The most messages that one call moves, before other queues and the network get their turn.
   static constexpr size_t slice = 2048;
 
-  enum class Errand : uint8_t { leave, retry, retry_overdue, come_due, outdated };
+  enum class Errand : uint8_t { leave, retry, retry_overdue, come_due, outdated, rescue, drop };
   enum class Readiness : uint8_t { ready, set_aside, stuck };
 
   struct Departure {
@@ -294,6 +305,17 @@ class Queue final : public Destination,
   }
   bool refuses_when_full(size_t body_size);
   void accept_with_limits(MessageId id, Time expires);
+  Front front_of(const storage::Entry& entry, Bytes message) const {
+    return {entry.id, message, index_->was_delivered(entry),
+            static_cast<uint8_t>(entry.deliveries)};
+  }
+  bool withholds() const {
+    return service_ && (service_->terms.is_paused || service_->is_surveying);
+  }
+  bool has_latest_values() { return !last_values_ || catch_up_with_values(); }
+  bool catch_up_with_values();
+  void choose_sole_consumer();
+  void end_drains();
   void line_up(Consumer& consumer);
   void deliver(MessageId fresh = {});
   void expire();
@@ -306,6 +328,7 @@ class Queue final : public Destination,
   void recall_due();
   void depart();
   void send_on(const Departure& departure, const storage::Entry& entry, const Message& message);
+  void rescue(const Message& message, Event event);
   void schedule_retry(const storage::Entry& entry, const Message& message, Duration delay,
                       Bytes why);
 
@@ -337,12 +360,15 @@ class Queue final : public Destination,
   QueueSettings settings_;
   List<Consumer, Waiting> waiting_;  // by priority, and then by turn
   List<Consumer, Subscribed> consumers_;
+  List<Consumer, Draining> draining_;
   Consumer* sole_consumer_ = nullptr;  // the exclusive or single active one
-  size_t consumer_count_ = 0;
+  size_t consumer_count_ = 0;          // without browsers
   List<Session, Getting> getters_;
   boost::container::deque<Departure> departures_;
   std::unique_ptr<Sidings> sidings_;
   std::unique_ptr<Service> service_;
+  std::unique_ptr<Dealer> dealer_;
+  std::unique_ptr<LastValues> last_values_;
   Duration consumer_timeout_{};
   Timer wake_timer_;
   Timer lease_timer_;

@@ -18,8 +18,8 @@ constexpr Bytes outdated = "a newer version of its object has come since it was 
 
 bool Queue::give_back(const Entry& entry, Outcome outcome, Bytes user, storage::HoldId hold,
                       std::shared_ptr<const Failure> failure) {
-  const bool retries = outcome != Outcome::release && settings_.retry_policy && !closed_;
-  const bool leaves = retries || outcome == Outcome::reject;
+  const bool retries = !is_blameless(outcome) && settings_.retry_policy && !closed_;
+  const bool leaves = retries || outcome == Outcome::reject || outcome == Outcome::give_up;
   Event event = event_of(leaves ? EventKind::rejected : EventKind::requeued, entry, user);
   event.hold = std::to_underlying(hold);
   if (outcome == Outcome::time_out) {
@@ -31,11 +31,16 @@ bool Queue::give_back(const Entry& entry, Outcome outcome, Bytes user, storage::
     context_.events.record(event);
   }
   if (!leaves) {
-    index_->put_back(entry);
+    Entry returned = entry;
+    returned.deliveries -= outcome == Outcome::unseen ? 1 : 0;
+    index_->put_back(returned);
     activate();
   } else if (retries) {
     const Errand errand = outcome == Outcome::time_out ? Errand::retry_overdue : Errand::retry;
     departures_.push_back({index_->hold(entry), errand, Reason::rejected, std::move(failure)});
+    activate();
+  } else if (outcome == Outcome::give_up && !settings_.dead_letter_exchange && !closed_) {
+    departures_.push_back({index_->hold(entry), Errand::rescue, Reason::rejected});
     activate();
   } else {
     shed(entry, Reason::rejected);
@@ -55,6 +60,16 @@ void Queue::shed(const Entry& entry, Reason reason) {
   } else {
     event.kind = EventKind::discarded;
     context_.events.record(event);
+    index_->discard(entry);
+  }
+}
+
+void Queue::drop_superseded(const Entry& entry) {
+  if (context_.events.wants_contents) {
+    departures_.push_back({index_->hold(entry), Errand::drop, Reason::none});
+    activate();
+  } else {
+    context_.events.record(event_of(EventKind::discarded, entry));
     index_->discard(entry);
   }
 }
@@ -97,7 +112,8 @@ void Queue::depart() {
     const Departure departure = departures_.front();
     const auto [entry, from] = holds[departure.hold];
     const bool is_stored_again =
-        departure.errand != Errand::leave || settings_.dead_letter_exchange || service_;
+        departure.errand != Errand::drop &&
+        (departure.errand != Errand::leave || settings_.dead_letter_exchange || service_);
     if (is_stored_again && !context_.store.admit_move(entry.size)) {
       wake_timer_.start_within(disk_patience);
       return;
@@ -139,9 +155,15 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
     park(context_, *this, parked, outdated, event_of(EventKind::parked, entry));
     return;
   }
+  if (departure.errand == Errand::drop) {
+    Event event = event_of(EventKind::discarded, entry);
+    event.message = &message;
+    context_.events.record(event);
+    return;
+  }
   const Failure* failure = departure.failure.get();
   std::string why;
-  if (departure.errand != Errand::leave && !closed_) {
+  if (departure.errand != Errand::leave && departure.errand != Errand::rescue && !closed_) {
     why = departure.errand == Errand::retry ? "rejected by a consumer"
                                             : "held too long by a consumer";
     if (failure != nullptr) {
@@ -168,6 +190,8 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
     service_->versions.note_parked(Publication(message).standing());
   } else if (settings_.dead_letter_exchange) {
     dead_letter(context_, *this, message, event);
+  } else if (departure.errand == Errand::rescue) {
+    rescue(message, std::move(event));
   } else if (!why.empty()) {
     Successor parked(message, entry.id, Keeps::attempts);
     park(context_, *this, parked, why, std::move(event),
@@ -178,6 +202,16 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
   }
   if (service_) {
     tell_bus(departure, message);
+  }
+}
+
+void Queue::rescue(const Message& message, Event event) {
+  const Queue* other = host().find_queue(default_dead_letter_queue);
+  if (other != nullptr && other != this && other->owner_key() == 0 && !other->serves_bus()) {
+    dead_letter_to(context_, *this, default_dead_letter_queue, message, std::move(event));
+  } else {
+    Successor parked(message, event.id, Keeps::attempts);
+    park(context_, *this, parked, "given up by a consumer", std::move(event));
   }
 }
 

@@ -1,5 +1,6 @@
 // How messages enter a queue, and reach its consumers.
-#include "engine/queue.hpp"
+#include "engine/dealer.hpp"
+#include "engine/last_values.hpp"
 #include "engine/session.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -55,10 +56,15 @@ void Queue::run() {
     return wake_timer_.start_within(1ms);
   }
   expire();
-  deliver();
+  if (has_latest_values()) {
+    deliver();
+  }
   trim();
   release_due();
   depart();
+  if (!draining_.empty()) [[unlikely]] {
+    end_drains();
+  }
   while (!getters_.empty()) {
     Session& getter = getters_.front();
     getters_.pop_front();
@@ -78,6 +84,28 @@ void Queue::run() {
   }
 }
 
+bool Queue::catch_up_with_values() {
+  return last_values_->catch_up();
+}
+
+void Queue::end_drains() {
+  for (auto next = draining_.begin(); next != draining_.end();) {
+    Consumer& consumer = *next++;
+    const bool is_spent = consumer.credit.used >= consumer.credit.limit;
+    const bool has_nothing = size() == 0 || (consumer.search && consumer.search->scan.has_ended());
+    // A mirror's window is shut until its client's own engine knows of the consumer.
+    const bool is_dry = consumer.browses
+                            ? has_nothing && consumer.session->window() > 0
+                            : has_nothing || !is_active(consumer) || is_standing_still();
+    if (is_spent || is_dry) {
+      consumer.Link<Draining>::unlink();
+    }
+    if (!is_spent && is_dry) {
+      consumer.session->end_drain(consumer);
+    }
+  }
+}
+
 void Queue::sleep_until_due() {
   for (const Part part : {Part::waiting, Part::delayed}) {
     const storage::QueueIndex* index = find_index(part);
@@ -89,7 +117,7 @@ void Queue::sleep_until_due() {
 }
 
 std::optional<Queue::Front> Queue::front(MessageId fresh) {
-  if (service_ && (service_->terms.is_paused || service_->is_surveying)) [[unlikely]] {
+  if (withholds() || !has_latest_values()) [[unlikely]] {
     return std::nullopt;
   }
   while (const Entry* entry = index_->front()) {
@@ -109,7 +137,7 @@ std::optional<Queue::Front> Queue::front(MessageId fresh) {
       if (readiness == Readiness::stuck) [[unlikely]] {
         break;
       }
-      return Front{entry->id, content.message, index_->was_delivered(*entry)};
+      return front_of(*entry, content.message);
     }
     if (content.state == State::cold) {
       index_->fetch_front();
@@ -135,6 +163,9 @@ void Queue::deliver(MessageId fresh) {
   if (departures_.size() >= 4 * slice && !context_.store.is_full()) [[unlikely]] {
     return;
   }
+  if (dealer_) [[unlikely]] {
+    return dealer_->deal(fresh);
+  }
   Session* last = nullptr;
   for (size_t delivered = 0; !waiting_.empty() && size() > 0;) {
     Consumer& consumer = waiting_.front();
@@ -149,6 +180,12 @@ void Queue::deliver(MessageId fresh) {
     }
     const auto next = front(fresh);
     if (!next) {
+      break;
+    }
+    if (Message::size_of_annotations_in(next->message) > mark_size &&
+        Dealer::is_grouped(*this, next->message)) [[unlikely]] {
+      dealer_ = std::make_unique<Dealer>(*this);
+      dealer_->deal(fresh);
       break;
     }
     last = consumer.session;
@@ -177,7 +214,7 @@ void Queue::expire() {
 }
 
 void Queue::trim() {
-  if (!is_over_limit() || settings_.overflow != Overflow::drop_head) {
+  if (!is_over_limit() || settings_.overflow != Overflow::drop_head || !has_latest_values()) {
     return;
   }
   while (is_over_limit() && can_shed() && index_->front() != nullptr) {

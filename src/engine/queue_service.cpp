@@ -117,7 +117,8 @@ Queue::Readiness Queue::take_turn(const storage::Entry& entry, Bytes encoded) {
     // It was replayed while a newer version still waited unseen.
     if (publication.message().annotations.flag(annotation::unless_outdated) &&
         service_->versions.is_outdated(standing, !context_.settings.is_edge)) {
-      departures_.push_back({index_->hold(index_->pop()), Errand::outdated, Reason::none});
+      const storage::Entry taken = index_->extract(entry.priority, entry.id).value();
+      departures_.push_back({index_->hold(taken), Errand::outdated, Reason::none});
       activate();
       return Readiness::set_aside;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/bus_port.hpp"
+#include "engine/consumer.hpp"
 #include "engine/equivalence.hpp"
 #include "engine/matcher.hpp"
 #include "engine/publication.hpp"
@@ -103,6 +104,7 @@ constexpr std::array queue_rules{
     Rule{"x-consumer-timeout", lease},
     Rule{"x-deduplicate", deduplication},
     Rule{"x-ingress-timestamp", flag},
+    Rule{"x-last-value-key", name},
 };
 
 std::unexpected<Error> invalid(Bytes argument, Bytes subject, Bytes fault) {
@@ -160,7 +162,8 @@ QueueSettings QueueSettings::from(Table arguments) {
           .expires = duration("x-expires"),
           .dead_letter_exchange = text("x-dead-letter-exchange"),
           .dead_letter_routing_key = text("x-dead-letter-routing-key"),
-          .retry_policy = text("x-retry-policy")};
+          .retry_policy = text("x-retry-policy"),
+          .last_value_key = std::string(arguments.text("x-last-value-key"))};
 }
 
 Result<> check_queue_arguments(Table arguments, Bytes subject) {
@@ -184,7 +187,22 @@ std::string fault_of_queue_argument(const Field& argument) {
 }
 
 Result<> check_consumer_arguments(Table arguments, Bytes subject) {
+  WAYBILL_TRY(check({asking::browse, flag}, arguments, subject));
+  WAYBILL_TRY(check({asking::single_active, flag}, arguments, subject));
   return check({"x-priority", any_integer}, arguments, subject);
+}
+
+Result<Selector> selector_in(Table arguments, Bytes envelope_prefix) {
+  const Field text = arguments[asking::selector];
+  if (!text.is_text() && !text.is_void()) {
+    return fail(Errc::precondition_failed, "invalid arg '{}': {}", text.name, unacceptable(text));
+  }
+  // To a protocol, `malformed` would say that the frame itself was.
+  auto selector = Selector::parse(text.value, envelope_prefix);
+  if (!selector) {
+    selector.error().code = Errc::precondition_failed;
+  }
+  return selector;
 }
 
 Result<> check_exchange_arguments(Bytes type, Table arguments, Bytes subject) {

@@ -31,6 +31,7 @@ struct QueueSettings {
   std::optional<std::string> dead_letter_exchange;
   std::optional<std::string> dead_letter_routing_key;
   std::optional<std::string> retry_policy;
+  std::string last_value_key;  // a header
 };
 
 // `subject` is the queue as errors name it. Unknown arguments are let be.
@@ -38,6 +39,8 @@ Result<> check_queue_arguments(Table arguments, Bytes subject);
 // Empty if the value will do.
 std::string fault_of_queue_argument(const Field& argument);
 Result<> check_consumer_arguments(Table arguments, Bytes subject);
+// That of a consumer or a binding, which is blank if it has none.
+Result<Selector> selector_in(Table arguments, Bytes envelope_prefix);
 Result<> check_exchange_arguments(Bytes type, Table arguments, Bytes subject);
 
 Result<> check_same_queue_arguments(const Destination& queue, Table current, Table received);

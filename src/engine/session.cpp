@@ -6,6 +6,11 @@
 
 namespace waybill::engine {
 
+uint32_t count_earlier(const Queue::Front& front, const Message& message) {
+  const int64_t retries =
+      has_engine_annotations(message) ? message.annotations.integer(annotation::retries) : 0;
+  return static_cast<uint32_t>(retries) + std::max<uint32_t>(front.deliveries, front.redelivered);
+}
 
 Session::Session(Client& client, Outlet& outlet)
     : client_(client),
@@ -38,6 +43,14 @@ Result<> Session::consume(Queue& queue, const Subscription& subscription) {
   consumer->acknowledges = subscription.acknowledges;
   consumer->exclusive = subscription.exclusive;
   consumer->chooses = subscription.chooses;
+  consumer->is_patient = subscription.is_patient;
+  consumer->credit = subscription.credit;
+  consumer->browses = subscription.arguments.flag(asking::browse);
+  consumer->wants_to_be_sole = subscription.arguments.flag(asking::single_active);
+  consumer->credit.drains |= consumer->browses && consumer->credit.limit == Credit::unlimited;
+  auto selector = selector_in(subscription.arguments, context_.settings.envelope_prefix);
+  WAYBILL_TRY(selector);
+  consumer->selector = std::move(*selector);
   WAYBILL_TRY(queue.subscribe(*consumer));
   consumers_.emplace(subscription.tag, std::move(consumer));
   return {};
@@ -87,6 +100,7 @@ void Session::pass_on(Consumer* consumer, Delivery delivery, std::optional<stora
                       uint64_t remaining) {
   delivery.tag = ++last_tag_;
   if (consumer != nullptr) {
+    ++consumer->credit.used;
     outlet_.deliver(*consumer, delivery);
     meter.add(slot ? Count::deliver : Count::deliver_no_ack);
   } else {
@@ -94,7 +108,8 @@ void Session::pass_on(Consumer* consumer, Delivery delivery, std::optional<stora
     meter.add(slot ? Count::get : Count::get_no_ack);
   }
   if (slot) {
-    deliveries_.add({delivery.tag, consumer, Duration::max(), *slot, false, Deliveries::State::open, true});
+    deliveries_.add(
+        {delivery.tag, consumer, Duration::max(), *slot, false, Deliveries::State::open, true});
   }
   if (slot && consumer != nullptr) {
     ++consumer->unacknowledged;
@@ -112,6 +127,7 @@ void Session::count(Count what, Meter* also) {
 
 Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
   Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message), front.id};
+  delivery.earlier = count_earlier(front, delivery.message);
   if (!is_the_bus && may_need_stamps(context_, queue, delivery.message)) [[unlikely]] {
     delivery.redelivered |= delivery.message.annotations.find(annotation::retries).has_value();
     stamp(context_, queue, delivery.message);
@@ -123,8 +139,9 @@ void Session::deliver(Consumer& consumer, const Queue::Front& front) {
   const Delivery delivery = next_delivery(*consumer.queue, front);
   consumer.last_tag = delivery.tag;
   if (!consumer.chooses) {
+    ++consumer.credit.used;
     outlet_.deliver(consumer, delivery);
-    hand_over(*consumer.queue, delivery, &consumer, consumer.acknowledges);
+    hand_over(*consumer.queue, front, delivery, &consumer, consumer.acknowledges);
     return;
   }
   const Taken taken = outlet_.offer(consumer, delivery);
@@ -139,7 +156,40 @@ void Session::deliver(Consumer& consumer, const Queue::Front& front) {
   } else if (taken == Taken::declined) [[unlikely]] {
     consumer.queue->decline_front();
   } else {
-    hand_over(*consumer.queue, delivery, &consumer, taken == Taken::unsettled);
+    hand_over(*consumer.queue, front, delivery, &consumer, taken == Taken::unsettled);
+  }
+}
+
+void Session::show(Consumer& consumer, const Queue::Front& front) {
+  const Delivery delivery = next_delivery(*consumer.queue, front);
+  consumer.last_tag = delivery.tag;
+  ++consumer.credit.used;
+  outlet_.deliver(consumer, delivery);
+  if (consumer.acknowledges) {
+    deliveries_.add({.tag = delivery.tag,
+                     .consumer = &consumer,
+                     .deadline = Duration::max(),
+                     .hold = {},
+                     .prefetched = true,
+                     .is_shown = true});
+    ++consumer.unacknowledged;
+    ++prefetched_;
+  }
+}
+
+void Session::set_credit(Consumer& consumer, uint32_t count, bool drains) {
+  Credit& credit = consumer.credit;
+  credit = {credit.used, credit.used + count, credit.grant + 1, drains};
+  consumer.queue->note_credit(consumer);
+}
+
+void Session::end_drain(Consumer& consumer) {
+  const bool ends = consumer.credit.limit == Credit::unlimited;
+  consumer.credit.limit = consumer.credit.used;
+  consumer.credit.drains = false;
+  outlet_.ran_dry(consumer);
+  if (ends) {
+    cancel(std::string(consumer.tag));
   }
 }
 
@@ -167,20 +217,20 @@ Result<Session::Got> Session::get(Queue& queue, bool acknowledges) {
   }
   const Delivery delivery = next_delivery(queue, *front);
   outlet_.deliver_got(delivery, queue.size() - 1);
-  hand_over(queue, delivery, nullptr, acknowledges);
+  hand_over(queue, *front, delivery, nullptr, acknowledges);
   return Got::message;
 }
 
-void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consumer,
-                        bool acknowledges) {
+void Session::hand_over(Queue& queue, const Queue::Front& front, const Delivery& delivery,
+                        Consumer* consumer, bool acknowledges) {
   storage::QueueIndex& index = queue.index();
-  storage::Entry entry = index.pop();
+  storage::Entry entry = front.lane ? index.extract(*front.lane, front.id).value() : index.pop();
   Event event = queue.event_of(EventKind::left, entry, client_.user_name());
   event.message = &delivery.message;
   // Under an installation's own prefix, the trace would not find the envelope in what leaves.
   std::optional<Message> stored;
   if (queue.serves_bus() && context_.events.wants_contents) [[unlikely]] {
-    event.message = &stored.emplace(Message::decode(index.read(entry).message));
+    event.message = &stored.emplace(Message::decode(front.message));
   }
   if (consumer != nullptr) {
     count(acknowledges ? Count::deliver : Count::deliver_no_ack, &queue.meter);
@@ -204,7 +254,8 @@ void Session::hand_over(Queue& queue, const Delivery& delivery, Consumer* consum
   const storage::HoldId hold = index.hold(entry);
   event.hold = std::to_underlying(hold);
   context_.events.record(event);
-  const Duration timeout = is_the_bus && !queue.settings().consumer_timeout
+  const bool is_patient = is_the_bus || (consumer != nullptr && consumer->is_patient);
+  const Duration timeout = is_patient && !queue.settings().consumer_timeout
                                ? Duration(max_ttl_ms)
                                : queue.consumer_timeout();
   const Duration deadline = context_.clock.uptime() + timeout;
@@ -264,7 +315,7 @@ Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
       }
     }
     // Newest first is the cheap order for putting messages back, and oldest first for the rest.
-    const bool goes_back = outcome == Outcome::requeue || outcome == Outcome::release;
+    const bool goes_back = outcome == Outcome::requeue || is_blameless(outcome);
     for (size_t number = 0; number < range.size(); ++number) {
       decide(range[goes_back ? range.size() - 1 - number : number], outcome);
     }
@@ -273,7 +324,7 @@ Result<> Session::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
   }
   deliveries_.tidy();
   offer_consumers();
-  if (outcome == Outcome::reject) [[unlikely]] {
+  if (outcome >= Outcome::reject) [[unlikely]] {
     context_.run_queues();  // so that the client's next confirm covers the dead letter too
   }
   return {};
@@ -295,11 +346,22 @@ bool Session::is_unsettled(uint64_t tag) {
   return delivery != nullptr && delivery->state == Deliveries::State::open;
 }
 
+std::vector<uint64_t> Session::unsettled_tags(uint64_t after, uint64_t last) {
+  std::vector<uint64_t> tags;
+  for (const Deliveries::Delivery& delivery : deliveries_.between(after, last)) {
+    if (delivery.state == Deliveries::State::open) {
+      tags.push_back(delivery.tag);
+    }
+  }
+  return tags;
+}
+
 void Session::requeue_all() {
   const auto all = deliveries_.all();
   for (size_t number = all.size(); number-- > 0;) {
     const Deliveries::State state = all[number].state;
-    if (state == Deliveries::State::open || (state == Deliveries::State::in_transaction && !transaction_)) {
+    if (state == Deliveries::State::open ||
+        (state == Deliveries::State::in_transaction && !transaction_)) {
       finish(all[number], Outcome::release);
     }
   }
@@ -312,8 +374,9 @@ bool Session::is_retried(const Deliveries::Delivery& delivery) const {
     return delivery.state == Deliveries::State::open && delivery.consumer != nullptr &&
            delivery.consumer->queue->settings().retry_policy;
   }
-  const storage::QueueIndex* index =
-      delivery.state == Deliveries::State::open ? context_.store.holds()[delivery.hold].index : nullptr;
+  const storage::QueueIndex* index = delivery.state == Deliveries::State::open && !delivery.is_shown
+                                         ? context_.store.holds()[delivery.hold].index
+                                         : nullptr;
   return index != nullptr && Queue::of(*index).settings().retry_policy;
 }
 
@@ -322,12 +385,13 @@ void Session::time_out() {
   std::optional<Duration> limit;
   next_deadline_ = Duration::max();
   for (Deliveries::Delivery& delivery : deliveries_.all()) {
-    if (delivery.state == Deliveries::State::settled || delivery.is_remote) {
+    if (delivery.state == Deliveries::State::settled || delivery.is_remote || delivery.is_shown) {
       continue;
     }
     const storage::QueueIndex* index = context_.store.holds()[delivery.hold].index;
     // Only the oldest is blamed: the others may have been waiting behind it.
-    if (!limit && delivery.deadline <= now && delivery.state == Deliveries::State::open && index != nullptr) {
+    if (!limit && delivery.deadline <= now && delivery.state == Deliveries::State::open &&
+        index != nullptr) {
       limit = Queue::of(*index).consumer_timeout();
       // One that chooses has promised its client this very message again.
       const bool is_owed = delivery.consumer != nullptr && delivery.consumer->chooses;
@@ -383,6 +447,9 @@ bool Session::finish(Deliveries::Delivery& delivery, Outcome outcome,
     if (!consumer->is_waiting()) {
       consumer->queue->offer(*consumer);
     }
+  }
+  if (delivery.is_shown) [[unlikely]] {
+    return false;
   }
   storage::Holds& holds = context_.store.holds();
   storage::QueueIndex* index = holds[delivery.hold].index;

@@ -14,7 +14,10 @@ struct Delivery {
   bool redelivered;
   Message message;  // valid during the call that gets it
   MessageId id{};
+  uint32_t earlier = 0;  // deliveries of it, as far as is known
 };
+
+uint32_t count_earlier(const Queue::Front& front, const Message& message);
 
 // What a consumer that chooses has done with a message.
 enum class Taken : uint8_t {
@@ -51,6 +54,8 @@ class Session : public Link<Session>, public Link<Getting> {
     virtual void return_unroutable(const Message& message) = 0;
     // Its queue has been deleted, or its user may no longer read that.
     virtual void cancelled(const Consumer& consumer) = 0;
+    // Its credit drains, and its queue has nothing for it. A browser with no limit then ends.
+    virtual void ran_dry(const Consumer& /*consumer*/) {}
     virtual Details details() const { return {}; }
   };
 
@@ -63,6 +68,8 @@ class Session : public Link<Session>, public Link<Getting> {
     uint32_t prefetch = 0;
     Table arguments;
     bool chooses = false;
+    bool is_patient = false;
+    Credit credit;
   };
 
   // By tag. Most sessions have one, for which a hash table would take a kilobyte.
@@ -98,6 +105,7 @@ class Session : public Link<Session>, public Link<Getting> {
   // A rejection that says why. Not in a transaction.
   Result<> settle_as_failed(uint64_t tag, Failure failure);
   bool is_unsettled(uint64_t tag);
+  std::vector<uint64_t> unsettled_tags(uint64_t after, uint64_t last);
   void requeue_all();
   // Whether the journal has been told of a settlement.
   bool has_settled_durably() const { return settled_durably_; }
@@ -106,6 +114,8 @@ class Session : public Link<Session>, public Link<Getting> {
   void set_prefetch(uint32_t count) { set_window(count == 0 ? UINT32_MAX : count); }
   // The same, but zero lets nothing through.
   void set_window(uint32_t count);
+  // The consumer may have this many more.
+  void set_credit(Consumer& consumer, uint32_t count, bool drains);
 
   bool is_transactional() const { return transaction_ != nullptr; }
   // With `is_whole`, an engine that commits for this one does nothing unless all has room.
@@ -125,6 +135,10 @@ class Session : public Link<Session>, public Link<Getting> {
            deliveries_.size() < max_unacknowledged;
   }
   void deliver(Consumer& consumer, const Queue::Front& front);
+  // To a browser.
+  void show(Consumer& consumer, const Queue::Front& front);
+  // It may destroy the consumer.
+  void end_drain(Consumer& consumer);
   void set_aside(Consumer& consumer);
   void offer_consumers();
   void queue_gone(Consumer& consumer);
@@ -172,7 +186,8 @@ class Session : public Link<Session>, public Link<Getting> {
   Delivery next_delivery(const Queue& queue, const Queue::Front& front);
   bool is_retried(const Deliveries::Delivery& delivery) const;
   void time_out();
-  void hand_over(Queue& queue, const Delivery& delivery, Consumer* consumer, bool acknowledges);
+  void hand_over(Queue& queue, const Queue::Front& front, const Delivery& delivery,
+                 Consumer* consumer, bool acknowledges);
   void decide(Deliveries::Delivery& delivery, Outcome outcome);
   bool finish(Deliveries::Delivery& delivery, Outcome outcome,
               std::shared_ptr<const Failure> failure = {});

@@ -21,6 +21,26 @@ void report_storm(Context& context, Bytes sender, bool is_refused) {
   }
 }
 
+// JMS allows no hyphen in a property's name.
+void hyphenate_envelope(Publication& publication, Bytes prefix) {
+  Properties properties = publication.properties();
+  const auto is_respelled = [&](const Field& header) {
+    return !header.name.starts_with(prefix) && envelope::field_of(header.name, prefix);
+  };
+  if (std::ranges::none_of(properties.headers(), is_respelled)) {
+    return;
+  }
+  TableWriter headers;
+  for (const Field& header : properties.headers()) {
+    const std::string name =
+        is_respelled(header) ? std::string(prefix) + envelope::field_of(header.name, prefix).value()
+                             : std::string(header.name);
+    headers.add({name, header.type, header.value});
+  }
+  properties.set(Property::headers, headers.bytes());
+  publication.replace_properties(properties);
+}
+
 }  // namespace
 
 Result<> Session::route(Publication& publication) {
@@ -52,6 +72,8 @@ Result<> Session::route(Publication& publication) {
     });
     WAYBILL_TRY(allowed);
   }
+  publication.client_key = client_.key();
+  publication.client_name = client_.name();
   route_.through = *exchange;
   route_.system = {};
   route_.targets.clear();
@@ -77,6 +99,7 @@ Result<> Session::route_on_bus(Exchange& exchange, Publication& publication) {
   if (context_.is_follower()) {
     return {};
   }
+  hyphenate_envelope(publication, context_.settings.envelope_prefix);
   const auto system = context_.bus->take_in(client_.user(), publication, route_.targets);
   WAYBILL_TRY(system);
   route_.system = *system;
@@ -99,7 +122,8 @@ Result<Session::Published> Session::publish(Publication& publication, bool manda
     return std::unexpected(std::move(error));
   };
   // What another engine has done with it already stands, however it would be routed by now.
-  const bool is_repeat = client_.attachment && context_.cluster->publishing_via(client_) != Home::none;
+  const bool is_repeat =
+      client_.attachment && context_.cluster->publishing_via(client_) != Home::none;
   if (auto routed = is_repeat ? Result<>() : route(publication); !routed) [[unlikely]] {
     return with_code(std::move(routed.error()));
   }
@@ -167,6 +191,9 @@ Result<Session::Published> Session::publish_with_care(Publication& publication, 
   count_publish(mandatory);
   if (*due > context_.clock.now() && route_.through->is_for_delays()) {
     negate_delay(publication);
+  }
+  if (publication.has_instructions()) {
+    remove_scheduled_delay(publication);
   }
   const bool for_all = screening->is_for_all() || !source.empty() ||
                        route_.through->deduplicate() != Deduplicate::no;

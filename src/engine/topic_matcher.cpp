@@ -84,7 +84,7 @@ void TopicMatcher::remove(Binding& binding) {
 }
 
 void TopicMatcher::match(const Publication& publication, Matches& matches) {
-  publication.for_each_key([&](Bytes key) { match_key(key, publication.sender, matches); });
+  publication.for_each_key([&](Bytes key) { match_key(key, publication, matches); });
 }
 
 // A `#` below a node may stand for no word at all, so it is reached along with it.
@@ -95,7 +95,7 @@ void TopicMatcher::reach(Node* node) {
   }
 }
 
-void TopicMatcher::match_key(Bytes key, const Destination* sender, Matches& matches) {
+void TopicMatcher::match_key(Bytes key, const Publication& publication, Matches& matches) {
   ++step_;
   reached_.clear();
   reach(&root_);
@@ -113,8 +113,8 @@ void TopicMatcher::match_key(Bytes key, const Destination* sender, Matches& matc
   for (const Node* node : reached_) {
     for (const Binding& binding : node->bindings) {
       if ((binding.filter.empty() || filter_matches(binding.filter, key)) &&
-          (!binding.no_local || &binding.destination != sender)) {
-        matches.push_back(&binding.destination);
+          (!binding.no_local || &binding.destination != publication.sender)) {
+        admit(binding, publication, matches);
       }
     }
   }

@@ -30,7 +30,7 @@ class TopicMatcher : public Matcher {
     bool repeats = false;  // it stands for `#`
   };
 
-  void match_key(Bytes key, const Destination* sender, Matches& matches);
+  void match_key(Bytes key, const Publication& publication, Matches& matches);
   void reach(Node* node);
 
   Node root_;

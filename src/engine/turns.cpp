@@ -42,7 +42,7 @@ Turns::Answer Turns::ask(uint64_t object, const storage::Entry& front) {
     return Answer::full;
   }
   turn->second.lowest_lane = std::min(turn->second.lowest_lane, lane);
-  held_[object].push_back(index_.hold(index_.pop()));
+  held_[object].push_back(index_.hold(index_.extract(lane, front.id).value()));
   ++held_count_;
   return Answer::held;
 }

@@ -280,9 +280,10 @@ Result<Queue*> VirtualHost::declare_queue(const QueueDeclaration& declaration, C
     WAYBILL_TRY(context_.cluster->declare(*client, declaration, reserved));
     return queue(declaration.name, client);
   }
-  const Belonging belonging{
-      declaration.exclusive && client != nullptr ? client->key() : 0,
-      context_.cluster != nullptr ? context_.cluster->choose_home(declaration, client) : Home::main};
+  const Belonging belonging{declaration.exclusive && client != nullptr ? client->key() : 0,
+                            context_.cluster != nullptr
+                                ? context_.cluster->choose_home(declaration, client)
+                                : Home::main};
   Queue& queue = add_queue(context_.next_queue_id++, declaration, belonging);
   if (queue.is_stored()) {
     store_new(queue);
@@ -382,6 +383,7 @@ Result<bool> VirtualHost::bind(const BindingDeclaration& declaration, const Clie
     return fail(Errc::not_found, "no {}", describe(declaration.kind, declaration.destination));
   }
   WAYBILL_TRY((*source)->matcher().validate(declaration.arguments));
+  WAYBILL_TRY(selector_in(declaration.arguments, context_.settings.envelope_prefix));
   if (const Binding* existing =
           (*source)->find_binding(*destination, declaration.key, declaration.arguments)) {
     return existing->is_stored();
@@ -462,7 +464,7 @@ bool VirtualHost::route(Exchange& exchange, const Publication& publication, Targ
       });
     } else {
       current.matcher().match(publication, matches_);
-      by_key = by_key && current.matcher().goes_by_key();
+      by_key = current.matcher().went_by_key() && by_key;
     }
     if (matches_.empty() && current.alternate()) {
       matches_.push_back(find_exchange(*current.alternate()));

@@ -108,6 +108,7 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   Destination* find(Destination::Kind kind, Bytes name) const;
 
   Meter meter;
+  TextMap<const Client*> client_names;  // see Client::take_name()
 
  private:
   void store_new(const Queue& queue);

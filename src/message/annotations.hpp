@@ -16,6 +16,7 @@ inline constexpr Bytes since = "since";         // when that was, in millisecond
 inline constexpr Bytes expires = "expires";     // when it would have, but for its retry
 inline constexpr Bytes filter_keys = "keys";    // under which the duplicate filter knows it
 inline constexpr Bytes unless_outdated = "if-newest";  // it was replayed with no override
+inline constexpr Bytes grouped = "grouped";            // so deliveries need not search its headers
 inline constexpr Bytes legs = "legs";  // of the bus's routes, if not only that of its queue
 inline constexpr Bytes withdrawn =
     "withdrawn";  // the filter's keys of the failure that it tells of

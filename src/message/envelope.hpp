@@ -2,6 +2,9 @@
 // one only on the way in and out. Any thread.
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "base/bytes.hpp"
 
 namespace waybill::envelope {
@@ -38,5 +41,9 @@ inline constexpr Bytes attempt = "x-gmt-attempt";
 
 inline constexpr uint8_t default_priority = 4;
 inline constexpr uint8_t highest_priority = 9;
+
+// What follows the prefix in a header's name. JMS allows no hyphen in a name, so one may be spelled
+// with underscores throughout, as x_gmt_data_type is, and gives "data-type" too.
+std::optional<std::string> field_of(Bytes name, Bytes its_prefix);
 
 }  // namespace waybill::envelope

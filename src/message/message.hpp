@@ -46,6 +46,15 @@ struct Message {
     return message;
   }
 
+  // These two are quicker than decode().
+  static size_t size_of_annotations_in(Bytes encoded) { return load<uint32_t>(encoded.data() + 8); }
+  static Table annotations_in(Bytes encoded) {
+    const char* at = encoded.data() + 16;
+    at += 1 + static_cast<uint8_t>(*at);
+    at += 1 + static_cast<uint8_t>(*at);
+    return Table(Bytes(at, size_of_annotations_in(encoded)));
+  }
+
  private:
   static constexpr size_t fixed_size = 8 + 4 + 4 + 1 + 1;
 };

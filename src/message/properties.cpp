@@ -1,7 +1,5 @@
 #include "message/properties.hpp"
 
-#include "base/buffer.hpp"
-
 namespace waybill {
 namespace {
 
@@ -38,6 +36,11 @@ bool Properties::decode(Bytes encoded) {
 
 std::string Properties::encode() const {
   Buffer out;
+  encode(out);
+  return std::string(out.view());
+}
+
+void Properties::encode(Buffer& out) const {
   out.append_value(std::byteswap(flags_));
   for (size_t index = 0; index < property_count; ++index) {
     const auto property = static_cast<Property>(index);
@@ -52,7 +55,6 @@ std::string Properties::encode() const {
     }
     out.append(value);
   }
-  return std::string(out.view());
 }
 
 }  // namespace waybill

@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "base/buffer.hpp"
 #include "message/field_table.hpp"
 
 namespace waybill {
@@ -35,6 +36,7 @@ class Properties {
   // False if the bytes are malformed. The inside of the header table is not looked at.
   bool decode(Bytes encoded);
   std::string encode() const;
+  void encode(Buffer& out) const;
 
   bool has(Property property) const { return (flags_ & flag(property)) != 0; }
   // Without its length. Empty if absent.

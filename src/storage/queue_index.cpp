@@ -1,6 +1,7 @@
 #include "storage/queue_index.hpp"
 
 #include "base/log.hpp"
+#include "storage/scan.hpp"
 
 namespace waybill::storage {
 namespace {
@@ -10,6 +11,9 @@ namespace {
 constexpr Duration sweep_rest_a_page = 2ms;
 
 }  // namespace
+
+QueueIndex::QueueIndex(Core& core, IndexId id, bool durable, Listener& listener)
+    : core_(core), listener_(listener), id_(id), durable_(durable) {}
 
 QueueIndex::~QueueIndex() {
   clear();
@@ -49,6 +53,9 @@ void QueueIndex::put_back(const Entry& entry) {
   if (lane(entry.priority).insert(entry)) {
     ready_.add(entry);
     next_expiry_ = std::min(next_expiry_, entry.expires());
+    for (Scan& scan : scans_) {
+      scan.note_return(entry);
+    }
   } else {
     core_.release(entry);  // a rebuilt page has it already
   }
@@ -204,6 +211,30 @@ Page* QueueIndex::page_of(uint8_t priority, MessageId id) const {
   return lane != lanes_.end() ? (*lane)->page_of(id) : nullptr;
 }
 
+QueueIndex::Found QueueIndex::find(uint8_t priority, MessageId id) {
+  Page* page = page_of(priority, id);
+  const Entry* entry = page != nullptr ? page->find(id) : nullptr;
+  if (entry != nullptr || page == nullptr || page->stored() == nullptr) {
+    return {entry};
+  }
+  if (!std::exchange(page->loading, true)) {
+    load_page_of(priority, id, [asked = page->weak_from_this(), weak = weak_from_this()] {
+      if (const auto same = asked.lock()) {
+        same->loading = false;
+      }
+      if (const auto index = weak.lock()) {
+        index->announce();
+      }
+    });
+  }
+  return {.is_cold = true};
+}
+
+bool QueueIndex::may_have(uint8_t priority, MessageId id) const {
+  Page* page = page_of(priority, id);
+  return page != nullptr && (page->stored() != nullptr || page->find(id) != nullptr);
+}
+
 std::optional<Entry> QueueIndex::extract(uint8_t priority, MessageId id) {
   Page* page = page_of(priority, id);
   const Entry* found = page != nullptr ? page->find(id) : nullptr;
@@ -256,6 +287,9 @@ void QueueIndex::clear() {
       core_.pager.release_stored(*page.stored());
     }
   });
+  for (Scan& scan : scans_) {
+    scan.drop_slice();
+  }
   lanes_.clear();
   ready_ = {};
   next_expiry_ = never;

@@ -8,6 +8,8 @@
 
 namespace waybill::storage {
 
+class Scan;
+
 class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<QueueIndex> {
  public:
   class Listener {
@@ -23,9 +25,13 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
     Bytes message;  // valid until the entry is discarded, or the turn ends
   };
 
+  struct Found {
+    const Entry* entry = nullptr;  // valid until the index changes
+    bool is_cold = false;          // its page is being read, so it may yet be there
+  };
+
   // Make it with Store::open_index().
-  QueueIndex(Core& core, IndexId id, bool durable, Listener& listener)
-      : core_(core), listener_(listener), id_(id), durable_(durable) {}
+  QueueIndex(Core& core, IndexId id, bool durable, Listener& listener);
   QueueIndex(const QueueIndex&) = delete;
   // Forgets its messages without a word to the journal: the catalog says that the queue is gone.
   ~QueueIndex();
@@ -111,6 +117,9 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
     put_back(entry);
   }
 
+  Found find(uint8_t priority, MessageId id);
+  // It reads no page.
+  bool may_have(uint8_t priority, MessageId id) const;
   // Takes one out from anywhere, as pop() does. Nothing if it is not in memory.
   std::optional<Entry> extract(uint8_t priority, MessageId id);
   // False unless the id may be in a page on disk. That is then read, and `done` called.
@@ -134,6 +143,7 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
   friend class Pager;
   friend class Recovery;
   friend class Relocation;
+  friend class Scan;
   friend class Store;
 
   Lane& lane(uint8_t priority) {
@@ -172,6 +182,7 @@ class QueueIndex : public Link<QueueIndex>, public std::enable_shared_from_this<
   const IndexId id_;
   std::vector<std::unique_ptr<Lane>> lanes_;  // highest priority first
   Lane* front_lane_ = nullptr;
+  List<Scan> scans_;
   Tally ready_;
   size_t held_ = 0;
   Time next_expiry_ = never;

@@ -188,6 +188,11 @@ engine::Session::Details Channel::details() const {
   return {number_, consumer_prefetch_, confirms_.has_value(), confirms_ ? confirms_->waiting() : 0};
 }
 
+// A browser has come to the end of its queue.
+void Channel::ran_dry(const engine::Consumer& consumer) {
+  cancelled(consumer);
+}
+
 void Channel::cancelled(const engine::Consumer& consumer) {
   if (wire_.negotiated().hears_of_cancels) {
     wire_.method(number_, Method::basic_cancel).short_string(consumer.tag).flag(true);

@@ -29,6 +29,7 @@ class Channel final : public engine::Session::Outlet, public Link<Channel> {
   void deliver(const engine::Consumer& consumer, const engine::Delivery& delivery) override;
   void deliver_got(const engine::Delivery& delivery, uint64_t remaining) override;
   void return_unroutable(const Message& message) override;
+  void ran_dry(const engine::Consumer& consumer) override;
   void cancelled(const engine::Consumer& consumer) override;
   engine::Session::Details details() const override;
 

@@ -2,6 +2,7 @@
 
 #include "base/log.hpp"
 #include "base/version.hpp"
+#include "protocols/line/sasl_plain.hpp"
 
 namespace waybill::amqp {
 namespace {
@@ -20,12 +21,8 @@ Result<Credentials> read_credentials(Bytes mechanism, Bytes response, Bytes cert
     return Credentials{certified};
   }
   if (mechanism == "PLAIN") {
-    // An identity to act as, which is ignored, the user and the password, with NUL between.
-    const size_t first = response.find('\0');
-    const size_t second = first == Bytes::npos ? first : response.find('\0', first + 1);
-    if (second != Bytes::npos) {
-      return Credentials{response.substr(first + 1, second - first - 1),
-                         response.substr(second + 1)};
+    if (const auto plain = protocols::read_plain(response)) {
+      return Credentials{plain->user, plain->password};
     }
   } else if (mechanism == "AMQPLAIN") {
     const Table fields(response);

@@ -70,13 +70,7 @@ Result<Step> Connection::take(Frame& frame) {
   if (!has_client()) [[unlikely]] {
     return connect(frame);
   }
-  auto step = client().is_asking() ? Step::wait : carry_out(frame);
-  if (step != Step::done) [[unlikely]] {
-    step = protocols::or_wait(std::move(step));
-  }
-  if (step != Step::wait) {
-    client().end_request();
-  }
+  auto step = request([&] { return carry_out(frame); });
   if (step == Step::done && frame.has(Header::receipt) && !has_left()) {
     write_receipt(frame.get(Header::receipt));
   }
@@ -161,6 +155,7 @@ Result<Step> Connection::connect(Frame& frame) {
   open(**host, *login);
   login_.reset();
   terms_ = std::move(*terms);
+  client().set_name(terms_.client_id);
   terms_.by_certificate = (user.empty() || password.empty()) && stream().tls() != nullptr &&
                           stream().tls()->peer_common_name == client().user_name();
   decoder_.version = terms_.version;
@@ -194,17 +189,12 @@ Result<engine::VirtualHost*> Connection::open_host(Bytes name, const engine::Log
               cut_between_characters(name, UINT8_MAX));
 }
 
-// Its exclusive queues go too, once its last rejections are dead-lettered.
 void Connection::end_sessions() {
-  if (has_client()) {
-    client().set_congested(true);
-    context().run_queues();
+  Wire::end_sessions([&] {
     transactions_.clear();
     subscriptions_.clear();
     sending_.reset();
-    client().remove_exclusive_queues();
-    owe_sync(context().cluster != nullptr);
-  }
+  });
 }
 
 void Connection::close_with(const Error& error, Bytes receipt) {

@@ -4,8 +4,8 @@
 
 #include "base/text.hpp"
 #include "engine/stamps.hpp"
+#include "protocols/jms/destination.hpp"
 #include "protocols/line/replies.hpp"
-#include "protocols/stomp/destination.hpp"
 
 namespace waybill::stomp {
 namespace {
@@ -143,7 +143,7 @@ void write_property(FrameWriter& writer, Header header, Bytes value) {
   } else if (header == Header::timestamp) {
     writer.numbered("timestamp:", load_big<uint64_t>(value.data()));
   } else if (header == Header::reply_to) {
-    writer.header(name_of(header), reply_destination(value));
+    writer.header(name_of(header), jms::reply_destination(value));
   } else {
     writer.header(name_of(header), value);
   }

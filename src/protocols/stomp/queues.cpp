@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "engine/equivalence.hpp"
+#include "protocols/jms/subscription.hpp"
 
 namespace waybill::stomp {
 namespace {
@@ -25,6 +26,7 @@ constexpr std::array arguments{
     Argument{"x-queue-type", Type::text},
     Argument{"x-retry-policy", Type::text},
     Argument{"x-deduplicate", Type::text},
+    Argument{"x-last-value-key", Type::text},
     Argument{"x-expires", Type::integer},
     Argument{"x-message-ttl", Type::integer},
     Argument{"x-max-length", Type::integer},
@@ -75,9 +77,7 @@ Result<engine::Queue*> find_or_declare(Wire& wire, const engine::QueueDeclaratio
     }
     return queue;
   }
-  if (usual.name.find_first_of("\r\n") != Bytes::npos) {  // AMQP could never name it
-    return fail(Errc::command_invalid, "a queue's name cannot hold a line break");
-  }
+  WAYBILL_TRY(jms::check_queue_name(usual.name));
   auto durable = frame.flag("durable", usual.durable);
   auto exclusive = frame.flag("exclusive", usual.exclusive);
   auto auto_delete = frame.flag("auto-delete", usual.auto_delete);
@@ -104,7 +104,8 @@ Result<std::string> private_name(const engine::Client& client, const Destination
   return fmt::format("{}{:016x}{:016x}", prefix, hash.high64, hash.low64);
 }
 
-Result<engine::Queue*> bound_queue(Wire& wire, const Destination& destination, const Frame& frame) {
+Result<engine::Queue*> bound_queue(Wire& wire, const Destination& destination, Bytes selector,
+                                   const Frame& frame) {
   engine::Client& client = wire.client();
   auto name = named_subscription(wire, frame);
   WAYBILL_TRY(name);
@@ -114,12 +115,18 @@ Result<engine::Queue*> bound_queue(Wire& wire, const Destination& destination, c
     name = chosen.empty() ? private_name(client, destination, frame) : std::string(chosen);
     WAYBILL_TRY(name);
   }
+  auto no_local = frame.flag("activemq.noLocal", false);
+  WAYBILL_TRY(no_local);
+  const bool durable = is_named || is_marked_durable(frame);
+  const TableWriter narrowing = jms::binding_arguments(
+      wire, {.selector = std::string(selector), .is_durable = is_named, .no_local = *no_local});
+  const std::string pattern = destination.pattern();
   // All that can refuse the binding comes first, so that a refusal leaves no queue behind.
-  const engine::BindingDeclaration binding{destination.exchange, a_queue, *name, destination.key};
+  const engine::BindingDeclaration binding{destination.exchange, a_queue, *name, pattern,
+                                           narrowing.view()};
   WAYBILL_TRY(client.check(Right::read, a_queue, *name));
   WAYBILL_TRY(client.host().check_bindable(binding, &client));
   WAYBILL_TRY(client.host().exchange(destination.exchange));
-  const bool durable = is_named || is_marked_durable(frame);
   auto queue = find_or_declare(wire,
                                {.name = *name,
                                 .durable = durable,
@@ -127,7 +134,7 @@ Result<engine::Queue*> bound_queue(Wire& wire, const Destination& destination, c
                                 .auto_delete = !is_named},
                                frame);
   WAYBILL_TRY(queue);
-  WAYBILL_TRY(client.host().bind(binding, &client));
+  WAYBILL_TRY(jms::bind_in_place(wire, binding, !is_named && !chosen.empty()));
   return queue;
 }
 
@@ -145,15 +152,18 @@ Result<> declare_if_missing(Wire& wire, Bytes name, const Frame& frame) {
 }
 
 Result<engine::Queue*> queue_to_subscribe(Wire& wire, const Destination& destination,
-                                          const Frame& frame) {
+                                          Bytes selector, const Frame& frame) {
   if (!destination.is_queue()) {
-    return bound_queue(wire, destination, frame);
+    return bound_queue(wire, destination, selector, frame);
   }
   if (destination.kind == Destination::Kind::known_queue) {
     return wire.client().host().queue_to_read(destination.key, wire.client());
   }
   WAYBILL_TRY(wire.client().check(Right::read, a_queue, destination.key));
-  return find_or_declare(wire, {.name = destination.key, .durable = true}, frame);
+  auto queue = find_or_declare(wire, {.name = destination.key, .durable = true}, frame);
+  WAYBILL_TRY(queue);
+  WAYBILL_TRY(jms::bind_to_feed(wire, destination));
+  return queue;
 }
 
 Result<engine::Queue*> declare_temporary(Wire& wire) {
@@ -171,10 +181,10 @@ Result<std::string> named_subscription(const Wire& wire, const Frame& frame) {
   for (const Bytes header :
        {"durable-subscriber-name", "durable-subscription-name", "activemq.subscriptionName"}) {
     if (const auto name = frame.find(header)) {
-      if (wire.terms().client_id.empty()) {
+      if (wire.client_id().empty()) {
         return fail(Errc::command_invalid, "header '{}' needs a 'client-id' on CONNECT", header);
       }
-      return fmt::format("{}.{}", wire.terms().client_id, *name);
+      return jms::subscription_queue(wire.client_id(), *name);
     }
   }
   return std::string();

@@ -2,7 +2,6 @@
 // would need. The engine's thread only.
 #pragma once
 
-#include "protocols/stomp/destination.hpp"
 #include "protocols/stomp/frame.hpp"
 #include "protocols/stomp/wire.hpp"
 
@@ -11,9 +10,9 @@ namespace waybill::stomp {
 // For a SEND to /queue/NAME.
 Result<> declare_if_missing(Wire& wire, Bytes name, const Frame& frame);
 
-// The queue that a SUBSCRIBE reads, with its binding if it needs one.
+// The queue that a SUBSCRIBE reads, with its binding if it needs one. That has the selector.
 Result<engine::Queue*> queue_to_subscribe(Wire& wire, const Destination& destination,
-                                          const Frame& frame);
+                                          Bytes selector, const Frame& frame);
 
 Result<engine::Queue*> declare_temporary(Wire& wire);
 

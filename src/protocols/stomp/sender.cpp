@@ -1,9 +1,20 @@
 #include "protocols/stomp/sender.hpp"
 
+#include "protocols/jms/sender.hpp"
 #include "protocols/stomp/properties.hpp"
 #include "protocols/stomp/queues.hpp"
 
 namespace waybill::stomp {
+namespace {
+
+// As in ActiveMQ and Artemis, a body without a length is a text to JMS.
+Table text_mark() {
+  static constexpr auto kind = static_cast<char>(jms::BodyKind::text);
+  static const TableWriter mark = TableWriter().add({jms::note::kind, 'B', {&kind, 1}});
+  return mark.view();
+}
+
+}  // namespace
 
 Result<Step> Sender::send(Frame& frame, engine::Session& session) {
   if (frame.has(Header::message_id)) [[unlikely]] {
@@ -14,26 +25,20 @@ Result<Step> Sender::send(Frame& frame, engine::Session& session) {
       frame.get(Header::destination_type) != type_) [[unlikely]] {
     WAYBILL_TRY(resolve(frame));
   }
-  if (frame.get(Header::reply_to).starts_with(temp_queue_prefix)) [[unlikely]] {
+  if (frame.get(Header::reply_to).starts_with(jms::temp_queue_prefix)) [[unlikely]] {
     auto queue = subscriptions_.temporary_queue(frame.get(Header::reply_to));
     WAYBILL_TRY(queue);
     frame.set(Header::reply_to, *queue);
   }
   WAYBILL_TRY(encode_properties(frame, scratch_.properties));
-  WAYBILL_TRY(scratch_.publication.take({.exchange = destination_.exchange,
-                                         .routing_key = destination_.key,
-                                         .properties = scratch_.properties.view(),
-                                         .body = frame.body,
-                                         .arrived = context.clock.now()}));
-  auto published = session.publish(scratch_.publication, false);
-  WAYBILL_TRY(published);
-  if (published->refused) [[unlikely]] {
-    const engine::Exchange* exchange = wire_.client().host().find_exchange(destination_.exchange);
-    return fail(Errc::precondition_failed, "{}the message to '{}' was refused by a full queue",
-                exchange != nullptr && exchange->is_bus() ? name_of(ErrorCode::queue_full) + ": " : "", text_);
-  }
-  wire_.owe_sync(published->journaled);
-  return published->waits ? Step::wait : Step::done;
+  WAYBILL_TRY(scratch_.publication.take(
+      {.exchange = destination_.exchange,
+       .routing_key = destination_.key,
+       .properties = scratch_.properties.view(),
+       .body = frame.body,
+       .annotations = frame.has(Header::content_length) ? Table() : text_mark(),
+       .arrived = context.clock.now()}));
+  return jms::publish(wire_, session, scratch_.publication, text_);
 }
 
 Result<> Sender::resolve(const Frame& frame) {

@@ -17,7 +17,7 @@ std::optional<DeliveryId> DeliveryId::parse(Bytes text, Bytes session) {
 }
 
 Subscription::Subscription(Wire& wire, uint64_t serial, Request request)
-    : Channel(wire), serial_(serial), request_(std::move(request)) {
+    : Channel(wire), stomp_(wire), serial_(serial), request_(std::move(request)) {
   const Terms& terms = wire.terms();
   // The length comes before anything that a publisher chose: some clients just search for it.
   Buffer start;
@@ -39,6 +39,15 @@ Result<> Subscription::start(engine::Queue& queue) {
   if (request_.priority) {
     arguments.integer("x-priority", *request_.priority);
   }
+  if (!request_.selector.empty() && request_.destination.is_queue()) {
+    arguments.text(engine::asking::selector, request_.selector);
+  }
+  if (request_.browses) {
+    arguments.flag(engine::asking::browse, true);
+  }
+  if (request_.is_exclusive) {
+    arguments.flag(engine::asking::single_active, true);
+  }
   queue_ = queue.name();
   return session().consume(queue, {.tag = request_.name(),
                                    .acknowledges = request_.mode != AckMode::automatic,
@@ -57,14 +66,14 @@ void Subscription::deliver(const engine::Consumer& /*consumer*/, const engine::D
   if (message.routing_key != key_ || message.exchange != exchange_ || destination_line_.empty()) {
     note_route(message);
   }
-  FrameWriter writer = wire_.writer();
+  FrameWriter writer = stomp_.writer();
   writer.numbered(start_, message.body.size()).numbered(id_start_, delivery.tag);
   if (!ack_start_.empty()) {
     writer.numbered(ack_start_, delivery.tag);
   }
   writer.encoded(destination_line_.view());
   if (delivery.redelivered) [[unlikely]] {
-    writer.encoded("redelivered:true\n");
+    writer.encoded("redelivered:true\n").numbered("JMSXDeliveryCount:", delivery.earlier + 1);
   } else {
     writer.encoded("redelivered:false\n");
   }
@@ -86,14 +95,24 @@ void Subscription::note_route(const Message& message) {
     own.spell(spelled_, exchange_, key_);
   }
   destination_line_.clear();
-  FrameWriter(destination_line_, wire_.terms().version).header("destination", spelled_);
+  FrameWriter(destination_line_, stomp_.terms().version).header("destination", spelled_);
+}
+
+// As ActiveMQ marks the end of a browse.
+void Subscription::ran_dry(const engine::Consumer& /*consumer*/) {
+  stomp_.writer()
+      .numbered(start_, 0)
+      .numbered(id_start_, 0)
+      .header("destination", request_.text)
+      .header("browser", "end")
+      .finish();
 }
 
 void Subscription::cancelled(const engine::Consumer& /*consumer*/) {
-  wire_.refuse({Errc::forced, fmt::format("the server has cancelled subscription '{}': queue '{}' "
-                                          "is deleted, or this user may no longer read it",
-                                          request_.name(), queue_)},
-               {"subscription", request_.name()});
+  stomp_.refuse({Errc::forced, fmt::format("the server has cancelled subscription '{}': queue '{}' "
+                                           "is deleted, or this user may no longer read it",
+                                           request_.name(), queue_)},
+                {"subscription", request_.name()});
 }
 
 engine::Session::Details Subscription::details() const {

@@ -2,7 +2,6 @@
 // cumulative acknowledgement covers no other's messages. The engine's thread only.
 #pragma once
 
-#include "protocols/stomp/destination.hpp"
 #include "protocols/stomp/wire.hpp"
 
 namespace waybill::stomp {
@@ -27,6 +26,9 @@ class Subscription final : public Channel {
     AckMode mode = AckMode::automatic;
     uint32_t prefetch = 0;
     std::optional<int64_t> priority;
+    std::string selector;
+    bool browses = false;
+    bool is_exclusive = false;  // the others stand by
 
     // What tells it from the connection's others.
     const std::string& name() const { return id.empty() ? text : id; }
@@ -47,9 +49,11 @@ class Subscription final : public Channel {
  private:
   void deliver(const engine::Consumer& consumer, const engine::Delivery& delivery) override;
   void cancelled(const engine::Consumer& consumer) override;
+  void ran_dry(const engine::Consumer& consumer) override;
   engine::Session::Details details() const override;
   void note_route(const Message& message);
 
+  Wire& stomp_;
   const uint64_t serial_;
   const Request request_;
   std::string queue_;

@@ -25,16 +25,19 @@ Result<Subscription::Request> read_request(const Wire& wire, const Frame& frame)
   WAYBILL_TRY(text);
   Subscription::Request request{.id = std::string(frame.find("id").value_or("")),
                                 .text = std::string(*text)};
-  if (request.id.starts_with(temp_queue_prefix)) {
+  if (request.id.starts_with(jms::temp_queue_prefix)) {
     return invalid_header("id", request.id, "other than the name of a temporary queue");
   }
-  // To ignore one would hand the client messages that it has asked not to get.
-  if (!frame.find("selector").value_or("").empty()) {
-    return fail(Errc::not_implemented, "selectors are not supported: filter by routing key");
+  if (const Bytes selector = frame.find("selector").value_or(""); !selector.empty()) {
+    // STOMP's own headers are all texts.
+    request.selector =
+        selector.starts_with(Selector::converting_prefix) ? "" : Selector::converting_prefix;
+    request.selector += selector;
+    WAYBILL_TRY(Selector::parse(request.selector));
   }
   auto durable_name = named_subscription(wire, frame);
   WAYBILL_TRY(durable_name);
-  const Bytes implied = durable_name->empty() ? Bytes() : multicast;
+  const Bytes implied = durable_name->empty() ? Bytes() : jms::multicast;
   WAYBILL_TRY(request.destination.parse(*text, frame.find("subscription-type").value_or(implied)));
 
   const Bytes ack = frame.has(Header::ack) ? frame.get(Header::ack) : ack_modes[0];
@@ -48,7 +51,17 @@ Result<Subscription::Request> read_request(const Wire& wire, const Frame& frame)
   WAYBILL_TRY(read_number(frame, "activemq.prefetchSize", prefetch));
   WAYBILL_TRY(read_number(frame, "prefetch-count", prefetch));
   request.prefetch = prefetch.value_or(0);
+  WAYBILL_TRY(read_number(frame, "activemq.priority", request.priority));
   WAYBILL_TRY(read_number(frame, "x-priority", request.priority));
+  auto browses = frame.flag("browser", false);
+  auto is_exclusive = frame.flag("activemq.exclusive", false);
+  WAYBILL_TRY(browses);
+  WAYBILL_TRY(is_exclusive);
+  if (*browses && !request.destination.is_queue()) {
+    return fail(Errc::command_invalid, "only a queue can be browsed");
+  }
+  request.browses = *browses;
+  request.is_exclusive = *is_exclusive;
   return request;
 }
 
@@ -58,13 +71,9 @@ Result<> Subscriptions::subscribe(const Frame& frame) {
   auto request = read_request(wire_, frame);
   WAYBILL_TRY(request);
   WAYBILL_TRY(check_room(request->name()));
-  auto queue = queue_to_subscribe(wire_, request->destination, frame);
+  auto queue = queue_to_subscribe(wire_, request->destination, request->selector, frame);
   WAYBILL_TRY(queue);
-  // Even if another connection declared it, that may have been a moment ago.
-  wire_.client().await_definitions();
-  wire_.owe_sync((*queue)->is_stored() &&
-                 (!wire_.client().is_synced(wire_.context().definitions_ticket) ||
-                  !wire_.client().has_all_promised()));
+  wire_.owe_definitions(**queue);
   WAYBILL_TRY(add(std::move(*request), **queue));
   return {};
 }
@@ -185,7 +194,8 @@ Result<Settlement> Subscriptions::read_settlement(const Frame& frame) {
 // client's.
 Result<> Subscriptions::check(const DeliveryId& delivery) {
   Subscription* subscription = find_in(all_, delivery.subscription);
-  if (subscription != nullptr && !subscription->session().is_unsettled(delivery.tag)) {
+  if (subscription != nullptr && !subscription->request().browses &&
+      !subscription->session().is_unsettled(delivery.tag)) {
     return fail(Errc::precondition_failed,
                 "message {} of subscription '{}' is not waiting to be acknowledged", delivery.tag,
                 subscription->request().name());
@@ -197,7 +207,8 @@ void Subscriptions::settle(const Settlement& settlement) {
   Subscription* subscription = find_in(all_, settlement.delivery.subscription);
   if (subscription != nullptr &&
       subscription->settle(settlement.delivery.tag, settlement.outcome) &&
-      subscription->is_finished()) {
+      subscription->is_finished() &&
+      find_in(active_, subscription->request().name()) != subscription) {
     forget(*subscription);
   }
 }

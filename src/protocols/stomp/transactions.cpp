@@ -1,39 +1,13 @@
 #include "protocols/stomp/transactions.hpp"
 
 #include "base/text.hpp"
+#include "protocols/jms/transaction.hpp"
 
 namespace waybill::stomp {
 namespace {
 
 Bytes name_in(const Frame& frame) {
   return cut_between_characters(frame.get(Header::transaction), 300);
-}
-
-// The engine's commit places what it can, and reports the rest. To be all or nothing, whatever
-// could refuse a message is asked first.
-Result<> check_acceptable(const engine::Transaction& transaction, const engine::VirtualHost& host) {
-  struct Load {
-    uint64_t count = 0;
-    uint64_t bytes = 0;
-  };
-  boost::unordered_flat_map<const engine::Queue*, Load> loads;
-  for (const engine::Transaction::Publish& publish : transaction.publishes) {
-    WAYBILL_TRY(publish.admission.screening.judge(false));
-    for (const std::string& name : publish.queues) {
-      const engine::Queue* queue = host.find_queue(name);
-      if (queue == nullptr || queue->settings().overflow == engine::Overflow::drop_head) {
-        continue;
-      }
-      Load& load = loads[queue];
-      load.bytes += Message::decode(publish.message).body.size();
-      if (queue->size() + ++load.count > queue->settings().max_length ||
-          queue->is_full_for(load.bytes)) {
-        return fail(Errc::precondition_failed, "the transaction does not fit into {}",
-                    queue->describe());
-      }
-    }
-  }
-  return {};
 }
 
 }  // namespace
@@ -92,26 +66,19 @@ Result<Step> Transactions::commit(const Frame& frame) {
   auto found = find(frame);
   WAYBILL_TRY(found);
   Transaction& transaction = **found;
-  engine::Session& session = transaction.session();
-  if (session.uncommitted_bytes() > 0 && !wire_.admit(session.uncommitted_bytes())) {
-    return Step::wait;
-  }
   for (const Settlement& settlement : transaction.settlements) {
     WAYBILL_TRY(subscriptions_.check(settlement.delivery));
   }
-  WAYBILL_TRY(check_acceptable(*session.transaction(), wire_.client().host()));
   const size_t bytes = transaction.bytes();
-  {
-    const storage::Journal::Group together(wire_.context().store.journal());
-    auto journaled = session.commit();
-    WAYBILL_TRY(journaled);
-    wire_.owe_sync(*journaled);
+  auto step = jms::commit_whole(wire_, transaction.session(), [&] {
     for (const Settlement& settlement : transaction.settlements) {
       subscriptions_.settle(settlement);  // an earlier, cumulative one may have covered it
     }
+  });
+  if (step == Step::done) {
+    remove(frame, bytes);
   }
-  remove(frame, bytes);
-  return Step::done;
+  return step;
 }
 
 Result<> Transactions::abort(const Frame& frame) {

@@ -57,18 +57,8 @@ void Wire::refuse(const Error& error, Frame::Other about) {
 }
 
 void Wire::write_receipt(Bytes id) {
-  if (std::exchange(owes_sync_, false)) {
-    hold_until_synced();
-  }
+  hold_receipt();
   writer().command("RECEIPT").header("receipt-id", id).finish();
-}
-
-uint16_t Wire::take_channel_number() {
-  const size_t index =
-      std::find(channel_numbers_.begin(), channel_numbers_.end(), false) - channel_numbers_.begin();
-  channel_numbers_.resize(std::max(channel_numbers_.size(), index + 1));
-  channel_numbers_[index] = true;
-  return static_cast<uint16_t>(index + 1);
 }
 
 }  // namespace waybill::stomp
