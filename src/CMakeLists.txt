@@ -28,8 +28,12 @@ waybill_library(net PUBLIC waybill_base PRIVATE Threads::Threads Boost::url Open
 waybill_library(protocols/line PUBLIC waybill_engine waybill_net)
 waybill_library(protocols/amqp PUBLIC waybill_protocols_line)
 waybill_library(protocols/jms PUBLIC waybill_protocols_line PRIVATE Boost::json)
+waybill_library(protocols/amqp1 PUBLIC waybill_protocols_jms PRIVATE Boost::url)
+# Only its header: it is loaded on first use.
+target_include_directories(waybill_protocols_amqp1 SYSTEM PRIVATE ${proton_INCLUDE_DIRS})
 waybill_library(protocols/stomp PUBLIC waybill_protocols_jms PRIVATE PkgConfig::xxhash)
 waybill_library(protocols/mqtt PUBLIC waybill_protocols_line)
+waybill_library(protocols/openwire PUBLIC waybill_protocols_jms PRIVATE ZLIB::ZLIB)
 waybill_library(transform PUBLIC waybill_message Boost::json
                 PRIVATE LibXml2::LibXml2 LibXslt::LibXslt LibXslt::LibExslt PkgConfig::pcre2)
 waybill_library(definitions PUBLIC waybill_engine waybill_transform
@@ -50,8 +54,10 @@ include(console/bundle.cmake)
 waybill_library(remote PUBLIC waybill_base PRIVATE Boost::json Boost::url yaml-cpp)
 # Only its header: it is loaded on first use.
 target_include_directories(waybill_remote SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+waybill_library(migration PUBLIC waybill_remote PRIVATE waybill_transform LibXml2::LibXml2)
 waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp waybill_protocols_stomp
                 waybill_protocols_mqtt waybill_membership waybill_remote
+                waybill_protocols_amqp1 waybill_protocols_openwire waybill_migration
                 PRIVATE waybill_console tomlplusplus::tomlplusplus)
 
 add_executable(waybill cli/main.cpp)

@@ -12,6 +12,7 @@
 #include "membership/switchboard.hpp"
 #include "net/websocket.hpp"
 #include "protocols/amqp/server.hpp"
+#include "protocols/amqp1/server.hpp"
 #include "protocols/stomp/boundary.hpp"
 
 namespace waybill::cli {
@@ -86,10 +87,15 @@ class Basics : public Services {
       : node_(node),
         configuration_(configuration),
         amqp_{node.engine(), configuration.amqp},
+        amqp1_{node.engine(), {configuration.amqp.heartbeat, configuration.amqp.handshake_timeout}},
         stomp_(node.engine(), configuration.stomp),
+        openwire_(node.engine(), configuration.openwire),
         desk_(node.engine()) {
-    factories_.amqp = [this](net::Stream& stream) { return amqp_.accept(stream); };
+    factories_.amqp = [this](net::Stream& stream) {
+      return amqp1_.accept(stream, amqp_.accept(stream));
+    };
     factories_.stomp = [this](net::Stream& stream) { return stomp_.accept(stream); };
+    factories_.openwire = [this](net::Stream& stream) { return openwire_.accept(stream); };
   }
 
   const Listeners::Factories& factories() const override { return factories_; }
@@ -113,7 +119,9 @@ class Basics : public Services {
   Node& node_;
   const Configuration& configuration_;
   amqp::Server amqp_;
+  amqp1::Server amqp1_;
   stomp::Server stomp_;
+  openwire::Server openwire_;
   bus::Desk desk_;
   Listeners::Factories factories_;
 };

@@ -5,6 +5,9 @@
 namespace waybill::jms {
 namespace {
 
+// They must fit into one frame of an AMQP 0-9-1 consumer's.
+constexpr size_t max_properties_size = 96 * kib;
+
 // The bus's exchange has no rival for its name among a JMS client's destinations.
 const Destination& or_the_bus(const engine::VirtualHost& host, const Destination& to) {
   static const Destination bus{.kind = Destination::Kind::exchange,
@@ -19,7 +22,7 @@ const Destination& or_the_bus(const engine::VirtualHost& host, const Destination
 }  // namespace
 
 Result<Step> publish(Wire& wire, engine::Session& session, engine::Publication& publication,
-                     Bytes spelled_destination) {
+                     Bytes spelled_destination, bool* is_routed) {
   auto published = session.publish(publication, false);
   WAYBILL_TRY(published);
   if (published->refused) [[unlikely]] {
@@ -28,6 +31,9 @@ Result<Step> publish(Wire& wire, engine::Session& session, engine::Publication& 
     const bool is_on_bus = exchange != nullptr && exchange->is_bus();
     return fail(ErrorCode::queue_full, "{}the message to '{}' was refused by a full queue",
                 is_on_bus ? name_of(ErrorCode::queue_full) + ": " : "", spelled_destination);
+  }
+  if (is_routed != nullptr) {
+    *is_routed = published->routed;
   }
   wire.owe_sync(published->journaled);
   return published->waits ? Step::wait : Step::done;
@@ -73,10 +79,13 @@ Result<Step> Sender::send_one(const Destination& to, const Content& content,
   }
   auto message = packer_.pack(content, to, context.clock.now());
   WAYBILL_TRY(message);
-  if (const size_t size = std::max(message->body.size(), message->properties.size());
-      size > context.settings.max_message_size) [[unlikely]] {
+  if (message->body.size() > context.settings.max_message_size) [[unlikely]] {
     return fail(Errc::precondition_failed, "message size {} is larger than configured max size {}",
-                size, context.settings.max_message_size);
+                message->body.size(), context.settings.max_message_size);
+  }
+  if (message->properties.size() > max_properties_size) [[unlikely]] {
+    return fail(Errc::precondition_failed, "a message's properties take more than {} KiB",
+                max_properties_size / kib);
   }
   if (transaction != nullptr) {
     WAYBILL_TRY(transaction->check_room(message->encoded_size()));
@@ -88,7 +97,7 @@ Result<Step> Sender::send_one(const Destination& to, const Content& content,
   }
   WAYBILL_TRY(publication_.take(*message));
   return publish(wire_, transaction != nullptr ? transaction->session() : channel_->session(),
-                 publication_, to.key.empty() ? to.exchange : to.key);
+                 publication_, to.key.empty() ? to.exchange : to.key, &was_routed_);
 }
 
 }  // namespace waybill::jms

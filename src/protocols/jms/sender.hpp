@@ -12,7 +12,7 @@ class Transaction;
 // What became of one publish: an error if a full queue refused it, whose `catalogued` is then
 // `queue_full`. It notes the sync that a receipt must wait for.
 Result<Step> publish(Wire& wire, engine::Session& session, engine::Publication& publication,
-                     Bytes spelled_destination);
+                     Bytes spelled_destination, bool* is_routed = nullptr);
 
 class Sender {
  public:
@@ -31,6 +31,8 @@ class Sender {
                     Transaction* transaction = nullptr) {
     return send({&to, 1}, content, transaction);
   }
+  // Whether its last message outside a transaction had a queue to go to.
+  bool was_routed() const { return was_routed_; }
 
  private:
   Result<Step> send_one(const Destination& to, const Content& content, Transaction* transaction);
@@ -40,6 +42,7 @@ class Sender {
   Packer packer_;
   engine::Publication publication_;
   size_t progress_ = 0;  // through a composite destination
+  bool was_routed_ = false;
 };
 
 }  // namespace waybill::jms

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harness import speakers
+from harness import amqp1, speakers
 from harness.amqp import Consumer, publish, round_trip
 from harness.broker import MQTT_PORT
 from harness.bus import REQUIRED_FIELDS, System, envelope
@@ -11,6 +11,7 @@ from harness.raw_mqtt import PUBACK, Message, RawMqtt, take_varint, user_propert
 from harness.speakers import Refused, port_of
 from harness.waiting import wait_until
 from pika.exceptions import ChannelClosedByBroker, NackError
+from proton import Delivery as Outcome
 
 
 @dataclass
@@ -72,6 +73,40 @@ class Amqp(speakers.Amqp):
         return not self.channel.consumer_tags
 
 
+class Amqp1(speakers.Amqp1):
+    def __init__(self, system: System) -> None:
+        super().__init__(system.api)
+        self.system = system
+
+    def send(self, body: str, headers: dict | None = None, **fields: Any) -> None:
+        named = headers_of(self.system, headers, fields)
+        with speakers.refusals_of_proton():
+            self._relay.send(amqp1.message(body, address="bus", properties=named))
+
+    def listen(self, address: str | None = None) -> None:
+        with speakers.refusals_of_proton():
+            self._receiver = self.client.receiver(address or self.system.address, credit=100)
+
+    def take(self) -> Delivery:
+        got = self._receiver.take()
+        return Delivery(got.body, got.message.properties, self.system.prefix, got)
+
+    def settle(self, delivery: Delivery, done: bool = True) -> None:
+        delivery.tag.settle(Outcome.ACCEPTED if done else Outcome.REJECTED)
+
+    def expect_nothing(self) -> None:
+        assert self._receiver.drain() == []
+        self._receiver.link.flow(100)
+        self.client.flush()
+
+    def expect_end(self) -> None:
+        try:
+            self.take()
+        except amqp1.Failed:
+            return
+        raise AssertionError("it got a message")
+
+
 class Stomp(speakers.Stomp):
     def __init__(self, system: System) -> None:
         super().__init__(system.api)
@@ -79,9 +114,9 @@ class Stomp(speakers.Stomp):
 
     def send(self, body: str, headers: dict | None = None, **fields: Any) -> None:
         named = headers_of(self.system, headers, fields)
-        self.ask("SEND", {"destination": "/exchange/bus"} | named, body)
+        self.request("SEND", {"destination": "/exchange/bus"} | named, body)
 
-    def ask(self, command: str, headers: dict[str, Any], body: str = "") -> None:
+    def request(self, command: str, headers: dict[str, Any], body: str = "") -> None:
         escaped = {name: str(value).replace(":", r"\c") for name, value in headers.items()}
         try:
             self._ask(command, escaped, body.encode())
@@ -91,7 +126,7 @@ class Stomp(speakers.Stomp):
     def listen(self, address: str | None = None, start: str = "/queue/") -> None:
         destination = start + (address or self.system.address)
         frame = {"id": 1, "destination": destination, "ack": "client-individual"}
-        self.ask("SUBSCRIBE", frame)
+        self.request("SUBSCRIBE", frame)
 
     def take(self) -> Delivery:
         headers, body = self._expect("MESSAGE")
@@ -173,4 +208,4 @@ class Mqtt:
         self.raw.close()
 
 
-SPEAKERS = {"amqp": Amqp, "stomp": Stomp, "mqtt": Mqtt}
+SPEAKERS = {"amqp": Amqp, "amqp1": Amqp1, "stomp": Stomp, "mqtt": Mqtt}

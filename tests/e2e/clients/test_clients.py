@@ -76,3 +76,18 @@ def test_celery_worker_runs_tasks_and_returns_results(celery_worker):
         "retried: 2 times",
         "worker answers: pong",
     ]
+
+
+@pytest.mark.waybill_only
+def test_rhea_speaks_amqp_1_0(amqp_port, channel):
+    name = unique("rhea")
+    assert run(["node", "rhea_conversation.js", str(amqp_port), name], "node") == [
+        "browsed: order 1,order 2,order 3",
+        "selected: order 2,order 3",
+        "delivery counts: 0,0,1",
+        "answer: Тверь 12345678-1234-5678-1234-567812345678",
+        "in order: 3000",
+        "durable: missed",
+        "refused: amqp:invalid-field",
+    ]
+    assert drain(channel, name) == []

@@ -39,8 +39,9 @@ def test_the_tests_of_amqp_and_stomp_pass_through_a_node(cluster, tmp_path):
     tests = Path(__file__).parents[1]
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "--shared-only"]
     port = cluster.others(cluster.holder(0))[0].amqp_port
+    folders = ("amqp", "amqp1", "stomp")
     ran = subprocess.run(
-        [*command, f"--basetemp={tmp_path / 'inner'}", tests / "amqp", tests / "stomp"],
+        [*command, f"--basetemp={tmp_path / 'inner'}", *(tests / name for name in folders)],
         env=os.environ | {"WAYBILL_TEST_AMQP_PORT": str(port)},
         capture_output=True,
         text=True,

@@ -8,7 +8,9 @@ import base64
 import select
 import socket
 import ssl
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -17,10 +19,12 @@ import websocket
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from pika.exceptions import ChannelClosedByBroker, ProbableAuthenticationError
+from proton import Delivery
 
+from harness import amqp1, jms
 from harness.amqp import PERSISTENT, Connection, Consumer, publish
 from harness.api import Api, path
-from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT
+from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, OPENWIRE_PORT, STOMP_PORT
 from harness.hooks import SECRET, add_hook, deliver
 from harness.waiting import PATIENCE_S, wait_until
 
@@ -37,7 +41,7 @@ class Refused(Exception):
 class Letter:
     key: str
     body: bytes
-    content_type: str
+    content_type: str | None
     headers: dict[str, Any]
 
 
@@ -46,14 +50,16 @@ def port_of(api: Api, usual: int) -> int:
 
 
 class Amqp:
+    KEEPS_TYPES = True
+
     def __init__(self, api: Api) -> None:
         try:
             self.channel = Connection(port_of(api, AMQP_PORT), **api.login).confirming_channel()
         except ProbableAuthenticationError as error:
             raise Refused from error
 
-    def send(self, letter: Letter) -> None:
-        properties = {"content_type": letter.content_type, "headers": letter.headers}
+    def send(self, letter: Letter, **properties: Any) -> None:
+        properties |= {"content_type": letter.content_type, "headers": letter.headers}
         try:
             properties |= {"delivery_mode": PERSISTENT}
             publish(self.channel, letter.key, letter.body, exchange=EXCHANGE, **properties)
@@ -80,8 +86,84 @@ class Amqp:
         else:
             self.channel.basic_reject(self._last.tag, requeue=False)
 
+    def ask(self, letter: Letter, correlation_id: str) -> None:
+        queue = self.channel.queue_declare("", exclusive=True).method.queue
+        self._answers = Consumer(self.channel, queue, auto_ack=True)
+        self.send(letter, reply_to=queue, correlation_id=correlation_id)
+
+    def answer(self, body: bytes) -> None:
+        asked = self._last.properties
+        topic = self._last.headers.get("x-reply-to-topic")
+        to = {"exchange": EXCHANGE if topic else "", "correlation_id": asked.correlation_id}
+        publish(self.channel, topic or asked.reply_to, body, **to)
+
+    def take_answer(self) -> tuple[bytes, str]:
+        (message,) = self._answers.wait_for(1)
+        return message.body, message.properties.correlation_id
+
     def close(self) -> None:
         self.channel.connection.discard()
+
+
+@contextmanager
+def refusals_of_proton() -> Iterator[None]:
+    try:
+        yield
+    except amqp1.Failed as error:
+        raise Refused(str(error)) from error
+
+
+class Amqp1:
+    """A user of None names nobody."""
+
+    KEEPS_TYPES = True
+
+    def __init__(self, api: Api, tls: ssl.SSLContext | None = None) -> None:
+        port = port_of(api, AMQP_PORT - 1 if tls else AMQP_PORT)
+        mechanism = "PLAIN" if api.user else "EXTERNAL ANONYMOUS"
+        with refusals_of_proton():
+            self.client = amqp1.Client(port, **api.login, mechanism=mechanism, tls=tls)
+        self._relay = self.client.sender(None)
+
+    def send(self, letter: Letter, **fields: Any) -> None:
+        fields |= {"content_type": letter.content_type, "properties": letter.headers}
+        with refusals_of_proton():
+            self._relay.send(amqp1.message(letter.body, address=f"topic://{letter.key}", **fields))
+
+    def listen(self, key: str) -> None:
+        with refusals_of_proton():
+            self._receiver = self.client.receiver(key, "topic", credit=100)
+
+    def take(self) -> Letter:
+        self._last = self._receiver.take()
+        message = self._last.message
+        key = message.annotations["x-routing-key"]
+        return Letter(key, self._bytes_of(message), message.content_type, message.properties)
+
+    def settle(self, done: bool) -> None:
+        self._last.settle(Delivery.ACCEPTED if done else Delivery.REJECTED)
+
+    def ask(self, letter: Letter, correlation_id: str) -> None:
+        self._answers = self.client.receiver(None, dynamic=True)
+        address = self._answers.link.remote_source.address
+        self.send(letter, reply_to=address, correlation_id=correlation_id)
+
+    def answer(self, body: bytes) -> None:
+        asked = self._last.message
+        kind = {"x-opt-jms-dest": asked.annotations.get("x-opt-jms-reply-to")}
+        to = {"address": asked.reply_to, "annotations": kind}
+        self._relay.send(amqp1.message(body, correlation_id=asked.correlation_id, **to))
+
+    def take_answer(self) -> tuple[bytes, str]:
+        message = self._answers.take().message
+        return self._bytes_of(message), message.correlation_id
+
+    def close(self) -> None:
+        self.client.drop()
+
+    @staticmethod
+    def _bytes_of(message: Any) -> bytes:
+        return message.body.encode() if isinstance(message.body, str) else message.body or b""
 
 
 def stomp_frame(command: str, headers: dict[str, Any], body: bytes = b"") -> bytes:
@@ -144,13 +226,25 @@ class Stomp:
 
     def take(self) -> Letter:
         headers, body = self._expect("MESSAGE")
-        self._last = headers["ack"]
+        self._last = headers
         key = headers["destination"].removeprefix("/topic/")
         return Letter(key, body, headers["content-type"], headers)
 
     def settle(self, done: bool) -> None:
         command, more = ("ACK", {}) if done else ("NACK", {"requeue": "false"})
-        self._write(stomp_frame(command, {"id": self._last} | more))
+        self._write(stomp_frame(command, {"id": self._last["ack"]} | more))
+
+    def ask(self, letter: Letter, correlation_id: str) -> None:
+        asking = {"reply-to": "/temp-queue/answers", "correlation-id": correlation_id}
+        self.send(replace(letter, headers=letter.headers | asking))
+
+    def answer(self, body: bytes) -> None:
+        to = {"destination": self._last["reply-to"], "correlation-id": self._last["correlation-id"]}
+        self._ask("SEND", to, body)
+
+    def take_answer(self) -> tuple[bytes, str]:
+        headers, body = self._expect("MESSAGE")
+        return body, headers["correlation-id"]
 
     def close(self) -> None:
         self._socket.close()
@@ -203,8 +297,8 @@ class Mqtt:
             client.connect(HOST, port_of(api, 8883 if tls else MQTT_PORT))
         self._await_code()
 
-    def send(self, letter: Letter) -> None:
-        properties = Properties(PacketTypes.PUBLISH)
+    def send(self, letter: Letter, properties: Properties | None = None) -> None:
+        properties = properties or Properties(PacketTypes.PUBLISH)
         properties.ContentType = letter.content_type
         properties.UserProperty = list(letter.headers.items())
         self._client.publish(swap_separators(letter.key), letter.body, 1, properties=properties)
@@ -223,6 +317,23 @@ class Mqtt:
     def settle(self, done: bool) -> None:
         reason = b"\0" if done else b"\x80"
         self._client.socket().send(b"\x40\3" + self._last.mid.to_bytes(2) + reason)
+
+    def ask(self, letter: Letter, correlation_id: str) -> None:
+        self.listen(f"{letter.key}.answers")
+        properties = Properties(PacketTypes.PUBLISH)
+        properties.ResponseTopic = swap_separators(f"{letter.key}.answers")
+        properties.CorrelationData = correlation_id.encode()
+        self.send(letter, properties)
+
+    def answer(self, body: bytes) -> None:
+        properties = Properties(PacketTypes.PUBLISH)
+        properties.CorrelationData = self._last.properties.CorrelationData
+        self._client.publish(self._last.properties.ResponseTopic, body, 1, properties=properties)
+        self._await_code()
+
+    def take_answer(self) -> tuple[bytes, str]:
+        message = self._next(self._messages)
+        return message.payload, message.properties.CorrelationData.decode()
 
     def close(self) -> None:
         self._client.disconnect()
@@ -249,6 +360,51 @@ class Mqtt:
 
     def _is_readable(self) -> bool:
         return bool(select.select([self._client.socket()], [], [], 0)[0])
+
+
+@contextmanager
+def refusals_of_java() -> Iterator[None]:
+    try:
+        yield
+    except jms.Thrown as error:
+        raise Refused(str(error)) from error
+
+
+class OpenWire:
+    """ActiveMQ's Java client. JMS has no content type, so a letter's is None when it is taken."""
+
+    def __init__(self, api: Api) -> None:
+        with refusals_of_java():
+            self._client = jms.Client(
+                port_of(api, OPENWIRE_PORT),
+                "jms.redeliveryPolicy.maximumRedeliveries=0",
+                mode=jms.CLIENT,
+                **api.login,
+            )
+
+    def send(self, letter: Letter) -> None:
+        with refusals_of_java():
+            self._client.send(jms.topic(letter.key), letter.body, **letter.headers)
+
+    def listen(self, key: str) -> None:
+        with refusals_of_java():
+            self._consumer = self._client.consumer(jms.topic(key))
+
+    def take(self) -> Letter:
+        self._last = message = jms.take(self._consumer)
+        headers = {name: message.getStringProperty(name) for name in message.getPropertyNames()}
+        body = jms.body_of(message)
+        key = message.getJMSDestination().getPhysicalName()
+        return Letter(key, body.encode() if isinstance(body, str) else body, None, headers)
+
+    def settle(self, done: bool) -> None:
+        if done:
+            self._last.acknowledge()
+        else:
+            self._client.session.recover()
+
+    def close(self) -> None:
+        self._client.close()
 
 
 class Http:
@@ -295,8 +451,10 @@ class Webhook:
 
 RECEIVERS = {
     "amqp": Amqp,
+    "amqp1": Amqp1,
     "stomp": Stomp,
     "mqtt": Mqtt,
+    "openwire": OpenWire,
     "web-stomp": partial(Stomp, over_websocket=True),
     "web-mqtt": partial(Mqtt, over_websocket=True),
 }

@@ -1,4 +1,4 @@
-"""STOMP and MQTT over TLS, by themselves and in a WebSocket."""
+"""STOMP and MQTT over TLS, by themselves and in a WebSocket, and AMQP 1.0."""
 
 import pytest
 from harness.api import Api
@@ -10,6 +10,7 @@ from websocket import WebSocketBadStatusException
 pytestmark = pytest.mark.waybill_only
 
 PROTOCOLS = {"stomp": "STOMP", "mqtt": "MQTT", "web-stomp": "Web STOMP", "web-mqtt": "Web MQTT"}
+PROTOCOLS |= {"amqp1": "AMQP 1.0"}
 
 
 @pytest.fixture
