@@ -9,11 +9,13 @@ target_compile_features(bench_wire INTERFACE cxx_std_23)
 target_link_libraries(bench_wire INTERFACE fmt::fmt)
 
 add_executable(load
+  generator/amqp1_client.cpp
   generator/amqp_client.cpp
   generator/connections.cpp
   generator/main.cpp
   generator/mqtt_client.cpp
   generator/nats_client.cpp
+  generator/openwire_client.cpp
   generator/options.cpp
   generator/report.cpp
   generator/run.cpp

@@ -43,6 +43,7 @@ class Client : public Socket {
   const uint64_t index;
   int awaited = 0;
   bool paused = false;
+  uint64_t allowance = UINT64_MAX;  // how many it may have sent in all, by the broker's credit
   bool leaving = false;
   std::vector<PublishTemplate> templates;
   size_t next_template = 0;
@@ -59,9 +60,11 @@ class Client : public Socket {
 };
 
 std::unique_ptr<Client> make_amqp_client(const Seat& seat);
+std::unique_ptr<Client> make_amqp1_client(const Seat& seat);
 std::unique_ptr<Client> make_relay_client(const Seat& seat);
 std::unique_ptr<Client> make_mqtt_client(const Seat& seat);
 std::unique_ptr<Client> make_stomp_client(const Seat& seat);
+std::unique_ptr<Client> make_openwire_client(const Seat& seat);
 std::unique_ptr<Client> make_nats_client(const Seat& seat);
 
 }  // namespace bench

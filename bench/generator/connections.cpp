@@ -10,8 +10,10 @@ namespace {
 
 std::unique_ptr<Client> make_client(const Seat& seat) {
   static const std::map<Bytes, decltype(&make_amqp_client)> makers{
-      {"amqp", make_amqp_client}, {"mqtt", make_mqtt_client},   {"stomp", make_stomp_client},
-      {"nats", make_nats_client}, {"relay", make_relay_client},
+      {"amqp", make_amqp_client},         {"amqp1", make_amqp1_client},
+      {"mqtt", make_mqtt_client},         {"stomp", make_stomp_client},
+      {"nats", make_nats_client},         {"relay", make_relay_client},
+      {"openwire", make_openwire_client},
   };
   return makers.at(seat.options.protocol)(seat);
 }

@@ -20,7 +20,7 @@ void describe_broker(CLI::App& app, Options& options) {
       ->required()
       ->check(CLI::Range(1, 65535));
   app.add_option("--protocol", options.protocol)
-      ->check(CLI::IsMember({"amqp", "mqtt", "stomp", "nats", "relay"}));
+      ->check(CLI::IsMember({"amqp", "amqp1", "mqtt", "stomp", "openwire", "nats", "relay"}));
   app.add_option("--user", options.user);
   app.add_option("--password", options.password);
   app.add_option("--pid", options.pid, "The process whose CPU time and memory are read");
@@ -158,7 +158,7 @@ void validate_run(const Options& options) {
 
 void validate_protocol(const Options& options) {
   const std::string& protocol = options.protocol;
-  need(protocol == "amqp" || options.queue_type.empty(), "--queue-type is for AMQP");
+  need(protocol.starts_with("amqp") || options.queue_type.empty(), "--queue-type is for AMQP");
   bool has_uuids = options.uuid || !options.uuid_header.empty();
   need(protocol == "amqp" || !(options.reject || has_uuids || options.stamp != "timed"),
        "--reject, --uuid, --uuid-header and --stamp are for AMQP");
@@ -172,6 +172,16 @@ void validate_protocol(const Options& options) {
   if (protocol == "stomp") {
     need(options.ack_every <= 1 || options.consumers >= options.queues,
          "cumulative acks need a consumer for each queue");
+  }
+  if (protocol == "amqp1") {
+    need(options.exchange == "default" && options.consumers >= options.queues &&
+             options.ack_every <= 1 && options.size <= 100'000,
+         "AMQP 1.0 needs the default exchange, a consumer for each queue, --ack auto or each, and "
+         "at most 100,000 bytes");
+  }
+  if (protocol == "openwire") {
+    need(options.exchange == "default" && options.ack_every == 1,
+         "OpenWire needs the default exchange and --ack each");
   }
   if (protocol == "nats") {
     need(options.persistent || (options.confirm == 0 && options.ack_every == 0),

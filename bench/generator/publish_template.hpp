@@ -33,6 +33,9 @@ struct PublishTemplate {
     if (packet_id_at != 0) {
       store_be<2>(to + packet_id_at, stamp.sequence() % 65535 + 1);
     }
+    for (size_t at : sequences_at) {
+      store_be<4>(to + at, stamp.sequence());
+    }
     for (size_t at : ids_at) {
       uint64_t id = stamp.id;
       for (size_t digit = id_digits; digit > 0; --digit) {
@@ -49,6 +52,7 @@ struct PublishTemplate {
   Stamp stamp_mask{.id = UINT64_MAX, .sent_ns = UINT64_MAX};  // the bits that are sent
   size_t stamp_at = 0;
   size_t packet_id_at = 0;  // MQTT only
+  std::vector<size_t> sequences_at;  // AMQP 1.0 and OpenWire
   std::vector<size_t> ids_at;
   std::vector<size_t> uuids_at;
 };

@@ -180,7 +180,7 @@ void Run::measure_until_crash() {
 uint64_t Run::publish(Client& client, uint64_t quota) {
   constexpr size_t batch_bytes = 64 << 10;
   const Ledger::Producer& state = ledger_.producers[client.index];
-  uint64_t limit = quota;
+  uint64_t limit = std::min(quota, client.allowance);
   if (options_.confirm > 0) {
     limit = std::min(limit, state.settled + options_.confirm);
   }

@@ -36,9 +36,11 @@ from .scenarios import (
     duplicates,
     files,
     idle_queues,
+    java_client,
     journeys,
     parked,
     retries,
+    selector,
     soak,
     sparse,
 )
@@ -65,6 +67,7 @@ API_SCENARIOS = {
 SCENARIOS = {
     "soak": soak,
     "big-backlog": big_backlog,
+    "selector": selector,
     "idle-queues": idle_queues,
     "sparse": sparse,
     "crash": crash,
@@ -73,6 +76,7 @@ SCENARIOS = {
 # These start their brokers themselves.
 OWN_SCENARIOS = {
     "admin": admin,
+    "java-client": java_client,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
     "cluster-steady": cluster_steady,

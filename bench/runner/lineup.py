@@ -10,18 +10,26 @@ from pathlib import Path
 from .errors import BenchError
 
 WAYBILL = "waybill"
-PROTOCOLS = ("amqp", "mqtt", "stomp", "nats", "relay")
-WAYBILL_PROTOCOLS = ("amqp", "mqtt", "stomp")
+PROTOCOLS = ("amqp", "amqp1", "mqtt", "stomp", "openwire", "nats", "relay")
+WAYBILL_PROTOCOLS = ("amqp", "amqp1", "mqtt", "stomp", "openwire")
 PEER_PROTOCOLS = {
-    "rabbitmq": ("amqp", "mqtt", "stomp"),
+    "rabbitmq": ("amqp", "amqp1", "mqtt", "stomp"),
     "nats": ("nats",),
     "mosquitto": ("mqtt",),
-    "activemq": ("stomp",),
+    "activemq": ("stomp", "openwire"),
     "relay": ("relay",),
 }
-USUAL_PORTS = {"amqp": 5672, "mqtt": 1883, "stomp": 61613, "nats": 4222, "relay": 5790}
+USUAL_PORTS = {
+    "amqp": 5672,
+    "amqp1": 5672,
+    "mqtt": 1883,
+    "stomp": 61613,
+    "openwire": 61616,
+    "nats": 4222,
+    "relay": 5790,
+}
 HTTP_PORT = 15672
-UNMEASURED_PORTS = (4369, HTTP_PORT, 15674, 15675, 25672, 61616)
+UNMEASURED_PORTS = (4369, HTTP_PORT, 15674, 15675, 25672)
 # These move every port away from all the usual ones and from Linux's ephemeral range, and keep
 # 61616 a port. The end-to-end tests have the offsets below them.
 OFFSETS = range(2500, 3500)
@@ -87,7 +95,7 @@ def peer(name: str, build: Path, offset: int) -> Entrant:
     if name == "relay":
         return Entrant(name, ports, [str(build / "bench/relay"), str(ports[name]), "{data}/log"])
     script = str(PEER_SCRIPTS / name)
-    options = {"amqp": "--queue-type classic"} if name == "rabbitmq" else {}
+    options = dict.fromkeys(("amqp", "amqp1"), "--queue-type classic") if name == "rabbitmq" else {}
     return Entrant(name, ports, [script, "{data}", str(offset)], [script, "--install"], options)
 
 

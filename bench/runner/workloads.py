@@ -8,6 +8,7 @@ from .errors import require
 
 QUEUEING = ("amqp", "nats", "relay")
 BROKERED = ("amqp", "nats")
+AMQP1 = ("amqp1",)
 MQTT = ("mqtt",)
 STOMP = ("stomp",)
 
@@ -47,14 +48,18 @@ WORKLOADS = (
     Workload("large-1m-durable", QUEUEING, f"--size 1048576 --inflight 16 --confirm 8 {DURABLE}"),
     Workload("latency-2k", QUEUEING, f"{LATENCY} --rate 2000"),
     Workload("latency-20k", QUEUEING, f"{LATENCY} --rate 20000"),
+    Workload("amqp1-transient", AMQP1, "--size 256 --inflight 2000"),
+    Workload("amqp1-durable", AMQP1, DURABLE_1K),
     Workload("mqtt-qos0", MQTT, "--size 16 --inflight 20000"),
     Workload("mqtt-qos1", MQTT, "--size 256 --confirm 1000 --inflight 1000"),
     Workload("mqtt-qos1-kept", MQTT, "--size 256 --confirm 1000 --inflight 1000 --persistent"),
     Workload("mqtt-fanout-500", MQTT, FANOUT_500),
     Workload("stomp-transient", STOMP, "--size 256 --inflight 2000"),
     Workload("stomp-durable", STOMP, DURABLE_1K),
+    Workload("openwire-20", ("openwire",), f"{SYNC} --producers 20 --inflight 100"),
     Workload("idle-5000", BROKERED + MQTT + STOMP, "--idle 5000", fresh_start=True),
     Workload("idle-5000-mqtt", MQTT, "--idle 5000", fresh_start=True),
+    Workload("idle-5000-amqp1", AMQP1, "--idle 5000", fresh_start=True),
     Workload("backlog", BROKERED, f"{BACKLOG} --count 2000000", fresh_start=True),
 )
 

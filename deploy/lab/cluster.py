@@ -26,7 +26,7 @@ UNITS = {
     "database": ["nftables", "etcd", "patroni"],
     "store": ["minio"],
 }
-PORTS = {"amqp": 5672, "stomp": 61613, "mqtt": 1883, "http": 15672, "s3": 9000}
+PORTS = {"amqp": 5672, "stomp": 61613, "mqtt": 1883, "openwire": 61616, "http": 15672, "s3": 9000}
 ADMINISTRATOR = "admin"
 S3_USER = "waybill"
 S3_BUCKET = "waybill"

@@ -137,6 +137,7 @@ json::object describe_consumer(const engine::Consumer& consumer, const Call& cal
           {"ack_required", consumer.acknowledges},
           {"exclusive", consumer.exclusive},
           {"prefetch_count", consumer.prefetch},
+          {"messages_examined", consumer.examined},
           {"active", active},
           {"activity_status", active ? status : "waiting"},
           {"arguments", to_json(Table(consumer.arguments))},

@@ -120,7 +120,7 @@ class Reader {
 
   Result<AdapterFile> read() {
     Configuration& node = read_.node;
-    node.amqp_ports = node.stomp_ports = node.mqtt_ports = {};
+    node.amqp_ports = node.stomp_ports = node.mqtt_ports = node.openwire_ports = {};
     node.http_ports = {usual_port};
     node.engine.is_edge = true;
     node.engine.duplicates.capacity = usual_duplicates_capacity;

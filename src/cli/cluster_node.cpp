@@ -84,6 +84,7 @@ class ClusterNode {
     auto opened = listeners_.open(loop_, {.amqp = switchboard_.entrance(Service::amqp),
                                           .stomp = switchboard_.entrance(Service::stomp),
                                           .mqtt = switchboard_.entrance(Service::mqtt),
+                                          .openwire = switchboard_.entrance(Service::openwire),
                                           .http = switchboard_.entrance(Service::http)});
     if (!opened) {
       steward_.stop_for(std::move(opened.error()));

@@ -333,6 +333,10 @@ Result<Configuration> read_configuration(const std::filesystem::path& file) {
   toml.add("stomp.host_names",
            [&](const TomlValue& value) { return assign(read.stomp.host_names, value.texts()); });
 
+  add_ports(toml, "openwire", read.openwire_ports);
+  add_timeout(toml, "openwire.handshake_timeout", read.openwire.handshake_timeout);
+  add_timeout(toml, "openwire.login_timeout", read.openwire.login_timeout);
+
   add_ports(toml, "mqtt", read.mqtt_ports);
   add_timeout(toml, "mqtt.handshake_timeout", read.mqtt.handshake_timeout);
   add_mqtt_limits(toml, read.mqtt);

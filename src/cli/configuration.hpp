@@ -14,6 +14,7 @@
 #include "net/tls_context.hpp"
 #include "protocols/amqp/handshake.hpp"
 #include "protocols/mqtt/server.hpp"
+#include "protocols/openwire/server.hpp"
 #include "protocols/stomp/server.hpp"
 #include "trace/tracer.hpp"
 
@@ -32,11 +33,13 @@ struct Configuration {
   Ports amqp_ports{5672, 5671};
   Ports stomp_ports{61613, 61614};
   Ports mqtt_ports{1883, 8883};
+  Ports openwire_ports{61616, 61617};
   Ports http_ports{15672, 15671};
   net::TlsSettings tls;
   amqp::Settings amqp;
   stomp::Settings stomp;
   mqtt::Settings mqtt;
+  openwire::Settings openwire;
   net::HttpSettings http;
   std::vector<std::string> allowed_origins;
   engine::Settings engine;

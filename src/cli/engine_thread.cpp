@@ -83,7 +83,8 @@ class Residence {
     const net::ProtocolFactory link = [this](net::Stream& stream) {
       return member_->accept(stream);
     };
-    const std::array factories{&link, &clients.amqp, &clients.stomp, &clients.mqtt, &clients.http};
+    const std::array factories{&link,         &clients.amqp,     &clients.stomp,
+                               &clients.mqtt, &clients.openwire, &clients.http};
     const net::ProtocolFactory& factory = *factories.at(std::to_underlying(service));
     const bool is_client = service != Service::link;
     if (factory && !(is_client && node_.engine().context().stopping)) {

@@ -21,7 +21,7 @@ struct Offer {
   Duration patience;
 };
 
-std::array<Offer, 4> services_of(const Configuration& configuration) {
+std::array<Offer, 5> services_of(const Configuration& configuration) {
   using Factories = Listeners::Factories;
   return {{{.plain = {"AMQP 0-9-1", "amqp"},
             .secure = {"AMQP 0-9-1 TLS", "amqp/ssl"},
@@ -38,6 +38,11 @@ std::array<Offer, 4> services_of(const Configuration& configuration) {
             .ports = configuration.mqtt_ports,
             .factory = &Factories::mqtt,
             .patience = configuration.mqtt.handshake_timeout},
+           {.plain = {"OpenWire", "openwire"},
+            .secure = {"OpenWire TLS", "openwire/ssl"},
+            .ports = configuration.openwire_ports,
+            .factory = &Factories::openwire,
+            .patience = configuration.openwire.handshake_timeout},
            {.plain = {"HTTP", "http"},
             .secure = {"HTTPS", "https"},
             .ports = configuration.http_ports,

@@ -16,6 +16,7 @@ class Listeners {
     net::ProtocolFactory amqp;
     net::ProtocolFactory stomp;
     net::ProtocolFactory mqtt;
+    net::ProtocolFactory openwire;
     net::ProtocolFactory http;
   };
 

@@ -10,6 +10,7 @@
 #include "cli/remote_commands.hpp"
 #include "cli/reset_password.hpp"
 #include "cli/serve.hpp"
+#include "migration/artemis.hpp"
 
 namespace {
 
@@ -145,6 +146,14 @@ int run(int argc, char** argv) {
       ->type_name("FILE");
   add_cluster_options(*reset, options);
 
+  migration::ImportOptions site;
+  CLI::App* artemis = app.add_subcommand("import", "Turn Artemis's broker.xml into definitions");
+  artemis->add_option("file", site.file, "The broker.xml")->required()->type_name("FILE");
+  artemis->add_option("-o,--output", site.output, "The YAML to write; by default standard output")
+      ->type_name("FILE");
+  artemis->add_option("--write-config", site.configuration, "A new TOML file, for the trace log")
+      ->type_name("FILE");
+
   std::string shell;
   CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");
   completion->add_option("shell", shell, "The shell")
@@ -183,6 +192,8 @@ int run(int argc, char** argv) {
     result = cli::check(options.data);
   } else if (import->parsed()) {
     result = cli::import_into_cluster(options);
+  } else if (artemis->parsed()) {
+    result = migration::import_artemis(site);
   } else if (reset->parsed()) {
     result = cli::reset_password(options, user);
   } else {

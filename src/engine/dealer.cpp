@@ -152,6 +152,7 @@ Dealer::Verdict Dealer::try_to_give(Consumer& consumer, const storage::Scan::Sig
 
 void Dealer::note_given(const Consumer& consumer, MessageId id, Bytes group, bool is_last) {
   has_groups_ = true;
+  consumer.search->has_closed_group |= is_last;
   if (is_last ? groups_.close(group, id) : groups_.give(consumer, group)) {
     rewind_searches(is_last ? id : MessageId{});
   }
@@ -178,7 +179,7 @@ void Dealer::open_groups() {
 }
 
 bool Dealer::forget(const Consumer& consumer) {
-  if (groups_.release(consumer)) {
+  if (groups_.release(consumer) || (consumer.search && consumer.search->has_closed_group)) {
     rewind_searches();
   }
   if (!groups_.empty() || std::ranges::any_of(queue_.consumers(), &Consumer::searches)) {

@@ -16,6 +16,7 @@ struct Search {
   storage::Scan scan;
   // By priority: the first message that it left because its group was another's.
   boost::container::flat_map<uint8_t, MessageId> first_left;
+  bool has_closed_group = false;  // of which others may have left messages to it
 };
 
 class Dealer {

@@ -223,7 +223,6 @@ void Queue::unsubscribe(Consumer& consumer) {
   consumer.Link<Subscribed>::unlink();
   consumer.Link<Waiting>::unlink();
   consumer.Link<Draining>::unlink();
-  consumer.search.reset();
   consumer_count_ -= consumer.browses ? 0 : 1;
   if (remote_) {
     return context_.cluster->cancel(consumer);

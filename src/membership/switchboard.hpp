@@ -1,5 +1,5 @@
-// Puts each connection to a node through to its engine: AMQP and STOMP to the front, MQTT and HTTP
-// to the main engine wherever that is, and other nodes to the journal that they ask for. It answers
+// Puts each connection to a node through to its engine: MQTT and HTTP to the main engine wherever
+// that is, other clients to the front, and other nodes to the journal that they ask for. It answers
 // the readiness check itself. The node's thread only. It must outlive the loop's connections.
 #pragma once
 

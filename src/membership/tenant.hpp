@@ -10,7 +10,7 @@ namespace waybill::membership {
 class Steward;
 
 // What a connection is for. A link comes from another engine, and the rest from clients.
-enum class Service : uint8_t { link, amqp, stomp, mqtt, http };
+enum class Service : uint8_t { link, amqp, stomp, mqtt, openwire, http };
 
 // What a tenant's thread is given.
 struct Tenancy {

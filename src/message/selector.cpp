@@ -316,7 +316,7 @@ bool Selector::matches(const Message& message, const Properties& properties,
 }
 
 size_t Selector::cost() const {
-  return is_blank() ? 1 : 1 + (program_->terms.size() / 8) + program_->patterns.size();
+  return is_blank() ? 1 : program_->cost;
 }
 
 }  // namespace waybill

@@ -24,6 +24,10 @@ class SelectorParser {
     if (mistake_) {
       return std::unexpected(std::move(*mistake_));
     }
+    program_.cost += program_.terms.size() / 8;
+    for (const auto& steps : program_.patterns) {
+      program_.cost += 1 + (steps.size() / 8);
+    }
     return std::move(program_);
   }
 

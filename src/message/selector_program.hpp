@@ -59,6 +59,7 @@ struct Selector::Program {
   std::vector<std::string> texts;
   std::vector<std::vector<std::string>> sets;  // each in order
   std::vector<std::vector<int16_t>> patterns;
+  size_t cost = 1;
   bool converts = false;
 };
 

@@ -98,6 +98,7 @@ def test_a_broker_that_does_not_start_is_named(tmp_path: Path) -> None:
     [
         ("soak --count 4000 --rate 8000", "messages: 4,000"),
         ("big-backlog --count 5000 --watch 0.1", "queued: 5,000 messages"),
+        ("selector --count 5000 --watch 0.1", "finding one message behind 5,000"),
         ("idle-queues --count 100 --settle 0", "queues: 100"),
         ("sparse --mib 6 --every 2 --settle 0", "kept: 3 messages"),
         ("crash --rounds 5 --longest 0.2", "round 5:"),

@@ -15,10 +15,19 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import jms  # noqa: E402
 from harness.adapter import Adapter, settings_for  # noqa: E402
 from harness.amqp import Connection, new_queue, unique  # noqa: E402
 from harness.api import Api, path  # noqa: E402
-from harness.broker import AMQP_PORT, HOST, HTTP_PORT, MQTT_PORT, STOMP_PORT, Broker  # noqa: E402
+from harness.broker import (  # noqa: E402
+    AMQP_PORT,
+    HOST,
+    HTTP_PORT,
+    MQTT_PORT,
+    OPENWIRE_PORT,
+    STOMP_PORT,
+    Broker,
+)
 from harness.browser import Browser  # noqa: E402
 from harness.bus import PREFIX, Hub  # noqa: E402
 from harness.endpoint import Endpoint  # noqa: E402
@@ -58,6 +67,11 @@ def stomp_port(amqp_port):
 @pytest.fixture(scope="session")
 def mqtt_port(amqp_port):
     return amqp_port - AMQP_PORT + MQTT_PORT
+
+
+@pytest.fixture(scope="session")
+def openwire_port(amqp_port):
+    return amqp_port - AMQP_PORT + OPENWIRE_PORT
 
 
 @pytest.fixture(scope="session")
@@ -239,6 +253,12 @@ def speak(cleanup):
         return cleanup.enter_context(closing(SENDERS[protocol](login, **options)))
 
     return make
+
+
+@pytest.fixture
+def java_at(cleanup):
+    """Opens ActiveMQ's Java client on a port. Takes the options of `jms.Client`."""
+    return lambda *args, **options: cleanup.enter_context(closing(jms.Client(*args, **options)))
 
 
 @pytest.fixture

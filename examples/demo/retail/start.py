@@ -26,7 +26,7 @@ from retail.chain import (
 from retail.trade import Clues, Trade
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-MOST_PORT_OFFSET = 3921  # the hub's STOMP ports end there
+MOST_PORT_OFFSET = 3918  # the hub's OpenWire ports end there
 WELCOME = """
 The demo is running, with its files in {data}
 

@@ -48,7 +48,9 @@ void read_body(const Message& message, Content& content) {
                               ? values.size() >= checksum_size &&
                                     load<uint64_t>(values.data()) == storage::checksum(message.body)
                               : kind != BodyKind::none || message.body.empty();
-  if (is_marked && is_as_sent) {
+  const bool is_recoded =
+      kind == BodyKind::text && message.exchange == engine::bus_exchange && !is_utf8(message.body);
+  if (is_marked && is_as_sent && !is_recoded) {
     content.kind = kind;
     content.body = has_values ? values.substr(checksum_size) : message.body;
     if ((mark & note::has_implied_type) != 0 && content.content_type == implied_type(kind, {})) {

@@ -195,6 +195,7 @@ Result<> Receiver::settle(uint64_t tag, bool and_earlier, Outcome outcome) {
     WAYBILL_TRY(check_free(tag));
     WAYBILL_TRY(session().settle(tag, false, outcome));
   }
+  wire_.owe_sync(session().has_settled_durably());
   return {};
 }
 

@@ -1,25 +1,12 @@
 // CONNECT: the login, the session and the will.
 #include "base/log.hpp"
 #include "base/random.hpp"
+#include "protocols/line/account.hpp"
 #include "protocols/mqtt/bus_topics.hpp"
 #include "protocols/mqtt/connection.hpp"
 
 namespace waybill::mqtt {
 namespace {
-
-struct Account {
-  Bytes host = "/";
-  Bytes user;
-};
-
-// RabbitMQ's `vhost:user`, unless that is all the name of a user.
-Account account_in(Bytes name, const engine::Users& users) {
-  const size_t colon = name.rfind(':');
-  if (colon == Bytes::npos || users.find(name) != nullptr) {
-    return {.user = name};
-  }
-  return {name.substr(0, colon), name.substr(colon + 1)};
-}
 
 // What CONNACK says before MQTT 5, or nothing if the connection is just closed.
 std::optional<uint8_t> return_code_of(Code code) {
@@ -60,7 +47,7 @@ Checked<protocols::Step> Connection::take_connect(const Packet& packet) {
     return fault(Code::bad_client_id,
                  fmt::format("its client id is longer than {} bytes", Session::max_id_size));
   }
-  const Account account = account_in(connect.user.value_or(""), engine_.users());
+  const auto account = protocols::account_in(connect.user.value_or(""), engine_.users());
   if (!login_) {
     using protocols::LoginAttempt;
     login_ = account.user.empty() ? std::make_unique<LoginAttempt>(engine_.logins(), stream())

@@ -49,16 +49,23 @@ Checked<> Publisher::take(const Post& post, const engine::Client& client,
   }
   const Time now = context_.clock.now();
   const Bytes prefix = context_.settings.envelope_prefix;
-  if (const Result<> taken = publication_.take(
-          is_for_bus_ ? composer_.compose_for_bus(post, envelope_in(post.topic, prefix), now)
-                      : composer_.compose(post, key_, now));
-      !taken) [[unlikely]] {
+  Message message = is_for_bus_
+                        ? composer_.compose_for_bus(post, envelope_in(post.topic, prefix), now)
+                        : composer_.compose(post, key_, now);
+  // The response topic of another protocol's request, which names its client's private queue.
+  const bool is_answer =
+      topic_.starts_with("amq.") && !is_for_bus_ && client.host().find_queue(topic_) != nullptr;
+  if (is_answer) [[unlikely]] {
+    message.exchange = {};
+    message.routing_key = topic_;
+  }
+  if (const Result<> taken = publication_.take(message); !taken) [[unlikely]] {
     return refusal(taken.error());
   }
   publication_.sender = sender;
   publication_.expendable = post.qos == 0 && !is_for_bus_;
   publication_.all_or_none = false;
-  retains_ = post.retain && !is_for_bus_;
+  retains_ = post.retain && !is_for_bus_ && !is_answer;
   return {};
 }
 

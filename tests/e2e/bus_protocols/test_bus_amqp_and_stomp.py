@@ -93,10 +93,10 @@ def test_stomp_names_its_queue_in_any_way(shop, erp, client_of, start):
 
 def test_stomp_transaction_takes_effect_at_its_commit(shop, erp, client_of):
     sender = client_of("stomp", shop)
-    sender.ask("BEGIN", {"transaction": "t"})
+    sender.request("BEGIN", {"transaction": "t"})
     sender.send("done", {"transaction": "t"})
     assert erp.drain() == []
-    sender.ask("COMMIT", {"transaction": "t"})
+    sender.request("COMMIT", {"transaction": "t"})
     assert texts(erp.drain()) == ["done"]
 
 

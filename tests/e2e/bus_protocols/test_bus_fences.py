@@ -71,7 +71,7 @@ def test_stomp_cannot_send_bind_or_reply(hub, erp, caller, client_of):
     ]
     for command, headers in frames:
         with pytest.raises(Refused, match="bus"):
-            client_of("stomp", caller).ask(command, headers)
+            client_of("stomp", caller).request(command, headers)
 
 
 def test_stomp_cannot_delete_it_as_a_durable_subscription(hub):

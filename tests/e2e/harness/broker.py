@@ -19,11 +19,13 @@ AMQP_PORT = 5672
 HTTP_PORT = 15672
 STOMP_PORT = 61613
 MQTT_PORT = 1883
-DEFAULT_PORTS = (AMQP_PORT, 5671, STOMP_PORT, 61614, MQTT_PORT, 8883, HTTP_PORT, 15671)
+OPENWIRE_PORT = 61616
+TLS_PORTS = (5671, 61614, 8883, 61617, 15671)
+DEFAULT_PORTS = (AMQP_PORT, STOMP_PORT, MQTT_PORT, OPENWIRE_PORT, HTTP_PORT, *TLS_PORTS)
 # No two of these give a port in common, and none gives one past 65535 or in Linux's ephemeral
 # range (32768 to 60999), where a client's end of any connection could take it. The benchmark has
 # the offsets above them.
-OFFSETS = range(100, 2500, 4)
+OFFSETS = range(100, 2500, 5)
 # Whoever has bound this port plus an offset has that offset, even while its broker is down.
 CLAIM_PORT = 20000
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
@@ -94,6 +96,7 @@ class Broker:
         self.http_port = HTTP_PORT + self.port_offset
         self.stomp_port = STOMP_PORT + self.port_offset
         self.mqtt_port = MQTT_PORT + self.port_offset
+        self.openwire_port = OPENWIRE_PORT + self.port_offset
         self.ws_url = f"ws://{HOST}:{self.http_port}/ws"
         self._stdout_file = folder / "stdout.log"
         self._stderr_file = folder / "stderr.log"

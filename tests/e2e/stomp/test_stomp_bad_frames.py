@@ -50,7 +50,7 @@ CASES = [
     (subscribe(x_expires="soon"), "command_invalid", "'x-expires' is 'soon'"),
     (subscribe(auto_delete="no"), "command_invalid", "true or false"),
     (subscribe(x_retry_policy="none"), "precondition_failed", "no retry policy"),
-    (subscribe(selector="a = 1"), "not_implemented", "selectors"),
+    (subscribe(selector="a = = 1"), "command_invalid", "selector at position 5"),
     (subscribe(id=None, durable="true"), "command_invalid", "'id' is required"),
     (subscribe(durable_subscription_name="n"), "command_invalid", "needs a 'client-id'"),
     (subscribe() * 2, "not_allowed", "'0' already exists"),
