@@ -38,10 +38,12 @@ from .scenarios import (
     duplicates,
     files,
     idle_queues,
+    java_client,
     journeys,
     metrics,
     parked,
     retries,
+    selector,
     soak,
     sparse,
 )
@@ -69,6 +71,7 @@ API_SCENARIOS = {
 SCENARIOS = {
     "soak": soak,
     "big-backlog": big_backlog,
+    "selector": selector,
     "idle-queues": idle_queues,
     "sparse": sparse,
     "crash": crash,
@@ -79,6 +82,7 @@ OWN_SCENARIOS = {
     "admin": admin,
     "metrics": metrics,
     "alerts": alerts,
+    "java-client": java_client,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
     "cluster-steady": cluster_steady,

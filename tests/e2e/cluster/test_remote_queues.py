@@ -44,7 +44,7 @@ def test_the_tests_of_amqp_and_stomp_pass_through_a_node(cluster, tmp_path):
     # A receipt may pass a delivery from another node, which `arrived` takes for the last word.
     stomp = [file for file in tests.glob("stomp/test_*.py") if ".arrived(" not in file.read_text()]
     ran = subprocess.run(
-        [*command, f"--basetemp={tmp_path / 'inner'}", tests / "amqp", *stomp],
+        [*command, f"--basetemp={tmp_path / 'inner'}", tests / "amqp", tests / "amqp1", *stomp],
         env=os.environ | {"WAYBILL_TEST_AMQP_PORT": str(port)},
         capture_output=True,
         text=True,
