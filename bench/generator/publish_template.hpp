@@ -51,7 +51,7 @@ struct PublishTemplate {
   std::string bytes;
   Stamp stamp_mask{.id = UINT64_MAX, .sent_ns = UINT64_MAX};  // the bits that are sent
   size_t stamp_at = 0;
-  size_t packet_id_at = 0;  // MQTT only
+  size_t packet_id_at = 0;           // MQTT only
   std::vector<size_t> sequences_at;  // AMQP 1.0 and OpenWire
   std::vector<size_t> ids_at;
   std::vector<size_t> uuids_at;

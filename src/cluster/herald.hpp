@@ -1,5 +1,5 @@
-// On the main engine: sends the definitions to all others, each change once it is on disk, and knows
-// when they all have it. The engine's thread only.
+// On the main engine: sends the definitions to all others, each change once it is on disk, and
+// knows when they all have it. The engine's thread only.
 #pragma once
 
 #include "cluster/guest.hpp"

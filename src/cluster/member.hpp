@@ -16,8 +16,8 @@ class Member {
  public:
   using Reply = std::function<void(Result<std::string>)>;
 
-  // Between Engine::open() and recover(). The engine's settings have its membership. It goes after the
-  // connections and all other clients of the engine, and before the engine.
+  // Between Engine::open() and recover(). The engine's settings have its membership. It goes after
+  // the connections and all other clients of the engine, and before the engine.
   static std::unique_ptr<Member> make(engine::Engine& engine, Surroundings& surroundings);
   virtual ~Member() = default;
 

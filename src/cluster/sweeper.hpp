@@ -1,6 +1,6 @@
-// An auto-delete queue is spared when its consumers go with a link or a node, since they may be back
-// in a moment. This removes those that are not durable, once nobody has come. The ledger says which
-// have had a consumer. The engine's thread only.
+// An auto-delete queue is spared when its consumers go with a link or a node, since they may be
+// back in a moment. This removes those that are not durable, once nobody has come. The ledger says
+// which have had a consumer. The engine's thread only.
 #pragma once
 
 #include "engine/context.hpp"

@@ -74,8 +74,8 @@ Inbox::Batch Inbox::exchange(std::vector<File> answered) {
   if (settled_.empty()) {
     note(scan(*folder, batch));
   }
-  for (int64_t bytes = 0;
-       !settled_.empty() && batch.files.size() < most_files_in_batch && bytes < most_file_bytes_in_batch;
+  for (int64_t bytes = 0; !settled_.empty() && batch.files.size() < most_files_in_batch &&
+                          bytes < most_file_bytes_in_batch;
        settled_.pop_front()) {
     File& file = settled_.front();
     if (const auto is_read = read(*folder, file); note(is_read) && *is_read) {

@@ -153,7 +153,8 @@ class Program {
   void restart(Is is, std::string cause) {
     log_warning("{} will be started again: {}", label_, cause);
     stop(is, cause);
-    start_timer_.start(std::min(first_restart_delay * (1U << std::min(restarts_++, 16U)), longest_restart_delay));
+    start_timer_.start(
+        std::min(first_restart_delay * (1U << std::min(restarts_++, 16U)), longest_restart_delay));
     if (inlet_ != nullptr) {
       inlet_->failed(cause);
     }

@@ -106,9 +106,8 @@ class Exchanges : public Kind {
 
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
-    ensure(host_of(engine, item)
-               ->declare_exchange(exchange_of(item, arguments), nullptr)
-               .has_value());
+    ensure(
+        host_of(engine, item)->declare_exchange(exchange_of(item, arguments), nullptr).has_value());
   }
 
   void remove(engine::Engine& engine, const Item& item, Bytes /*user*/) const override {

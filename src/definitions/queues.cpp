@@ -100,9 +100,8 @@ class Queues : public Kind {
 
   void put(engine::Engine& engine, const Item& item) const override {
     std::string arguments;
-    ensure(host_of(engine, item)
-               ->declare_queue(queue_of(item, arguments), nullptr, true)
-               .has_value());
+    ensure(
+        host_of(engine, item)->declare_queue(queue_of(item, arguments), nullptr, true).has_value());
   }
 
   void remove(engine::Engine& engine, const Item& item, Bytes user) const override {

@@ -58,13 +58,13 @@ void apply_queue(VirtualHost& host, Table key, std::optional<Table> body) {
     known->serves_bus() ? host.close_bus_queue(known->name(), {}) : host.remove(*known, {});
   }
   if (body) {
-    host.add_queue(id,
-                   {.name = key.text("name"),
-                    .durable = !body->flag("transient"),
-                    .auto_delete = body->flag("auto_delete"),
-                    .arguments = (*body)["arguments"].table()},
-                   {static_cast<uint64_t>(body->integer("owner")),
-                    static_cast<Home>(body->integer("home"))});
+    host.add_queue(
+        id,
+        {.name = key.text("name"),
+         .durable = !body->flag("transient"),
+         .auto_delete = body->flag("auto_delete"),
+         .arguments = (*body)["arguments"].table()},
+        {static_cast<uint64_t>(body->integer("owner")), static_cast<Home>(body->integer("home"))});
   }
 }
 

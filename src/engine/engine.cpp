@@ -84,8 +84,9 @@ storage::IndexFinder Engine::index_finder() {
 
 bool Engine::has_stored_queues() const {
   // A follower may be given queues before it has ever run.
-  return !context_.is_follower() && std::ranges::any_of(hosts_,
-                             [](const auto& host) { return !host.second->queues().empty(); });
+  return !context_.is_follower() && std::ranges::any_of(hosts_, [](const auto& host) {
+    return !host.second->queues().empty();
+  });
 }
 
 Result<> Engine::recover() {

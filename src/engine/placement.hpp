@@ -11,7 +11,7 @@ struct Placement {
   bool accepted = false;  // by some queue
   bool refused = false;   // by some queue that is full
   bool journaled = false;
-  Homes homes = 0;  // that it is on its way to
+  Homes homes = 0;           // that it is on its way to
   Queue* lagging = nullptr;  // one that is past the backlog limit although it has consumers
 };
 

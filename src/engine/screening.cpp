@@ -1,10 +1,9 @@
 #include "engine/screening.hpp"
 
-#include "engine/context.hpp"
-
 #include <xxhash.h>
 
 #include "base/text.hpp"
+#include "engine/context.hpp"
 #include "message/error_code.hpp"
 #include "message/identity.hpp"
 

@@ -11,7 +11,6 @@
 namespace waybill::remote {
 namespace {
 
-
 constexpr auto property_names = std::to_array<std::string_view>(
     {"content_type", "content_encoding", "priority", "correlation_id", "reply_to", "expiration",
      "message_id", "timestamp", "type", "user_id", "app_id"});

@@ -9,7 +9,6 @@
 namespace waybill::remote {
 namespace {
 
-
 // The name of the encoding, within the text's XML declaration. Empty if there is none.
 std::string_view declared_in(std::string_view text) {
   const std::string_view declaration =

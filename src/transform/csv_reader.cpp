@@ -336,7 +336,8 @@ Result<const Node*> read_csv(Tree& tree, const CsvReading& reading) {
 
 Result<CsvLines> read_csv_lines(Tree& tree, const CsvReading& reading) {
   std::vector<Bytes> rows;
-  auto head = read_rows(tree, reading, [&](CsvReader& reader) { rows.push_back(reader.spelled()); });
+  auto head =
+      read_rows(tree, reading, [&](CsvReader& reader) { rows.push_back(reader.spelled()); });
   WAYBILL_TRY(head);
   return CsvLines{std::move(*head), std::move(rows)};
 }

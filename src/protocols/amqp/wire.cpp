@@ -9,7 +9,9 @@ void Wire::announce(engine::Hindrance hindrance) {
   }
   if (hindrance != Hindrance::none) {
     method(0, Method::connection_blocked)
-        .short_string(hindrance == Hindrance::disk ? "low on disk" : hindrance == Hindrance::cluster ? "out of touch with the cluster" : "consumers are behind");
+        .short_string(hindrance == Hindrance::disk      ? "low on disk"
+                      : hindrance == Hindrance::cluster ? "out of touch with the cluster"
+                                                        : "consumers are behind");
   } else {
     method(0, Method::connection_unblocked);
   }

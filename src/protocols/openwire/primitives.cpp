@@ -1,7 +1,7 @@
 #include "protocols/openwire/primitives.hpp"
 
-#include <array>
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/encodings.hpp"
