@@ -8,9 +8,10 @@
 
 namespace waybill {
 
-// Each worker takes its jobs one at a time, in order, so a slow kind never delays another.
-enum class Worker : uint8_t { commit, read, upkeep, compute, trace, log, transform, files };
-inline constexpr size_t worker_count = 8;
+// Each worker has threads of its own, so a slow kind never delays another. Its jobs finish in order.
+// `transform` and `wire` (TLS and compression) work on several at once, and the others on one.
+enum class Worker : uint8_t { commit, read, upkeep, compute, trace, log, files, transform, wire };
+inline constexpr size_t worker_count = 9;
 
 class Workers {
  public:
@@ -22,6 +23,8 @@ class Workers {
 
   virtual ~Workers() = default;
   virtual void submit(Worker worker, std::unique_ptr<Job> job) = 0;
+  // How many jobs it works on at once.
+  virtual size_t width(Worker /*worker*/) const { return 1; }
 
   // Runs `work` on the worker, and then gives what it returned to `done` on this thread.
   template <typename Work, typename Done>

@@ -223,7 +223,8 @@ void Runner::apply_on_worker(const RunRef& run, size_t count) {
 }
 
 void Runner::feed_worker() {
-  while (!for_worker_.empty() && (on_worker_ == 0 || on_worker_ * usual_cost_ < fair_share)) {
+  const auto width = static_cast<int64_t>(bus_.workers().width(Worker::transform));
+  while (!for_worker_.empty() && on_worker_ / width * usual_cost_ < fair_share) {
     const auto [run, count] = std::move(for_worker_.front());
     for_worker_.pop_front();
     ++on_worker_;

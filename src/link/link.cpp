@@ -38,7 +38,8 @@ Link::Link(net::Stream& stream, const Terms& terms)
       peer_(terms.peer),
       client_(desk_.engine().context(), *desk_.engine().find_host(engine::bus_host), terms.login,
               *this),
-      packer_(side_->is_hub() ? hub_window_log : Unpacker::most_window_log),
+      outlet_(stream, side_->is_hub() ? hub_window_log : Unpacker::most_window_log,
+              side_->is_hub() ? &client_.context().workers : nullptr),
       unpacker_(max_frame_size),
       resume_timer_(client_.context().clock, [this] { go_on(); }),
       beat_timer_(client_.context().clock, [this] { beat(); }),
@@ -81,11 +82,11 @@ void Link::write(Bytes frames, bool is_bulk) {
   }
   const Duration now = client_.context().clock.uptime();
   bulk_until_ = is_bulk ? now + bulk_memory : bulk_until_;
-  packer_.pack(frames, now < bulk_until_, stream_.output());
+  outlet_.write(frames, now < bulk_until_);
 }
 
 bool Link::has_room() const {
-  return stream_.unsent() < most_unsent;
+  return outlet_.unsent() < most_unsent;
 }
 
 bool Link::sent() {
@@ -143,7 +144,7 @@ void Link::close(const std::string& why) {
   if (!ending_) {
     send(Frame::goodbye, cut_between_characters(why, longest_reason));
     ending_ = why;
-    stream_.close();
+    outlet_.close();
     resume();
   }
 }
@@ -243,7 +244,7 @@ Result<bool> Link::take(Frame type, Bytes payload) {
   if (type == Frame::goodbye) {
     ending_ = fmt::format("the {} says: {}", side_->is_hub() ? "adapter" : "hub",
                           to_valid_utf8(std::string(payload.substr(0, longest_reason))));
-    stream_.close();
+    outlet_.close();
     resume();
     return true;
   }

@@ -7,7 +7,7 @@
 
 #include "bus/desk.hpp"
 #include "engine/session.hpp"
-#include "link/channel.hpp"
+#include "link/outlet.hpp"
 #include "link/parcel.hpp"
 #include "link/sequences.hpp"
 #include "net/stream.hpp"
@@ -129,7 +129,7 @@ class Link final : public net::Protocol, engine::Client::Connection {
   const Runs& runs_;
   const std::string peer_;
   engine::Client client_;
-  Packer packer_;
+  Outlet outlet_;
   Unpacker unpacker_;
   std::unique_ptr<Sender> sender_;
   std::unique_ptr<Receiver> receiver_;

@@ -23,6 +23,7 @@ struct Parcel {
 };
 
 std::shared_ptr<Parcel> Socket::pack(Bytes unused) {
+  ensure(!is_lent_);
   Origin origin = origin_of(*this);
   abort();
   boost::system::error_code gone;  // the parcel is then empty, and is never unpacked

@@ -8,6 +8,7 @@
 #include "base/log.hpp"
 #include "net/resolver.hpp"
 #include "net/socket.hpp"
+#include "net/waiter.hpp"
 
 namespace waybill::net {
 namespace {
@@ -16,7 +17,9 @@ namespace asio = boost::asio;
 using boost::system::error_code;
 
 constexpr std::array<const char*, worker_count> worker_names{
-    "commit", "read", "upkeep", "compute", "trace", "log", "transform", "files"};
+    "commit", "read", "upkeep", "compute", "trace", "log", "files", "transform", "wire"};
+// One engine cannot keep more busy.
+constexpr unsigned widest_pool = 8;
 
 }  // namespace
 
@@ -56,9 +59,9 @@ void Reactor::submit(Worker worker, std::unique_ptr<Job> job) {
   if (shut_down_) {
     return;
   }
-  auto& thread = workers_.at(std::to_underlying(worker));
-  if (!thread) {
-    thread = std::make_unique<WorkerThread>(worker_names.at(std::to_underlying(worker)),
+  auto& pool = workers_.at(std::to_underlying(worker));
+  if (!pool) {
+    pool = std::make_unique<WorkerPool>(worker_names.at(std::to_underlying(worker)), width(worker),
                                             [this](std::unique_ptr<Job> done) {
                                               asio::post(io, [this, done = std::move(done)] {
                                                 wake();
@@ -68,7 +71,12 @@ void Reactor::submit(Worker worker, std::unique_ptr<Job> job) {
                                             });
   }
   ++jobs_under_way_;
-  thread->submit(std::move(job));
+  pool->submit(std::move(job));
+}
+
+size_t Reactor::width(Worker worker) const {
+  static const size_t cores = std::clamp(std::thread::hardware_concurrency(), 1U, widest_pool);
+  return worker == Worker::transform || worker == Worker::wire ? cores : 1;
 }
 
 void Reactor::set_clock() {

@@ -12,7 +12,7 @@
 #include "base/containers.hpp"
 #include "net/buffer_pool.hpp"
 #include "net/loop.hpp"
-#include "net/worker_thread.hpp"
+#include "net/worker_pool.hpp"
 
 namespace waybill::net {
 
@@ -31,6 +31,7 @@ class Reactor : public Workers {
   ~Reactor() override;
 
   void submit(Worker worker, std::unique_ptr<Job> job) override;
+  size_t width(Worker worker) const override;
 
   void run();
 
@@ -73,7 +74,7 @@ class Reactor : public Workers {
   std::optional<Duration> alarm_due_;
   std::list<Listener> listeners_;
   std::list<boost::asio::signal_set> signals_;
-  std::array<std::unique_ptr<WorkerThread>, worker_count> workers_;
+  std::array<std::unique_ptr<WorkerPool>, worker_count> workers_;
   size_t jobs_under_way_ = 0;
   bool turn_requested_ = false;
   bool shut_down_ = false;

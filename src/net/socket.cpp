@@ -84,6 +84,9 @@ TcpSocket::wait_type Socket::readiness_for_input() const {
 }
 
 void Socket::await_input() {
+  if (is_lent_) {
+    return;
+  }
   if ((paused_ || peer_closed_) && state_ == State::open) {
     await(TcpSocket::wait_error, &Socket::awaiting_error_, &Socket::check_for_error);
   } else if (!peer_closed_) {
@@ -92,11 +95,20 @@ void Socket::await_input() {
 }
 
 void Socket::read_and_await() {
+  if (is_lent_) {
+    owes_read_ = true;
+    return;
+  }
+  if (reads_much_ && state_ == State::open && !paused_ && !tls_->has_input_ended()) {
+    read_on_worker();
+    return;
+  }
   if (!paused_ || state_ == State::closing) {
     read();
   }
   // A goodbye that came with the last bytes has left the socket, so no readiness will show it.
-  if (tls_ && tls_->has_input_ended() && state_ == State::open && !paused_ && !peer_closed_) {
+  if (tls_ && !is_lent_ && tls_->has_input_ended() && state_ == State::open && !paused_ &&
+      !peer_closed_) {
     read();
   }
   await_input();
@@ -123,6 +135,7 @@ bool Socket::read() {
     return false;
   }
   bytes_received_ += count;
+  reads_much_ = may_lend() && std::cmp_greater_equal(count, worth_lending);
   if (state_ == State::open) {
     into.commit(to + count);
     offer(into.view());
@@ -170,9 +183,11 @@ void Socket::check_for_error() {
 // What a peer sent before it went still counts.
 void Socket::read_to_end() {
   broken_ = true;
-  while (state_ == State::open && !paused_ && read()) {
+  if (!is_lent_) {
+    while (state_ == State::open && !paused_ && read()) {
+    }
+    abort();
   }
-  abort();
 }
 
 void Socket::resume() {
@@ -215,21 +230,29 @@ void Socket::flush() {
   if (state_ == State::ended || broken_ || awaiting_write_) {
     return;
   }
-  ssize_t count = 0;
-  if (sendable > 0) {
-    count = tls_ ? tls_->send({output_.data(), sendable})
-                 : ::send(socket_.native_handle(), output_.data(), sendable,
-                          MSG_DONTWAIT | MSG_NOSIGNAL);
+  if (is_lent_) {
+    owes_flush_ = true;
+  } else if (sendable == 0) {
+    note_sent(0, 0);
+  } else if (sendable >= worth_lending && may_lend()) {
+    send_on_worker(sendable);
+  } else {
+    const ssize_t count = tls_ ? tls_->send({output_.data(), sendable})
+                               : ::send(socket_.native_handle(), output_.data(), sendable,
+                                        MSG_DONTWAIT | MSG_NOSIGNAL);
+    note_sent(count < 0 && would_block() ? 0 : count, sendable);
   }
-  if (count < 0 && !would_block()) {
+}
+
+void Socket::note_sent(ssize_t count, size_t offered) {
+  if (count < 0) {
     broken_ = true;
     later(&Socket::read_to_end);
     return;
   }
-  count = std::max<ssize_t>(count, 0);
   output_.consume(count);
   bytes_sent_ += count;
-  if (static_cast<size_t>(count) < sendable) {
+  if (static_cast<size_t>(count) < offered) {
     await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
   } else if (output_.empty()) {
     reactor_.buffers.give_back(std::move(output_));
@@ -237,7 +260,7 @@ void Socket::flush() {
       end_output();
     }
   }
-  if (state_ == State::closing && peer_closed_ && (output_.empty() || sendable == 0)) {
+  if (state_ == State::closing && peer_closed_ && (output_.empty() || offered == 0)) {
     abort();
   } else if (state_ == State::open && count > 0 && protocol_ && protocol_->sent()) {
     reactor_.request_turn();
@@ -290,11 +313,17 @@ void Socket::finish() {
     std::exchange(caller_, nullptr)->failed({Errc::forced, "the broker is stopping"});
   }
   protocol_.reset();
-  tls_.reset();
   deadline_.stop();
   Link<Socket>::unlink();
   Link<Unflushed>::unlink();
   --reactor_.socket_count;
+  if (!is_lent_) {
+    close_descriptor();
+  }
+}
+
+void Socket::close_descriptor() {
+  tls_.reset();
   error_code ignored;
   std::ignore = socket_.close(ignored);
 }

@@ -65,6 +65,9 @@ class Socket final : public Stream,
  private:
   enum class State : uint8_t { opening, open, closing, ended };
 
+  // Less is encrypted sooner than it is handed over.
+  static constexpr size_t worth_lending = 16 * kib;
+
   static bool would_block() { return errno == EAGAIN || errno == EINTR; }
 
   void begin_opening();
@@ -72,7 +75,8 @@ class Socket final : public Stream,
   Result<bool> read_preamble();
   Result<size_t> take_proxy_header(Bytes bytes);
   void ask_for_tunnel(const Destination& destination);
-  Result<bool> shake_hands();
+  void start_tls();
+  void conclude_opening(const Result<bool>& is_done);
   void turn_away(const Error& error);
   void start_protocol();
   void take_up();
@@ -90,8 +94,18 @@ class Socket final : public Stream,
   void read_to_end();
   void offer(Bytes bytes);
   void offer_kept();
+  void note_sent(ssize_t count, size_t offered);
   void end_output();
   void let_protocol_go();
+  void close_descriptor();
+
+  bool may_lend() const { return tls_ && is_client_; }
+  template <typename Work, typename Done>
+  void lend(Work work, Done done);
+  void shake_hands_on_worker();
+  void read_on_worker();
+  void send_on_worker(size_t sendable);
+  void catch_up();
 
   Reactor& reactor_;
   const Entrance* entrance_ = nullptr;  // if it was accepted
@@ -115,6 +129,10 @@ class Socket final : public Stream,
   bool peer_closed_ = false;
   bool half_closed_ = false;
   bool broken_ = false;  // nothing can be sent
+  bool is_lent_ = false;  // a worker is using `tls_`
+  bool owes_read_ = false;
+  bool owes_flush_ = false;
+  bool reads_much_ = false;
 };
 
 }  // namespace waybill::net

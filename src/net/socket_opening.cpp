@@ -77,16 +77,22 @@ void Socket::ask_for_tunnel(const Destination& destination) {
 void Socket::continue_opening() {
   const bool is_secure =
       caller_ != nullptr ? caller_->destination().tls != nullptr : entrance_->tls != nullptr;
-  Result<bool> done = expects_preamble_ ? read_preamble() : true;
-  if (done.value_or(false) && is_secure) {
-    done = shake_hands();
+  const Result<bool> is_done = expects_preamble_ ? read_preamble() : true;
+  if (!is_done.value_or(false) || !is_secure) {
+    conclude_opening(is_done);
+    return;
   }
-  if (!done && caller_ != nullptr) {
+  start_tls();
+  may_lend() ? shake_hands_on_worker() : conclude_opening(tls_->shake_hands());
+}
+
+void Socket::conclude_opening(const Result<bool>& is_done) {
+  if (!is_done && caller_ != nullptr) {
     abort();
-    std::exchange(caller_, nullptr)->failed(done.error());
-  } else if (!done) {
-    turn_away(done.error());
-  } else if (*done) {
+    std::exchange(caller_, nullptr)->failed(is_done.error());
+  } else if (!is_done) {
+    turn_away(is_done.error());
+  } else if (*is_done) {
     deadline_.stop();
     start_protocol();
   } else {
@@ -132,7 +138,7 @@ Result<size_t> Socket::take_proxy_header(Bytes bytes) {
   return header->size;
 }
 
-Result<bool> Socket::shake_hands() {
+void Socket::start_tls() {
   if (!tls_) {
     boost::system::error_code gone;  // the handshake notices
     std::ignore = socket_.native_non_blocking(true, gone);
@@ -142,7 +148,6 @@ Result<bool> Socket::shake_hands() {
                : std::make_unique<TlsConnection>(*caller_->destination().tls,
                                                  caller_->destination().host, socket);
   }
-  return tls_->shake_hands();
 }
 
 // A peer that only connects and leaves is a health check. Lingering lets a TLS alert arrive.

@@ -1,6 +1,6 @@
 // A step of a route that needs nothing but its document: convert, map, xslt, filter, split or
 // validate. None reaches a file or the network. A step is made on one thread, and may then be
-// applied on any one other.
+// applied on several at once.
 #pragma once
 
 #include <memory>

@@ -1,0 +1,85 @@
+// What a Socket leaves to the wire worker: the TLS of a client, when that is much work. The socket
+// touches neither its TLS nor its descriptor's data meanwhile, and catches up afterwards.
+#include "net/socket.hpp"
+
+namespace waybill::net {
+
+// `done` is called unless the socket has ended by then.
+template <typename Work, typename Done>
+void Socket::lend(Work work, Done done) {
+  is_lent_ = true;
+  reactor_.Workers::run(Worker::wire, std::move(work), [self = shared_from_this(), done](auto made) {
+    self->is_lent_ = false;
+    if (!self->self_) {
+      self->close_descriptor();
+    } else if (self->state_ != State::ended) {
+      done(std::move(made));
+    }
+  });
+}
+
+void Socket::shake_hands_on_worker() {
+  lend([&tls = *tls_] { return tls.shake_hands(); },
+       [this](const Result<bool>& is_done) { conclude_opening(is_done); });
+}
+
+// An end of the input stays with the TLS connection, for the next read to find.
+void Socket::read_on_worker() {
+  const size_t wanted = std::max(protocol_->appetite(), TlsConnection::least_read);
+  kept_.reserve(wanted);
+  const size_t had = kept_.size();
+  lend(
+      [&tls = *tls_, input = std::move(kept_), wanted]() mutable {
+        char* to = input.reserve(wanted);
+        input.commit(to + std::max<ssize_t>(tls.receive(to, wanted), 0));
+        return std::move(input);
+      },
+      [this, had](Buffer input) {
+        kept_ = std::move(input);
+        const size_t count = kept_.size() - had;
+        bytes_received_ += count;
+        owes_read_ = tls_->has_input_ended();
+        reads_much_ = count >= worth_lending && !owes_read_;
+        if (state_ == State::open && !paused_) {
+          offer(kept_.view());
+        }
+        catch_up();
+      });
+}
+
+// The worker gets a copy, since the protocol goes on writing.
+void Socket::send_on_worker(size_t sendable) {
+  const size_t offered = std::min(sendable, Protocol::max_read);
+  owes_flush_ |= offered < sendable;
+  Buffer copy = reactor_.buffers.take();
+  copy.append({output_.data(), offered});
+  lend(
+      [&tls = *tls_, copy = std::move(copy)]() mutable {
+        const ssize_t count = tls.send(copy.view());
+        return std::pair(count, std::move(copy));
+      },
+      [this, offered](std::pair<ssize_t, Buffer> sent) {
+        reactor_.buffers.give_back(std::move(sent.second));
+        note_sent(sent.first, offered);
+        catch_up();
+      });
+}
+
+// Reading goes first, and output at the end of the turn, so that neither starves the other.
+void Socket::catch_up() {
+  if (state_ == State::ended) {
+    return;
+  }
+  if (std::exchange(owes_flush_, false)) {
+    output();
+  }
+  if (broken_) {
+    read_to_end();
+  } else if (std::exchange(owes_read_, false)) {
+    read_and_await();
+  } else {
+    await_input();
+  }
+}
+
+}  // namespace waybill::net
