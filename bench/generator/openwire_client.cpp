@@ -16,7 +16,7 @@ enum Type : char {
   session_info = 4,
   consumer_info = 5,
   producer_info = 6,
-  remove = 12,
+  remove_info = 12,
   connection_control = 18,
   dispatch = 21,
   ack = 22,
@@ -104,7 +104,7 @@ class OpenWireClient final : public Client {
                                    be<4>(options_.prefetch) + zeros(4) + '\1' + zeros(13)));
   }
 
-  void log_out() override { ask(command(remove, object(connection_id, id_) + zeros(8))); }
+  void log_out() override { ask(command(remove_info, object(connection_id, id_) + zeros(8))); }
 
   PublishTemplate encode(const std::string& key) override {
     PublishTemplate result;

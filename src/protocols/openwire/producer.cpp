@@ -29,16 +29,17 @@ Result<Step> Producer::send(const Value& message, jms::Transaction* transaction)
   WAYBILL_TRY(aim(message[Name::destination]));
   Bytes body = message[Name::content].bytes;
   if (message[Name::is_compressed].is_set() && !body.empty()) [[unlikely]] {
-    constexpr size_t length_size = 4;  // in front of compressed bytes, and inside a text
-    body.remove_prefix(message.type() == Type::bytes_message ? std::min(length_size, body.size())
-                                                             : 0);
-    const auto unpacked =
-        inflater_.inflate(body, wire_.context().settings.max_message_size + length_size);
+    // The client compresses bytes with the unused rest of their buffer, which may be as long again.
+    ByteReader reader(body);
+    const bool has_length = message.type() == Type::bytes_message;
+    const size_t length = has_length ? reader.big<uint32_t>() : Bytes::npos;
+    const size_t most = wire_.context().settings.max_message_size;
+    const auto unpacked = inflater_.inflate(reader.rest(), most + (has_length ? most : 0) + kib);
     WAYBILL_TRY(unpacked);
     if (!*unpacked) {
       return Step::wait;
     }
-    body = **unpacked;
+    body = (*unpacked)->substr(0, length);
   }
   const auto content = mapper_.read(message, body);
   WAYBILL_TRY(content);

@@ -228,7 +228,7 @@ class Stomp:
         headers, body = self._expect("MESSAGE")
         self._last = headers
         key = headers["destination"].removeprefix("/topic/")
-        return Letter(key, body, headers["content-type"], headers)
+        return Letter(key, body, headers.get("content-type"), headers)
 
     def settle(self, done: bool) -> None:
         command, more = ("ACK", {}) if done else ("NACK", {"requeue": "false"})
@@ -312,7 +312,7 @@ class Mqtt:
         self._last = message = self._next(self._messages)
         headers = dict(message.properties.UserProperty)
         key = swap_separators(message.topic)
-        return Letter(key, message.payload, message.properties.ContentType, headers)
+        return Letter(key, message.payload, getattr(message.properties, "ContentType", None), headers)
 
     def settle(self, done: bool) -> None:
         reason = b"\0" if done else b"\x80"
@@ -373,6 +373,9 @@ def refusals_of_java() -> Iterator[None]:
 class OpenWire:
     """ActiveMQ's Java client. JMS has no content type, so a letter's is None when it is taken."""
 
+    KEEPS_TYPES = True
+    HAS_CONTENT_TYPE = False
+
     def __init__(self, api: Api) -> None:
         with refusals_of_java():
             self._client = jms.Client(
@@ -392,10 +395,9 @@ class OpenWire:
 
     def take(self) -> Letter:
         self._last = message = jms.take(self._consumer)
-        headers = {name: message.getStringProperty(name) for name in message.getPropertyNames()}
-        body = jms.body_of(message)
+        headers = {name: message.getObjectProperty(name) for name in message.getPropertyNames()}
         key = message.getJMSDestination().getPhysicalName()
-        return Letter(key, body.encode() if isinstance(body, str) else body, None, headers)
+        return Letter(key, self._bytes_of(message), None, headers)
 
     def settle(self, done: bool) -> None:
         if done:
@@ -403,8 +405,30 @@ class OpenWire:
         else:
             self._client.session.recover()
 
+    def ask(self, letter: Letter, correlation_id: str) -> None:
+        temporary = self._client.session.createTemporaryQueue()
+        self._answers = self._client.consumer(temporary)
+        message = self._client.message(letter.body, **letter.headers)
+        message.setJMSReplyTo(temporary)
+        message.setJMSCorrelationID(correlation_id)
+        self._client.producer.send(jms.topic(letter.key), message)
+
+    def answer(self, body: bytes) -> None:
+        message = self._client.message(body)
+        message.setJMSCorrelationID(self._last.getJMSCorrelationID())
+        self._client.producer.send(self._last.getJMSReplyTo(), message)
+
+    def take_answer(self) -> tuple[bytes, str]:
+        message = jms.take(self._answers)
+        return self._bytes_of(message), message.getJMSCorrelationID()
+
     def close(self) -> None:
         self._client.close()
+
+    @staticmethod
+    def _bytes_of(message: Any) -> bytes:
+        body = jms.body_of(message)
+        return body.encode() if isinstance(body, str) else body
 
 
 class Http:

@@ -11,6 +11,8 @@ from harness.waiting import PATIENCE_S, let_pass, wait_until
 
 pytestmark = pytest.mark.waybill_only
 
+XA_SCAN, XA_SUCCESS = 0x1000000, 0x4000000
+
 
 def listed(host):
     return host.api.get(path("vhosts", host.name, "connections"))
@@ -56,9 +58,9 @@ def test_keep_alives_hold_a_quiet_connection_and_end_a_dead_one(
     java_at, new_relay, openwire_port, host, orders
 ):
     relay = new_relay(openwire_port)
-    times = "wireFormat.maxInactivityDuration=600&wireFormat.maxInactivityDurationInitalDelay=1"
+    times = "wireFormat.maxInactivityDuration=600&wireFormat.maxInactivityDurationInitalDelay=900"
     client = java_at(relay.port, times, user=f"{host.name}:guest", password="guest")
-    let_pass(1.5)
+    let_pass(2.5)
     client.send(orders, "alive")
     relay.silence("up")
     wait_until(lambda: not listed(host), "the broker to give up")
@@ -73,11 +75,15 @@ def test_failover_carries_on_across_a_crash(java_at, own_broker, own_host, order
     client.send(orders, "before")
     consumer = worker.consumer(orders)
     assert bodies(consumer, 1) == ["before"]
-    worker.send(jms.topic("news"), "in the transaction")
+    worker.send(jms.topic("news"), "rolled back")
 
     own_broker.restart(kill=True)
     client.send(orders, "after")
-    assert bodies(consumer, 1) == ["after"]
+    # The client itself gives up a transaction that has received something before a failover.
+    with pytest.raises(Thrown, match="TransactionRolledBackException"):
+        worker.session.commit()
+    assert bodies(consumer, 2) == ["before", "after"]
+    worker.send(jms.topic("news"), "in the transaction")
     worker.session.commit()
     client.send(temporary, "answer")
     assert bodies(subscriber, 1) + bodies(answers, 1) == ["in the transaction", "answer"]
@@ -109,7 +115,8 @@ def test_xa_is_refused(openwire_port, cleanup):
     xid = jms.new("org.apache.activemq.command.XATransactionId")
     xid.setGlobalTransactionId(b"global")
     xid.setBranchQualifier(b"branch")
-    for attempt in [lambda: resource.start(xid, 0), lambda: resource.recover(0)]:
+    resource.start(xid, 0)  # the client waits for no answer to this
+    for attempt in [lambda: resource.end(xid, XA_SUCCESS), lambda: resource.recover(XA_SCAN)]:
         with pytest.raises(Thrown, match="XAException.*no XA transactions"):
             attempt()
 

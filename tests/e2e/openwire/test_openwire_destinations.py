@@ -39,7 +39,7 @@ def test_durable_subscription_keeps_messages_until_it_is_deleted(java, client):
     first.session.createDurableSubscriber(news, "all")
     with pytest.raises(Thrown, match="InvalidClientIDException"):
         java(client_id="till")
-    with pytest.raises(Thrown, match="consumer"):
+    with pytest.raises(Thrown, match="in use"):
         first.session.unsubscribe("all")
     first.close()
     client.send(news, "kept")

@@ -30,9 +30,10 @@ def template(factory):
 def test_template_converts_sends_selects_and_receives(template):
     prices = jms.new("java.util.HashMap")
     prices.put("молоко", 19.9)
-    for payload in ("text", b"bytes", prices):
-        template.convertAndSend("orders", payload)
-    assert template.receiveSelectedAndConvert("orders", "JMSPriority = 4") == "text"
+    # A cached consumer stays open and prefetches, so the selector has a queue of its own.
+    for queue, payload in [("notes", "text"), ("orders", b"bytes"), ("orders", prices)]:
+        template.convertAndSend(queue, payload)
+    assert template.receiveSelectedAndConvert("notes", "JMSPriority = 4") == "text"
     assert template.receiveAndConvert("orders") == b"bytes"
     assert template.receiveAndConvert("orders").equals(prices)
 

@@ -37,10 +37,12 @@ class Searches : public testing::TestWithParam<uint64_t>, public StoreRig {
     Ids ids;
     for (const Journey& journey : all) {
       const auto fits = [&](const Recipient& one) {
-        return one.queue.name == query.recipient && one.state == query.state;
+        return query.recipient.value_or(one.queue.name) == one.queue.name &&
+               one.state == query.state;
       };
+      const bool is_trouble = query.state == State::parked || query.state == State::retrying;
       if (query.source.value_or(journey.source) == journey.source &&
-          (query.recipient ? std::ranges::any_of(journey.recipients, fits)
+          (query.recipient || is_trouble ? std::ranges::any_of(journey.recipients, fits)
                            : journey.state == query.state)) {
         ids.push_back(journey.id);
       }

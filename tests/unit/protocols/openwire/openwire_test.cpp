@@ -88,7 +88,7 @@ TEST(OpenWireDecoder, RefusesObjectsWithoutEnd) {
 
 TEST(OpenWireConversation, IsAnsweredInWholeFramesWhateverIsSent) {
   std::map<Type, int> answers;
-  for (uint64_t seed = 0; seed < 200; ++seed) {
+  for (uint64_t seed = 0; seed < 400; ++seed) {
     fakes::Chance chance(seed);
     std::string choices(3000, '\0');
     std::ranges::generate(choices, [&] { return static_cast<char>(chance.below(256)); });
