@@ -6,7 +6,7 @@ find_package(nlohmann_json CONFIG REQUIRED)
 add_library(bench_wire INTERFACE)
 target_include_directories(bench_wire INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_features(bench_wire INTERFACE cxx_std_23)
-target_link_libraries(bench_wire INTERFACE fmt::fmt)
+target_link_libraries(bench_wire INTERFACE fmt::fmt OpenSSL::SSL)
 
 add_executable(load
   generator/amqp1_client.cpp

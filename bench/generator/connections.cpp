@@ -49,6 +49,9 @@ Client* Connections::connect(Role role, uint64_t index) {
     fail_errno("connect");
   }
   client->attach(epoll_, fd);
+  if (options_.tls) {
+    client->start_tls();
+  }
   client->log_in();
   return client;
 }

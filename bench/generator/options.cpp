@@ -21,6 +21,7 @@ void describe_broker(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 65535));
   app.add_option("--protocol", options.protocol)
       ->check(CLI::IsMember({"amqp", "amqp1", "mqtt", "stomp", "openwire", "nats", "relay"}));
+  app.add_flag("--tls", options.tls, "Use TLS, and take any certificate");
   app.add_option("--user", options.user);
   app.add_option("--password", options.password);
   app.add_option("--pid", options.pid, "The process whose CPU time and memory are read");

@@ -38,6 +38,7 @@ struct Options {
   uint16_t port = 0;
   std::string user = "guest";
   std::string password = "guest";
+  bool tls = false;
   int pid = 0;
 
   std::string mode = "both";

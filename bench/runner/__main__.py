@@ -36,6 +36,7 @@ from .scenarios import (
     console,
     crash,
     duplicates,
+    features,
     files,
     idle_queues,
     java_client,
@@ -80,6 +81,7 @@ SCENARIOS = {
 # These start their brokers themselves.
 OWN_SCENARIOS = {
     "admin": admin,
+    "features": features,
     "metrics": metrics,
     "alerts": alerts,
     "java-client": java_client,
@@ -130,6 +132,7 @@ def comparison_parser() -> argparse.ArgumentParser:
     parser.add_argument("--warmup", type=float, default=1, help="unmeasured seconds first (1)")
     parser.add_argument("--repeat", type=positive, default=1, help="runs of each workload (1)")
     parser.add_argument("--trace-log", action="store_true", help="turn Waybill's JSON log on")
+    parser.add_argument("--tls", action="store_true", help="over AMQP with TLS, beside rabbitmq")
     parser.add_argument("--list", action="store_true", help="only list the workloads")
     parser.add_argument("--table", type=Path, metavar="FILE", help="only print saved results")
     return parser
@@ -140,6 +143,11 @@ def compare(args: argparse.Namespace) -> None:
     peers = [lineup.peer(name, args.build, offset) for name in args.peers]
     entrants = {each.name: each for each in [lineup.waybill(args.build, offset), *peers]}
     entrants |= {each.name: each for each in args.broker}
+    if args.tls:
+        require(not args.trace_log, "--tls and --trace-log do not go together")
+        entrants = {
+            name: lineup.with_tls(each) for name, each in entrants.items() if name in lineup.HAS_TLS
+        }
     spoken = entrants[lineup.WAYBILL].ports
     chosen = [each for each in workloads.select(args.workloads) if each.protocol_among(spoken)]
     require(bool(chosen), f"those workloads do not run on {', '.join(spoken)}")

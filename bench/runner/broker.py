@@ -66,7 +66,7 @@ class Broker:
         for port in ports:
             require(is_free(port), f"port {port}, which {name} needs, is in use")
         for file, text in self.entrant.files.items():
-            (self.data / file).write_text(text)
+            (self.data / file).write_text(text.replace("{data}", str(self.data)))
         command = [word.replace("{data}", str(self.data)) for word in self.entrant.command]
         with self.log.open("ab") as log:
             try:
@@ -112,6 +112,10 @@ class Broker:
 
     def disk_mib(self) -> float:
         return round(self.disk_bytes() / 2**20, 1)
+
+    def processor_s(self) -> float:
+        """Of all its threads. This is the clock that clock_getcpuclockid() names on Linux."""
+        return time.clock_gettime(~self.pid << 3 | 2)
 
     def anonymous_mib(self) -> float:
         """0 while it is stopped."""

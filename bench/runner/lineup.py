@@ -4,6 +4,7 @@ import argparse
 import random
 import shlex
 import socket
+import subprocess
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,7 +30,8 @@ USUAL_PORTS = {
     "relay": 5790,
 }
 HTTP_PORT = 15672
-UNMEASURED_PORTS = (4369, HTTP_PORT, 15674, 15675, 25672)
+HAS_TLS = (WAYBILL, "rabbitmq")
+UNMEASURED_PORTS = (4369, 5671, 8883, 15671, 61614, 61617, HTTP_PORT, 15674, 15675, 25672)
 # These move every port away from all the usual ones and from Linux's ephemeral range, and keep
 # 61616 a port. The end-to-end tests have the offsets below them.
 OFFSETS = range(2500, 3500)
@@ -87,6 +89,27 @@ def with_trace_log(entrant: Entrant) -> Entrant:
         command=[*entrant.command, "--config", "{data}/waybill.toml"],
         files={"waybill.toml": '[trace]\nlog = "trace.jsonl"\n'},
         keeps_trace_log=True,
+    )
+
+
+def with_tls(entrant: Entrant) -> Entrant:
+    """It then speaks only AMQP 0-9-1."""
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=bench -keyout -"
+    both = subprocess.run(make.split(), capture_output=True, text=True, check=True).stdout
+    port = entrant.ports["amqp"] - 1
+    settings = {
+        "waybill.toml": '[tls]\ncertificate = "tls.pem"\nkey = "tls.pem"\n',
+        "extra.conf": f"listeners.ssl.1 = 127.0.0.1:{port}\nssl_options.verify = verify_none\n"
+        "ssl_options.fail_if_no_peer_cert = false\n"
+        "ssl_options.certfile = {data}/tls.pem\nssl_options.keyfile = {data}/tls.pem\n",
+    }
+    flags = ["--config", "{data}/waybill.toml"] if entrant.name == WAYBILL else []
+    return replace(
+        entrant,
+        ports={"amqp": port},
+        command=[*entrant.command, *flags],
+        options={"amqp": f"{entrant.options.get('amqp', '')} --tls"},
+        files=settings | {"tls.pem": both},
     )
 
 

@@ -7,7 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <optional>
+
 #include "wire/buffer.hpp"
+#include "wire/tls.hpp"
 
 namespace bench {
 
@@ -35,6 +38,12 @@ class Socket {
     watch(EPOLL_CTL_ADD);
   }
 
+  // As a client. The socket must still block.
+  void start_tls() {
+    tls_.emplace(fd_);
+    read_size_ = 16 * Tls::record_size;
+  }
+
   void close() {
     if (fd_ >= 0) {
       ::close(fd_);
@@ -47,7 +56,8 @@ class Socket {
 
   // Returns false when the other side is gone.
   bool receive() {
-    ssize_t result = recv(fd_, in.reserve(read_size_), read_size_, MSG_DONTWAIT);
+    char* to = in.reserve(read_size_);
+    ssize_t result = tls_ ? tls_->receive(to, read_size_) : recv(fd_, to, read_size_, MSG_DONTWAIT);
     if (result <= 0) {
       return result < 0 && (errno == EAGAIN || errno == EINTR);
     }
@@ -62,7 +72,8 @@ class Socket {
   // Returns false when the other side is gone.
   bool flush() {
     if (!out.empty()) {
-      ssize_t result = send(fd_, out.view().data(), out.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+      ssize_t result = tls_ ? tls_->send(out.view().data(), out.size())
+                            : send(fd_, out.view().data(), out.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
       if (result >= 0) {
         out.consume(static_cast<size_t>(result));
       } else if (errno != EAGAIN && errno != EINTR) {
@@ -93,6 +104,7 @@ class Socket {
   int fd_ = -1;
   size_t read_size_ = 4096;
   bool full_ = false;
+  std::optional<Tls> tls_;
 };
 
 }  // namespace bench

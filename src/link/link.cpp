@@ -39,7 +39,7 @@ Link::Link(net::Stream& stream, const Terms& terms)
       client_(desk_.engine().context(), *desk_.engine().find_host(engine::bus_host), terms.login,
               *this),
       outlet_(stream, side_->is_hub() ? hub_window_log : Unpacker::most_window_log,
-              side_->is_hub() ? &client_.context().workers : nullptr),
+              side_->is_hub() ? &client_.context().store.environment().workers : nullptr),
       unpacker_(max_frame_size),
       resume_timer_(client_.context().clock, [this] { go_on(); }),
       beat_timer_(client_.context().clock, [this] { beat(); }),

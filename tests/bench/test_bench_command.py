@@ -44,6 +44,18 @@ def test_waybill_can_be_compared_with_its_trace_log_on(tmp_path: Path) -> None:
     assert "log_lines" not in relayed
 
 
+def test_a_workload_runs_over_tls(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "large-1m", "--tls", "--peers=none", "--duration=0.2", "--warmup=0")
+    assert done.returncode == 0, done.stderr
+    assert [result["ok"] for result in saved_results(tmp_path)] == [True]
+
+
+def test_every_feature_is_timed(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "features", "--peers=none", "--count=100")
+    assert done.returncode == 0, done.stderr
+    assert "| headers_exchange | " in done.stdout and "| http_definitions | " in done.stdout
+
+
 def test_a_trace_log_that_cannot_be_written_gives_no_figure(tmp_path: Path) -> None:
     offset = lineup.free_offset()
     # A folder has the log's name, so the log cannot be opened.

@@ -1,0 +1,78 @@
+"""Times many features with ordinary client libraries, at two sizes, here and in RabbitMQ."""
+
+import argparse
+import fnmatch
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from .. import lineup
+from ..broker import Broker, install
+from ..errors import require
+from ..features import amqp, others
+from ..table import figure
+from .scenario import positive
+
+Job = Callable[[Broker, int], None]
+WEB_MQTT_PORTS = {lineup.WAYBILL: lineup.HTTP_PORT, "rabbitmq": 15675}
+GROWTH = 10
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of the larger run."""
+
+    seconds: float
+    processor_s: float
+    growth: float  # of the processor's time for one operation, from the smaller run
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("jobs", nargs="*", default=["*"], help="names or patterns (all)")
+    parser.add_argument("--count", type=positive, default=2000, help="of the smaller run (2,000)")
+    parser.add_argument("--peers", choices=["rabbitmq", "none"], default="rabbitmq")
+
+
+def time_job(job: Job, broker: Broker, count: int) -> tuple[float, float]:
+    began, used = time.monotonic(), broker.processor_s()
+    job(broker, count)
+    return time.monotonic() - began, broker.processor_s() - used
+
+
+def measure(entrant: lineup.Entrant, jobs: list[Job], args: argparse.Namespace) -> list[Cost]:
+    entrant = lineup.with_http(entrant)
+    web_mqtt = entrant.ports["http"] - lineup.HTTP_PORT + WEB_MQTT_PORTS[entrant.name]
+    install(entrant)
+    costs = []
+    with Broker(replace(entrant, ports=entrant.ports | {"web-mqtt": web_mqtt}), args.folder) as one:
+        one.start()
+        for job in jobs:
+            job(one, 100)  # for whatever is loaded on first use
+            _, small_s = time_job(job, one, args.count)
+            seconds, large_s = time_job(job, one, args.count * GROWTH)
+            costs.append(Cost(seconds, large_s, large_s / small_s / GROWTH))
+    return costs
+
+
+def run(args: argparse.Namespace) -> None:
+    require(args.count % 100 == 0, "--count must be a multiple of 100")
+    jobs: list[Job] = [
+        job
+        for job in (*amqp.JOBS, *others.JOBS)
+        if any(fnmatch.fnmatch(job.__name__, pattern) for pattern in args.jobs)
+    ]
+    require(bool(jobs), "no job has such a name")
+    ours = measure(lineup.waybill(args.build, lineup.free_offset()), jobs, args)
+    head = ["job", "seconds", "broker's processor, ms", "growth"]
+    rows = [
+        [job.__name__, *map(figure, (cost.seconds, cost.processor_s * 1000, cost.growth))]
+        for job, cost in zip(jobs, ours, strict=True)
+    ]
+    for name in lineup.parse_peers(args.peers):
+        theirs = measure(lineup.peer(name, args.build, lineup.free_offset()), jobs, args)
+        head += [f"{name}'s time", f"{name}'s processor"]
+        for row, our, their in zip(rows, ours, theirs, strict=True):
+            ratios = (their.seconds / our.seconds, their.processor_s / our.processor_s)
+            row += [f"{figure(ratio)}×" for ratio in ratios]
+    for row in [head, ["---", *("---:" for _ in head[1:])], *rows]:
+        print(f"| {' | '.join(row)} |")
