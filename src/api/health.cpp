@@ -75,18 +75,16 @@ Result<> check_protocol(const CallRef& call) {
   static const std::map<Bytes, Bytes> other_names{{"amqp091", "amqp"},
                                                   {"amqp0-9-1", "amqp"},
                                                   {"amqps", "amqp/ssl"},
-                                                  {"amqp/tls", "amqp/ssl"},
                                                   {"stomps", "stomp/ssl"},
-                                                  {"stomp/tls", "stomp/ssl"},
                                                   {"mqtts", "mqtt/ssl"},
-                                                  {"mqtt/tls", "mqtt/ssl"},
                                                   {"web-stomp", "http/web-stomp"},
-                                                  {"web-stomp/tls", "https/web-stomp"},
                                                   {"web-stomp/ssl", "https/web-stomp"},
                                                   {"web-mqtt", "http/web-mqtt"},
-                                                  {"web-mqtt/tls", "https/web-mqtt"},
                                                   {"web-mqtt/ssl", "https/web-mqtt"}};
-  const std::string asked = boost::to_lower_copy(std::string(call->parameter("protocol").value()));
+  std::string asked = boost::to_lower_copy(std::string(call->parameter("protocol").value()));
+  if (asked.ends_with("/tls")) {
+    asked.replace(asked.size() - 3, 3, "ssl");
+  }
   const Bytes protocol = other_names.contains(asked) ? other_names.at(asked) : asked;
   const bool listens = std::ranges::count(call->server().node.listeners, protocol,
                                           &NodeFacts::Listener::protocol) > 0;

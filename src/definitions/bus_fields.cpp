@@ -144,9 +144,9 @@ Result<> check_bus_queue_is_empty(engine::Engine& engine, Bytes name) {
   const engine::Queue& queue = *engine.find_host(engine::bus_host)->find_queue(name);
   if (const uint64_t count = queue.count_all()) {
     return fail(Errc::precondition_failed,
-                "{} would be removed, but it holds {} messages; move or drop them first, or delete "
+                "{} would be removed, but it holds {} message{}; move or drop them first, or delete "
                 "its system or route by name",
-                queue.describe(), count);
+                queue.describe(), count, count == 1 ? "" : "s");
   }
   return {};
 }

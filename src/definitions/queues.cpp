@@ -92,8 +92,8 @@ class Queues : public Kind {
     if (const uint64_t count = queue.count_all()) {
       return fail(
           Errc::precondition_failed,
-          "{} would be removed, but it holds {} messages; delete it by name if that is meant",
-          queue.describe(), count);
+          "{} would be removed, but it holds {} message{}; delete it by name if that is meant",
+          queue.describe(), count, count == 1 ? "" : "s");
     }
     return {};
   }

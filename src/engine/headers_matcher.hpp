@@ -1,6 +1,8 @@
-// Matches a message's headers against each binding's arguments, as `x-match` says. The engine's
-// thread only.
+// Matches a message's headers against each binding's arguments, as `x-match` says. A binding is
+// filed under a condition that a match must meet, so a message meets few. The engine's thread only.
 #pragma once
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "engine/matcher.hpp"
 
@@ -18,11 +20,14 @@ class HeadersMatcher : public Matcher {
   struct Rule {
     bool needs_all = true;
     std::vector<Field> conditions;  // views into the binding's arguments
+    std::vector<size_t> keys;       // under which it is filed
   };
 
   bool holds(const Field& condition) const;
+  void try_filed(size_t key, const Publication& publication, Matches& matches);
 
   boost::unordered_flat_map<const Binding*, Rule> rules_;
+  boost::unordered_flat_map<size_t, boost::unordered_flat_set<const Binding*>> filed_;
   std::vector<Field> headers_;  // of the message in hand, by name
 };
 

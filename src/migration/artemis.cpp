@@ -95,7 +95,7 @@ class Import {
 
   // The plugin writes to the broker's own log.
   void take_message_plugin(const Element& plugin) {
-    configuration = "[trace]\nlog = \"trace.jsonl\"\n";
+    configuration = "[trace]\nlog = \"stdout\"\n";
     std::map<std::string, std::string> lines;
     for (const Element& property : plugin.children) {
       const std::string key = property.attribute("key");
