@@ -3,12 +3,12 @@
 
 ruff_version=0.16.9
 
-# sources PATHSPEC...: the files that git tracks or would track, each ended by NUL.
+# sources PATHSPEC...: the files that git tracks or would track, but for links, each ended by NUL.
 sources() {
   local file
   git ls-files -z --cached --others --exclude-standard -- "$@" |
     while IFS= read -rd '' file; do
-      [[ ! -f $file ]] || printf '%s\0' "$file"
+      [[ ! -f $file || -L $file ]] || printf '%s\0' "$file"
     done
 }
 

@@ -8,8 +8,9 @@
 
 namespace waybill {
 
-// Each worker has threads of its own, so a slow kind never delays another. Its jobs finish in order.
-// `transform` and `wire` (TLS and compression) work on several at once, and the others on one.
+// Each worker has threads of its own, so a slow kind never delays another. Its jobs finish in
+// order. `transform` and `wire` (TLS and compression) work on several at once, and the others on
+// one.
 enum class Worker : uint8_t { commit, read, upkeep, compute, trace, log, files, transform, wire };
 inline constexpr size_t worker_count = 9;
 

@@ -227,7 +227,7 @@ class Merger {
     cluster::Inbox inbox(context_, marks, sender, std::string(from_a_backup));
     co_return co_await read_all(index, [&](const storage::Slice::Item& item) {
       Buffer parcel;
-      cluster::Writer(parcel).values(item.entry.id).text(item.message);
+      cluster::Writer(parcel).values(item.entry.id, /*is_resent=*/true).text(item.message);
       inbox.take(cluster::Reader(parcel.view()));
     });
   }

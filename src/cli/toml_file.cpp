@@ -171,8 +171,11 @@ bool TomlFile::is_section(const std::string& path) const {
   return next != setters_.end() && next->first.starts_with(path + ".");
 }
 
-// A key that is right but in the wrong section is nearer than any other.
+// A key that is right but in the wrong section is nearer than any other, but for its own plural.
 std::string TomlFile::suggest(const std::string& prefix, std::string_view key, bool section) const {
+  if (std::string plural = fmt::format("{}{}s", prefix, key); setters_.contains(plural)) {
+    return plural;
+  }
   std::vector<std::string_view> candidates;
   for (const auto& [path, setter] : setters_) {
     if (!section && (path == key || path.ends_with(fmt::format(".{}", key)))) {

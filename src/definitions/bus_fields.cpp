@@ -143,10 +143,11 @@ std::vector<Reference> common_needs(const Item& item) {
 Result<> check_bus_queue_is_empty(engine::Engine& engine, Bytes name) {
   const engine::Queue& queue = *engine.find_host(engine::bus_host)->find_queue(name);
   if (const uint64_t count = queue.count_all()) {
-    return fail(Errc::precondition_failed,
-                "{} would be removed, but it holds {} message{}; move or drop them first, or delete "
-                "its system or route by name",
-                queue.describe(), count, count == 1 ? "" : "s");
+    return fail(
+        Errc::precondition_failed,
+        "{} would be removed, but it holds {} message{}; move or drop them first, or delete "
+        "its system or route by name",
+        queue.describe(), count, count == 1 ? "" : "s");
   }
   return {};
 }

@@ -62,13 +62,13 @@ void Reactor::submit(Worker worker, std::unique_ptr<Job> job) {
   auto& pool = workers_.at(std::to_underlying(worker));
   if (!pool) {
     pool = std::make_unique<WorkerPool>(worker_names.at(std::to_underlying(worker)), width(worker),
-                                            [this](std::unique_ptr<Job> done) {
-                                              asio::post(io, [this, done = std::move(done)] {
-                                                wake();
-                                                --jobs_under_way_;
-                                                done->finish();
-                                              });
-                                            });
+                                        [this](std::unique_ptr<Job> done) {
+                                          asio::post(io, [this, done = std::move(done)] {
+                                            wake();
+                                            --jobs_under_way_;
+                                            done->finish();
+                                          });
+                                        });
   }
   ++jobs_under_way_;
   pool->submit(std::move(job));

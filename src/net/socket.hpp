@@ -128,7 +128,7 @@ class Socket final : public Stream,
   bool resuming_ = false;
   bool peer_closed_ = false;
   bool half_closed_ = false;
-  bool broken_ = false;  // nothing can be sent
+  bool broken_ = false;   // nothing can be sent
   bool is_lent_ = false;  // a worker is using `tls_`
   bool owes_read_ = false;
   bool owes_flush_ = false;

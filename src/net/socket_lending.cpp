@@ -8,14 +8,15 @@ namespace waybill::net {
 template <typename Work, typename Done>
 void Socket::lend(Work work, Done done) {
   is_lent_ = true;
-  reactor_.Workers::run(Worker::wire, std::move(work), [self = shared_from_this(), done](auto made) {
-    self->is_lent_ = false;
-    if (!self->self_) {
-      self->close_descriptor();
-    } else if (self->state_ != State::ended) {
-      done(std::move(made));
-    }
-  });
+  reactor_.Workers::run(Worker::wire, std::move(work),
+                        [self = shared_from_this(), done](auto made) {
+                          self->is_lent_ = false;
+                          if (!self->self_) {
+                            self->close_descriptor();
+                          } else if (self->state_ != State::ended) {
+                            done(std::move(made));
+                          }
+                        });
 }
 
 void Socket::shake_hands_on_worker() {

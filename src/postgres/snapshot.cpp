@@ -46,7 +46,10 @@ class FrozenParts final : public storage::FrozenFiles {
       return {};
     }
     std::ranges::fill(into, '\0');
-    WAYBILL_TRY(read_part(*database_, parts_.at(file.name), next_batch, offset, into));
+    const auto run = [this](const Database::Statement& one) {
+      return database_->run(one.text, one.parameters);
+    };
+    WAYBILL_TRY(read_part(run, parts_.at(file.name), next_batch, offset, into));
     if (offset + into.size() < file.size) {
       return {};
     }

@@ -116,8 +116,8 @@ class PostgresTables final : public Tables {
   }
 
   Result<> read(const std::string& part, uint64_t offset, std::span<char> into) override {
-    const std::scoped_lock lock(reading_);
-    return read_part(reader_, part, INT64_MAX, offset, into);
+    return read_part(std::bind_front(&PostgresTables::run_witnessed, this), part, INT64_MAX, offset,
+                     into);
   }
 
   Result<Documents> documents(const Range& range) override {
@@ -179,15 +179,19 @@ class PostgresTables final : public Tables {
 
   // A deposed primary may go on answering, and what it lacks would pass for damage or for the
   // journal's end. So it must first show that it has all that the writer has stored.
-  Result<Database::Rows> query(const std::string& text, const std::vector<Parameter>& parameters) {
+  Database::Outcome run_witnessed(const Statement& statement) {
     const std::scoped_lock lock(reading_);
     const Statement witness{
         "SELECT witness($1, $2, $3)", {journal_, number(run_), number(next_batch_)}, true};
-    Database::Outcome outcome = reader_.run_and_check({witness, {text, parameters}}, "SELECT");
+    Database::Outcome outcome = reader_.run_and_check({witness, statement}, "SELECT");
     if (!outcome && outcome.error().state == fenced_state) {
       reader_.try_another_server();
     }
-    return result_of(std::move(outcome));
+    return outcome;
+  }
+
+  Result<Database::Rows> query(const std::string& text, const std::vector<Parameter>& parameters) {
+    return result_of(run_witnessed({text, parameters}));
   }
 
   const Safety safety_;
@@ -203,11 +207,11 @@ class PostgresTables final : public Tables {
 
 }  // namespace
 
-Result<> read_part(Database& database, const std::string& part, uint64_t below_batch,
-                   uint64_t offset, std::span<char> into) {
+Result<> read_part(const std::function<Database::Outcome(Statement)>& run, const std::string& part,
+                   uint64_t below_batch, uint64_t offset, std::span<char> into) {
   const uint64_t end = offset + into.size();
-  auto rows = result_of(database.run(on_part(select_slices, part),
-                                     {number(offset), number(end), number(below_batch)}));
+  auto rows = result_of(
+      run({on_part(select_slices, part), {number(offset), number(end), number(below_batch)}}));
   WAYBILL_TRY(rows);
   std::ranges::sort(rows->values, {}, [](const auto& row) { return number_in(row[1]); });
   for (const auto& row : rows->values) {

@@ -2,6 +2,7 @@
 // append() and touch() are for one thread at a time, and the rest for any.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 
@@ -76,9 +77,10 @@ class Tables {
   virtual void interrupt() = 0;
 };
 
-// As Tables::read(), of the batches below that one.
-Result<> read_part(Database& database, const std::string& part, uint64_t below_batch,
-                   uint64_t offset, std::span<char> into);
+// As Tables::read(), of the batches below that one. `run` gets the statement that it needs.
+Result<> read_part(const std::function<Database::Outcome(Database::Statement)>& run,
+                   const std::string& part, uint64_t below_batch, uint64_t offset,
+                   std::span<char> into);
 
 std::unique_ptr<Tables> make_tables(const Database::Address& address, Safety safety,
                                     unsigned journal);

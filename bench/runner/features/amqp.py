@@ -133,7 +133,7 @@ def acks_in_reverse(broker: Broker, count: int) -> None:
 def requeues_in_any_order(broker: Broker, count: int) -> None:
     with with_queue(broker) as channel:
         fill(channel, count)
-        tags = [method.delivery_tag for method in deliveries(channel, count)]
+        tags: list[int] = [method.delivery_tag for method in deliveries(channel, count)]
         for tag in sorted(tags, key=lambda tag: tag * 7919 % count):
             channel.basic_nack(tag)
         drain(channel, count)

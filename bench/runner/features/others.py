@@ -27,7 +27,9 @@ def take(heard: "queue.SimpleQueue[Any]") -> Any:
 
 
 @contextlib.contextmanager
-def mqtt_client(broker: Broker, way: str = "mqtt") -> Iterator[tuple[Any, "queue.SimpleQueue[Any]"]]:
+def mqtt_client(
+    broker: Broker, way: str = "mqtt"
+) -> Iterator[tuple[Any, "queue.SimpleQueue[Any]"]]:
     """The queue gets each message, and None for each subscription that is granted."""
     heard: queue.SimpleQueue[Any] = queue.SimpleQueue()
     client = paho.Client(transport="tcp" if way == "mqtt" else "websockets")

@@ -35,7 +35,9 @@ export function unmarked(item: Item): Item {
 
 export function parseExactly(text: string): Json {
   // Few answers have either, and one of megabytes is read several times faster so.
-  if (!/"\d+"\s*:|\d{16}/.test(text)) return JSON.parse(text) as Json;
+  if (!/"\d+"\s*:|\d{16}/.test(text)) {
+    return JSON.parse(text) as Json;
+  }
   const marked = text.replace(/"([^"\\]*(?:\\.[^"\\]*)*)"(\s*:)?/g, (all, key: string, colon) =>
     colon && isDigits(key) ? `"${MARK}${key}":` : all,
   );

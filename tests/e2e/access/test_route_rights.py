@@ -251,4 +251,4 @@ def test_route_admits_only_those_with_the_right(
         expect_refusal(callers[other])
     for enough in SATISFIED_BY[tag]:
         response = call(callers[enough], method, template, vhost)
-        response.expect(200, 201, 204, 400, 404, 503)
+        assert response.status in (200, 201, 204, 400, 404, 503), response.text

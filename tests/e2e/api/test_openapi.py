@@ -9,7 +9,7 @@ from harness.openapi import METHODS, PARAMETER, operations, route
 pytestmark = pytest.mark.waybill_only
 
 PAGE = Path(__file__).resolve().parents[3] / "docs/http-api.md"
-ROUTE_ROW = re.compile(r"^\| `(/api/[^`]+)` \| ([A-Z, ]+) \|", re.MULTILINE)
+ROUTE_ROW = re.compile(r"^\| (`/api/[^|]+`) \| ([A-Z, ]+) \|", re.MULTILINE)
 TAGS = {"management", "policymaker", "monitoring", "administrator"}
 
 
@@ -91,7 +91,8 @@ def test_every_operation_answers_and_no_other_method_does(own_api):
 def test_documentation_lists_exactly_the_described_routes(api):
     documented = {
         route(method, template)
-        for template, methods in ROUTE_ROW.findall(PAGE.read_text())
+        for templates, methods in ROUTE_ROW.findall(PAGE.read_text())
+        for template in re.findall("`(.*?)`", templates)
         for method in methods.split(", ")
     }
     assert documented == set(operations(api))

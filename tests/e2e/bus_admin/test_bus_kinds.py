@@ -229,8 +229,8 @@ def test_prune_and_rollback_spare_a_queue_with_messages(hub):
     hub.queue("route:up").wait_for(parked=1)
     hub.queue(erp).wait_for(waiting=1)
     for kind, version in [("routes", 1), ("systems", 0)]:
-        assert "holds 1 messages" in refusal(hub, {kind: []}, prune=True)
-        assert "holds 1 messages" in hub.command("rollback", version, code=1).stderr
+        assert "holds 1 message;" in refusal(hub, {kind: []}, prune=True)
+        assert "holds 1 message;" in hub.command("rollback", version, code=1).stderr
         if kind == "routes":
             hub.queue("route:up").run("delete", state="parked")
         hub.api.delete("routes/up" if kind == "routes" else "systems/erp")

@@ -1,5 +1,7 @@
 """An operator sees a cluster's trouble, and moves its journals."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from harness.api import assert_fields, names, path
 from harness.command_line import CommandLine
 from harness.host import Queue
@@ -86,10 +88,14 @@ def test_answers_say_what_is_missing_while_a_node_is_away(new_cluster, host_of, 
     assert_fields(api.get(queue.target()), state="down", node=victim.name, messages=1)
     assert f"node {victim.name}" in api.request("GET", "connections").headers["Waybill-Incomplete"]
     assert problems_of(api, "brokers")[victim.name] == ["node-silent"]
-    assert "no answer" in api.request("GET", "journeys/lonely").expect(503)["reason"]
-    assert "no answer" in api.request("POST", "definitions", {}, prune=True).expect(503)["reason"]
-    refusal = api.request("GET", queue.target("messages")).expect(503)
-    assert f"journal {away[0]}" in refusal["reason"]
+    # Each waits a while for the node, and all must be over before its lease is.
+    with ThreadPoolExecutor(3) as pool:
+        for words, asked in [
+            ("no answer", pool.submit(api.request, "GET", "journeys/lonely")),
+            ("no answer", pool.submit(api.request, "POST", "definitions", {}, prune=True)),
+            (f"journal {away[0]}", pool.submit(api.request, "GET", queue.target("messages"))),
+        ]:
+            assert words in asked.result().expect(503)["reason"]
 
     cluster.settle()
     assert queue.payloads() == ["body"]

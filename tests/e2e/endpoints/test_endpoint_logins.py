@@ -1,6 +1,7 @@
 """How the bus says who it is, and checks whom it is calling."""
 
 import base64
+import itertools
 import json
 import ssl
 from urllib.parse import parse_qsl
@@ -79,7 +80,13 @@ def test_token_is_renewed_once_on_a_401(push, endpoint, issuer):
 def test_token_is_renewed_without_a_401_when_its_time_is_up(push, endpoint, issuer, life):
     issuer.fields = {"expires_in": life}
     name = push.define(endpoint.url, auth=issuer.auth)
-    wait_until(lambda: push.send(name) is None and "Bearer token-2" in logins(endpoint), "a token")
+    bodies = map(str, itertools.count())
+
+    def is_renewed():
+        assert push.send(name, next(bodies)) is None
+        return "Bearer token-2" in logins(endpoint)
+
+    wait_until(is_renewed, "a token")
 
 
 def test_issuer_that_takes_no_basic_login_gets_the_form_from_then_on(push, endpoint, issuer):

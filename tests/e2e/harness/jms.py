@@ -1,6 +1,6 @@
 """ActiveMQ's Java client and Spring, driven from Python.
 
-One JVM serves all tests of a process. An `Object` stands for one of its objects and has its methods.
+One JVM serves a process's tests. An `Object` stands for one of its objects, with its methods.
 Texts, bytes, numbers and truth values are copied, and what Java throws is raised as `Thrown`.
 """
 

@@ -312,7 +312,9 @@ class Mqtt:
         self._last = message = self._next(self._messages)
         headers = dict(message.properties.UserProperty)
         key = swap_separators(message.topic)
-        return Letter(key, message.payload, getattr(message.properties, "ContentType", None), headers)
+        return Letter(
+            key, message.payload, getattr(message.properties, "ContentType", None), headers
+        )
 
     def settle(self, done: bool) -> None:
         reason = b"\0" if done else b"\x80"

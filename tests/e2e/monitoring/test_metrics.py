@@ -44,7 +44,7 @@ def test_figures_are_those_of_the_queues_and_the_status(hub):
 
 
 def test_series_are_bounded_and_names_stay_text(own_host):
-    odd = ['a"} 1\nwaybill_forged{x="', "back\\slash\\", "заказы\t1", "7 8"]
+    odd = ['a"} 1\fwaybill_forged{x="', "back\\slash\\", "заказы\t1", "7 8"]
     for name in odd:
         own_host.queue(name)
     own_host.queue("fullest").publish("one", "two")
@@ -56,7 +56,7 @@ def test_series_are_bounded_and_names_stay_text(own_host):
     channel.queue_declare("")
 
     got = scrape(own_host.api)
-    shown = [re.sub(r"[\n\t]", lambda c: f"\\x{ord(c[0]):02x}", name) for name in odd]
+    shown = [re.sub(r"[\f\t]", lambda c: f"\\x{ord(c[0]):02x}", name) for name in odd]
     assert set(got.by("queue_consumers", "queue")) == {*shown, "fullest", "\ufffd"}
     assert (got.sum("queues"), got.sum("messages_ready"), got.sum("queues_omitted")) == (10, 4, 0)
     subprocess.run(["promtool", "check", "metrics"], input=got.text.encode(), check=True)

@@ -302,7 +302,10 @@ def test_sighup_without_tls_is_harmless(new_broker, connect):
         (TLS + 'client_certificates = "optional"\nclient_ca = "ca.key"\n', "ca.key holds no"),
         ('[tls]\nkey = "server.key"\n', "needs tls.certificate"),
         (
-            "".join(f"[{name}]\nport = false\n" for name in ("amqp", "stomp", "mqtt", "openwire", "http")),
+            "".join(
+                f"[{name}]\nport = false\n"
+                for name in ("amqp", "stomp", "mqtt", "openwire", "http")
+            ),
             "every listener is turned off",
         ),
         ("[http]\nport = true\n", "or false"),

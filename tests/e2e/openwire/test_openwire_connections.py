@@ -100,7 +100,9 @@ def test_client_that_fails_over_replaces_its_own_dead_connection(
     consumer = client.consumer(orders)
     # The same connection by its id, as the client would make it with the old one still open.
     twin = jms.factory(openwire_port).createConnection(*login.values())
-    twin.getConnectionInfo().setConnectionId(client.connection.getConnectionInfo().getConnectionId())
+    twin.getConnectionInfo().setConnectionId(
+        client.connection.getConnectionInfo().getConnectionId()
+    )
     twin.setClientID("till")
     client.send(orders, "again")
     assert take(consumer).getText() == "again"
@@ -109,7 +111,9 @@ def test_client_that_fails_over_replaces_its_own_dead_connection(
 
 def test_xa_is_refused(openwire_port, cleanup):
     url = f"tcp://{HOST}:{openwire_port}"
-    connection = jms.new("org.apache.activemq.ActiveMQXAConnectionFactory", url).createXAConnection()
+    connection = jms.new(
+        "org.apache.activemq.ActiveMQXAConnectionFactory", url
+    ).createXAConnection()
     cleanup.callback(connection.close)
     resource = connection.createXASession().getXAResource()
     xid = jms.new("org.apache.activemq.command.XATransactionId")

@@ -43,7 +43,7 @@ class Searches : public testing::TestWithParam<uint64_t>, public StoreRig {
       const bool is_trouble = query.state == State::parked || query.state == State::retrying;
       if (query.source.value_or(journey.source) == journey.source &&
           (query.recipient || is_trouble ? std::ranges::any_of(journey.recipients, fits)
-                           : journey.state == query.state)) {
+                                         : journey.state == query.state)) {
         ids.push_back(journey.id);
       }
     }

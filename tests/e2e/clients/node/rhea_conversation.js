@@ -1,4 +1,4 @@
-// Takes a port and a unique name, goes through AMQP 1.0's features with rhea, and prints what it saw.
+// Takes a port and a unique name, goes through AMQP 1.0's features with rhea, and reports.
 import { once } from "node:events";
 import rhea from "rhea";
 
@@ -82,9 +82,13 @@ console.log("answer:", answer.body, rhea.uuid_to_string(answer.correlation_id));
 // More than the 2,048 frames of the client's session window.
 const many = 3000;
 for (let sent = 0; sent < many; sent += 1000) {
-  for (let n = 0; n < 999; n++) sender.send({ body: sent + n });
+  for (let n = 0; n < 999; n++) {
+    sender.send({ body: sent + n });
+  }
   const last = sender.send({ body: sent + 999 });
-  while (!last.remote_settled) await once(sender, "settled");
+  while (!last.remote_settled) {
+    await once(sender, "settled");
+  }
 }
 const bodies = await drain(receiver);
 console.log("in order:", bodies.filter((each, at) => each === at).length);
