@@ -107,8 +107,8 @@ void describe(View& view, const Session& session, const Call& call) {
 }
 
 // A row that finds its channel again when its turn comes.
-Row row_of(const Session& session, const Call& call,
-           std::function<bool(View&, const Session&)> fill) {
+Row session_row(const Session& session, const Call& call,
+                std::function<bool(View&, const Session&)> fill) {
   return {name_of(session, details_of(session.client())),
           [&call, id = session.client().id(), number = session.details().number,
            fill = std::move(fill)](View& view) {
@@ -174,7 +174,7 @@ std::vector<Row> rows_of_surveyed(const json::object& survey) {
   for (json::value& consumer : consumers_in(survey)) {
     const json::object described = std::move(consumer.as_object());
     const json::object& queue = object_in(described, "queue");
-    Row& row = rows.emplace_back(api::row_of(described));
+    Row& row = rows.emplace_back(row_of(described));
     row.name = text_at(described, "consumer_tag");
     row.aliases = {std::string(text_at(queue, "name")),
                    std::string(text_at(object_in(described, "channel_details"), "user"))};
@@ -268,7 +268,7 @@ Result<> list_channels(const CallRef& call) {
   std::vector<Row> rows;
   for (const Client* client : *clients) {
     for (const Session& session : client->sessions()) {
-      rows.push_back(row_of(session, *call, [&call = *call](View& view, const Session& still) {
+      rows.push_back(session_row(session, *call, [&call = *call](View& view, const Session& still) {
         describe(view, still, call);
         return true;
       }));
@@ -313,14 +313,14 @@ Result<> list_consumers(const CallRef& call) {
           continue;
         }
         rows.push_back(
-            row_of(*consumer.session, *call,
-                   [&call = *call, tag = consumer.tag](View& view, const Session& still) {
-                     const engine::Consumer* found = still.find_consumer(tag);
-                     if (found != nullptr) {
-                       view.set_all(describe_consumer(*found, call));
-                     }
-                     return found != nullptr;
-                   }));
+            session_row(*consumer.session, *call,
+                        [&call = *call, tag = consumer.tag](View& view, const Session& still) {
+                          const engine::Consumer* found = still.find_consumer(tag);
+                          if (found != nullptr) {
+                            view.set_all(describe_consumer(*found, call));
+                          }
+                          return found != nullptr;
+                        }));
         rows.back().name = consumer.tag;
         rows.back().aliases = {queue->name(), std::string(consumer.session->client().user_name())};
       }

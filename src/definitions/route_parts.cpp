@@ -14,8 +14,9 @@ constexpr size_t most_steps = 64;
 
 constexpr auto envelope_fields = [] {
   using namespace envelope;
-  std::array fields{source,  data_type, data_action, message_id, destination,    route, priority,
-                    expires, timestamp, object_id,   version,    correlation_id, file};
+  std::array fields{source,   data_type, data_action, message_id, destination,       route,
+                    priority, expires,   timestamp,   object_id,  envelope::version, correlation_id,
+                    file};
   for (Bytes& field : fields) {
     field.remove_prefix(prefix.size());
   }

@@ -11,7 +11,7 @@ namespace {
 constexpr size_t no_condition = 0;
 
 // Alike for fields that have one name and the same value.
-size_t key_of(const Field& field) {
+size_t filing_key(const Field& field) {
   size_t key = boost::hash_value(field.name);
   if (const auto integer = field.integer()) {
     boost::hash_combine(key, *integer);
@@ -59,7 +59,7 @@ void HeadersMatcher::add(Binding& binding) {
       rule.conditions.push_back(field);
     }
   }
-  std::ranges::transform(rule.conditions, std::back_inserter(rule.keys), key_of);
+  std::ranges::transform(rule.conditions, std::back_inserter(rule.keys), filing_key);
   if (rule.needs_all) {
     const auto crowd = [&](size_t key) { return filed_.contains(key) ? filed_.at(key).size() : 0; };
     rule.keys = {rule.keys.empty() ? no_condition : std::ranges::min(rule.keys, {}, crowd)};
@@ -96,7 +96,7 @@ void HeadersMatcher::match(const Publication& publication, Matches& matches) {
   headers_.erase(std::ranges::unique(headers_, {}, &Field::name).begin(), headers_.end());
   try_filed(no_condition, publication, matches);
   for (const Field& header : headers_) {
-    try_filed(key_of(header), publication, matches);
+    try_filed(filing_key(header), publication, matches);
     try_filed(boost::hash_value(header.name), publication, matches);
   }
 }

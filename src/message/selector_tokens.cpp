@@ -30,8 +30,11 @@ bool is_in_name(char byte) {
 // A quote inside is doubled. Returns its size with the quotes, or zero if it never ends.
 size_t read_quoted(Bytes rest, std::string& text) {
   for (size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == rest[0] && (++at == rest.size() || rest[at] != rest[0])) {
-      return at;
+    if (rest[at] == rest[0]) {
+      ++at;
+      if (!rest.substr(at).starts_with(rest[0])) {
+        return at;
+      }
     }
     text += rest[at];
   }

@@ -145,7 +145,7 @@ Result<std::shared_ptr<FrozenFiles>> FreezableDisk::freeze(
   const std::scoped_lock still(names_);
   const auto files = disk_->list();
   WAYBILL_TRY(files);
-  const auto view = std::make_shared<View>(disk_);
+  auto view = std::make_shared<View>(disk_);
   for (const Listed& file : *files) {
     WAYBILL_TRY(wants(file.name) ? view->add(file) : Result<>());
   }

@@ -42,10 +42,10 @@ std::optional<Buttons::Press> Buttons::unpack(int64_t person, Bytes data) {
   if (found == kept_.end() || found->person != person) {
     return std::nullopt;
   }
-  const Kept kept = *found;
-  if (!is_deed(kept.press.action)) {
-    return kept.press;
+  if (!is_deed(found->press.action)) {
+    return found->press;
   }
+  const Kept kept = std::move(*found);
   kept_.erase(found);
   return clock_.uptime() - kept.made < confirmation_life ? std::optional(kept.press) : std::nullopt;
 }

@@ -67,26 +67,26 @@ void show_screen(const Talk& talk);
 json::array describe_commands(Language language);
 
 // status_screens.cpp
-void show_status(const Talk& talk);
-void show_tile(const Talk& talk);
-void show_member(const Talk& talk);
-void show_systems(const Talk& talk);
+void show_status(const Talk& asked);
+void show_tile(const Talk& asked);
+void show_member(const Talk& asked);
+void show_systems(const Talk& asked);
 
 // alert_screens.cpp
-void show_alerts(const Talk& talk);
-void show_alerts_of_kind(const Talk& talk);
-void add_silence(const Talk& talk);
-void end_silence(const Talk& talk);
+void show_alerts(const Talk& asked);
+void show_alerts_of_kind(const Talk& asked);
+void add_silence(const Talk& asked);
+void end_silence(const Talk& asked);
 
 // message_screens.cpp
 void show_journey(const Talk& talk);
-void show_parked(const Talk& talk);
-void ask_to_replay(const Talk& talk);
-void replay(const Talk& talk);
+void show_parked(const Talk& asked);
+void ask_to_replay(const Talk& asked);
+void replay(const Talk& asked);
 void show_job(const Talk& talk);
 
 // queue_screens.cpp
-void show_queues(const Talk& talk);
-void show_load(const Talk& talk);
+void show_queues(const Talk& asked);
+void show_load(const Talk& asked);
 
 }  // namespace waybill::telegram

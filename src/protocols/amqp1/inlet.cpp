@@ -10,7 +10,7 @@ size_t largest_message(const Wire& wire) {
   return wire.context().settings.max_message_size + room_for_properties;
 }
 
-Verdict rejection_for(Error error) {
+Verdict rejection_for(const Error& error) {
   Condition why = Condition::of(error);
   if (error.catalogued == ErrorCode::queue_full) {
     why.name = condition::limit_exceeded;
@@ -150,7 +150,7 @@ std::optional<Verdict> Inlet::carry_out(const Arrival& arrival) {
                   : sections.read(arrival.payload);
   std::optional<Verdict> verdict;
   if (!read) [[unlikely]] {
-    verdict = rejection_for(std::move(read.error()));
+    verdict = rejection_for(read.error());
   } else if (aim_ == Aim::coordinator) {
     // The request is the value of an amqp-value section, and has a descriptor of its own.
     const Value& body = sections.first_body;
@@ -174,21 +174,21 @@ std::optional<Verdict> Inlet::send(const Sections& sections, Transactions::Open*
   Reading reading(sections);
   if (aim_ != Aim::fixed) {
     if (auto aimed = aim(sections, reading); !aimed) {
-      return rejection_for(std::move(aimed.error()));
+      return rejection_for(aimed.error());
     }
   }
   reading.complete(line_.context().clock.now(), line_.scratch().native);
   Result<Step> step = protocols::or_wait(
       sender_.send(to_, reading.content(), transaction != nullptr ? &transaction->work : nullptr));
   if (!step) [[unlikely]] {
-    return rejection_for(std::move(step.error()));
+    return rejection_for(step.error());
   }
   if (*step == Step::wait) [[unlikely]] {
     return std::nullopt;
   }
   if (transaction != nullptr) {
     auto counted = transactions_.count(*transaction);
-    return counted ? Verdict() : rejection_for(std::move(counted.error()));
+    return counted ? Verdict() : rejection_for(counted.error());
   }
   // As in RabbitMQ. To JMS, a topic with no subscriber is no fault.
   const bool is_returned = to_.kind == jms::Destination::Kind::exchange && !sender_.was_routed();

@@ -59,7 +59,7 @@ class Writer {
 
   // `fill` gets a writer for the items.
   template <typename Fill>
-  Writer& compound(Type type, Fill fill) {
+  Writer& compound(Type type, const Fill& fill) {
     out_.append_value(type);
     const size_t start = out_.size();
     out_.append_value(uint64_t{0});
@@ -71,11 +71,11 @@ class Writer {
     return *this;
   }
   template <typename Fill>
-  Writer& list(Fill fill) {
+  Writer& list(const Fill& fill) {
     return compound(Type::list, fill);
   }
   template <typename Fill>
-  Writer& map(Fill fill) {
+  Writer& map(const Fill& fill) {
     return compound(Type::map, fill);
   }
 

@@ -12,10 +12,9 @@ constexpr size_t max_properties_size = 96 * kib;
 const Destination& or_the_bus(const engine::VirtualHost& host, const Destination& to) {
   static const Destination bus{.kind = Destination::Kind::exchange,
                                .exchange = std::string(engine::bus_exchange)};
-  if (to.key != engine::bus_exchange || to.kind == Destination::Kind::exchange) [[likely]] {
-    return to;
-  }
-  const engine::Exchange* exchange = host.find_exchange(engine::bus_exchange);
+  const bool may_be = to.key == engine::bus_exchange && to.kind != Destination::Kind::exchange;
+  const engine::Exchange* exchange = may_be ? host.find_exchange(engine::bus_exchange) : nullptr;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary
   return exchange != nullptr && exchange->is_bus() ? bus : to;
 }
 

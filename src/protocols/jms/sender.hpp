@@ -20,7 +20,7 @@ class Sender {
 
   // For a producer that names its destination beforehand: checks the user's rights, and declares a
   // queue. send() does so too.
-  Result<> prepare(const Destination& to);
+  Result<> prepare(const Destination& named);
 
   // It sees to flow control and the limit on size. A queue or topic named `bus` is the bus's
   // exchange, where there is one. A temporary or known queue that is missing gives `not_found`.

@@ -69,7 +69,7 @@ def test_rebalance_and_retire_wait_until_done_and_are_traced(
 
 def test_answers_say_what_is_missing_while_a_node_is_away(new_cluster, host_of, tmp_path, cleanup):
     # Its journals stay unserved until the lease has run out.
-    cluster = new_cluster(count=2, lease="6s").start()
+    cluster = new_cluster(count=2, lease="10s").start()
     main = cluster.holder(0)
     (victim,) = cluster.others(main)
     api, host = main.api, host_of(main)

@@ -5,6 +5,7 @@ import subprocess
 from urllib.error import HTTPError
 
 import pytest
+from pika import spec
 from harness.amqp import publish
 from harness.metrics import scrape
 
@@ -43,14 +44,14 @@ def test_figures_are_those_of_the_queues_and_the_status(hub):
     assert got.sum("state", tile="parked") == 2
 
 
-def test_series_are_bounded_and_names_stay_text(own_host):
+def test_series_are_bounded_and_names_stay_text(own_broker, own_host, dial):
     odd = ['a"} 1\fwaybill_forged{x="', "back\\slash\\", "заказы\t1", "7 8"]
     for name in odd:
         own_host.queue(name)
     own_host.queue("fullest").publish("one", "two")
-    channel = own_host.channel
+    channel, raw = own_host.channel, dial(own_broker).handshake()
     for name in (b"\xff", b"\xfe"):  # both are U+FFFD in a label
-        channel.queue_declare(name)
+        raw.call(spec.Queue.Declare(queue=name), spec.Queue.DeclareOk)
     for fleeting in ({"exclusive": True}, {"auto_delete": True}):
         publish(channel, channel.queue_declare(str(fleeting), **fleeting).method.queue, "x")
     channel.queue_declare("")
