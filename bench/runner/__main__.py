@@ -12,11 +12,11 @@ from pika.exceptions import AMQPError
 
 from deploy.lab.errors import LabError
 
-from . import lineup, table, workloads
+from . import chart, lineup, table, workloads
 from .broker import Broker
 from .comparison import Comparison
 from .errors import BenchError, require
-from .generator import Generator
+from .generator import Generator, Result
 from .scenarios import (
     adapter_chaos,
     adapter_drain,
@@ -135,6 +135,7 @@ def comparison_parser() -> argparse.ArgumentParser:
     parser.add_argument("--tls", action="store_true", help="over AMQP with TLS, beside rabbitmq")
     parser.add_argument("--list", action="store_true", help="only list the workloads")
     parser.add_argument("--table", type=Path, metavar="FILE", help="only print saved results")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="only print them as SVG")
     return parser
 
 
@@ -201,6 +202,10 @@ def run_transform(arguments: list[str]) -> None:
     require(subprocess.run([program], check=False).returncode == 0, "a step failed")
 
 
+def saved(path: Path) -> list[Result]:
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
 def dispatch(arguments: list[str]) -> None:
     if arguments and arguments[0] in SCENARIOS:
         run_scenario(arguments[0], arguments[1:])
@@ -216,7 +221,9 @@ def dispatch(arguments: list[str]) -> None:
         for workload in workloads.select(args.workloads):
             print(f"{workload.name:19} {'/'.join(workload.protocols):21} {workload.options}")
     elif args.table:
-        print(table.render([json.loads(line) for line in args.table.read_text().splitlines()]))
+        print(table.render(saved(args.table)))
+    elif args.chart:
+        print(chart.render(saved(args.chart)), end="")
     else:
         compare(args)
 
