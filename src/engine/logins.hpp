@@ -27,6 +27,7 @@ class Logins {
 
   // An administrator with every right, who is never stored.
   void add_temporary(Bytes name, Bytes password);
+  bool has_temporary() const { return temporary_name_.has_value(); }
 
   // A token may stand for the password. `verdict` is called at once or later.
   void log_in(Bytes name, Bytes password, const Origin& origin, Verdict verdict);

@@ -22,6 +22,11 @@ bool is_commit(const Value& command) {
          command[Name::operation].number == 2;
 }
 
+// ActiveMQ as installed checks no password, so its samples and tutorials all give one of these.
+bool is_sample_login(Bytes user, Bytes password) {
+  return user == "admin" && (password == "admin" || password == "password");
+}
+
 }  // namespace
 
 Connection::Connection(Server::Shared& server, net::Stream& stream)
@@ -162,7 +167,9 @@ Result<Step> Connection::connect(const Value& info) {
 Result<Step> Connection::log_in(const Value& info) {
   const protocols::Account account = protocols::account_in(info[Name::user].bytes, engine_.users());
   const Bytes password = info[Name::password].bytes;
-  if (!login_ && account.user.empty()) {
+  const bool is_nobody = account.user.empty() || (engine_.logins().has_temporary() &&
+                                                  is_sample_login(account.user, password));
+  if (!login_ && is_nobody) {
     login_.emplace(engine_.logins(), stream());
   } else if (!login_) {
     login_.emplace(engine_.logins(), stream(), account.user,

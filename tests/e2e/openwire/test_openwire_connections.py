@@ -28,11 +28,21 @@ def test_connection_is_listed_and_can_be_closed_by_an_operator(host, client):
 
 def test_login_is_needed_without_dev(java_at, new_broker):
     broker = new_broker(dev=False).start()
-    for login in [{}, {"user": "admin", "password": "guess"}]:
+    for login in [{}, {"user": "admin", "password": "password"}]:
         with pytest.raises(Thrown, match="JMSSecurityException.*password"):
             java_at(broker.openwire_port, **login)
     password = (broker.data / "admin-password").read_text().strip()
     java_at(broker.openwire_port, user="admin", password=password)
+
+
+def test_login_of_activemqs_samples_is_the_guest_with_dev(java_at, new_broker):
+    broker = new_broker().start()
+    for password in ["admin", "password"]:
+        java_at(broker.openwire_port, user="admin", password=password)
+    connections = Api(broker.http_port).get(path("connections"))
+    assert [shown["user"] for shown in connections] == ["guest"] * 2
+    with pytest.raises(Thrown, match="JMSSecurityException.*password"):
+        java_at(broker.openwire_port, user="admin", password="guess")
 
 
 def test_rights_are_checked(java, host, new_user, orders, stored):
