@@ -67,8 +67,9 @@ std::string list_options(const std::vector<ManualOption>& options) {
   std::string text;
   for (const ManualOption& option : options) {
     const bool has_choices = option.is_positional && option.value.starts_with('{');
+    const std::string choices = boost::replace_all_copy(option.value, ",", ", ");
     text += fmt::format(".TP\n{}\n{}{}\n", usage_of(option), as_roff(option.help),
-                        has_choices ? " " + as_roff(option.value) : "");
+                        has_choices ? " " + as_roff(choices) : "");
   }
   return text;
 }

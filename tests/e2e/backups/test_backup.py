@@ -156,9 +156,10 @@ def test_adapters_lose_and_double_nothing_when_the_hub_goes_back(hub, new_adapte
     hub.command("backup", tmp_path / "backup")
     adapter.start().wait_for_link()
     assert shop.receive().text == "before"
-    forgotten = hub.journey(erp.send("forgotten"))["sequence"]
     shop.send("lost with the hub")
     hub.queue(erp).wait_for(waiting=1)
+    # This goes down behind the answer to that, so the adapter will not send that again.
+    forgotten = hub.journey(erp.send("forgotten"))["sequence"]
     hub.queue(system).wait_for()
     adapter.cut()
     # Its report of this names a message that the hub will not have.
