@@ -38,8 +38,10 @@ Peers::Peer Peers::journal(Home home) const {
 }
 
 std::vector<Peers::Peer> Peers::all(Among among) const {
+  const size_t journals = among == Among::clients ? 1 : journal_count();
   std::vector<Peer> peers;
-  for (size_t number = 0; number < (among == Among::clients ? 1 : journal_count()); ++number) {
+  peers.reserve(journals);
+  for (size_t number = 0; number < journals; ++number) {
     peers.push_back(journal(static_cast<Home>(number)));
   }
   if (among != Among::journals) {

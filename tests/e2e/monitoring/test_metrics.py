@@ -5,9 +5,9 @@ import subprocess
 from urllib.error import HTTPError
 
 import pytest
-from pika import spec
 from harness.amqp import publish
 from harness.metrics import scrape
+from pika import spec
 
 pytestmark = pytest.mark.waybill_only
 
