@@ -1,10 +1,13 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <locale>
 #include <numeric>
 #include <utility>
 #include <vector>
 
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/locale/encoding_utf.hpp>
 #include <fmt/core.h>
 
 namespace waybill {
@@ -33,6 +36,14 @@ std::string_view cut_between_characters(std::string_view text, size_t size) {
     --size;
   }
   return text.substr(0, size);
+}
+
+bool is_same_but_for_case(std::string_view one, std::string_view other) {
+  static const std::locale unicode("C.UTF-8");
+  const auto wide = [](std::string_view text) {
+    return boost::locale::conv::utf_to_utf<wchar_t>(text.begin(), text.end());
+  };
+  return one.size() == other.size() && boost::iequals(wide(one), wide(other), unicode);
 }
 
 std::string escape_controls(std::string_view text) {

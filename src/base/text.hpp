@@ -12,6 +12,9 @@ namespace waybill {
 // The longest prefix of at most `size` bytes that does not end inside a UTF-8 character.
 std::string_view cut_between_characters(std::string_view text, size_t size);
 
+// In any alphabet whose capitals take as many bytes of UTF-8 as its small letters.
+bool is_same_but_for_case(std::string_view one, std::string_view other);
+
 // Writes control characters as \xNN, so that a name cannot forge a log line or drive a terminal.
 std::string escape_controls(std::string_view text);
 

@@ -170,24 +170,24 @@ std::optional<Verdict> Caller::fault_in(const net::HttpOutcome& outcome) const {
                   outcome.error().text);
   }
   const net::HttpAnswer& answer = *outcome;
-  auto complaint = envelope_.complaint_in(answer.headers);
-  if (!complaint && answer.is_success()) {
+  auto complaint = envelope_.complaint_in(answer.headers, !answer.is_success());
+  if (!complaint) {
     if (is_login_page(answer)) {
       return failed(Verdict::Is::unreachable, with_status(answer, "the answer is a login page"));
     }
     return std::nullopt;
   }
-  const bool has_words = complaint && !complaint->failure.words.empty();
+  const bool has_words = !complaint->failure.words.empty();
   // Whatever the status, one that says that this message is hopeless has read it.
-  const bool is_hopeless = complaint && complaint->can_retry_help == false;
+  const bool is_hopeless = complaint->can_retry_help == false;
   Verdict verdict =
       failed(means_unreachable(answer.status) && !is_hopeless ? Verdict::Is::unreachable
                                                               : Verdict::Is::refused,
              has_words ? complaint->failure.words : with_status(answer, words_of(answer)));
-  if (complaint) {
+  if (!complaint->failure.code.empty()) {
     verdict.failure.code = std::move(complaint->failure.code);
-    verdict.can_retry_help = complaint->can_retry_help;
   }
+  verdict.can_retry_help = complaint->can_retry_help;
   verdict.retry_after = retry_after_of(answer, clock_.now());
   return verdict;
 }

@@ -135,10 +135,10 @@ std::string HttpEnvelope::write(const Message& message, HttpHeaders& headers) co
   return std::string(!type.empty() && is_printable(type) ? type : "application/octet-stream");
 }
 
-std::optional<HttpEnvelope::Complaint> HttpEnvelope::complaint_in(
-    const HttpHeaders& headers) const {
+std::optional<HttpEnvelope::Complaint> HttpEnvelope::complaint_in(const HttpHeaders& headers,
+                                                                  bool has_failed) const {
   const std::string code = find(headers, envelope::error_code).value_or("");
-  if (code.empty()) {
+  if (code.empty() && !has_failed) {
     return std::nullopt;
   }
   // Some forget the Base64, and their words are no less useful for that.

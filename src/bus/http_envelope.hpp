@@ -35,12 +35,13 @@ class HttpEnvelope {
   // which is never empty and is safe in a header.
   std::string write(const Message& message, HttpHeaders& headers) const;
 
-  // What a recipient says in the error convention. Nothing unless it gives a code.
+  // What a recipient says in the error convention. Nothing unless it gives a code, or
+  // `has_failed` by its status.
   struct Complaint {
     engine::Failure failure;
     std::optional<bool> can_retry_help;
   };
-  std::optional<Complaint> complaint_in(const HttpHeaders& headers) const;
+  std::optional<Complaint> complaint_in(const HttpHeaders& headers, bool has_failed = false) const;
 
  private:
   bool is_declared(Bytes name) const;

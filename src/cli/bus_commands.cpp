@@ -95,9 +95,10 @@ void add_files(const Command& root, const Command& deleting, remote::FileChoice&
   file.required("key", to.key, "Its key");
 }
 
-void add_deletion(const Command& deleting, Text name, Text help, remote::BusChoice& to) {
+void add_deletion(const Command& deleting, Text name, Text plural, Text help,
+                  remote::BusChoice& to) {
   const Command command = deleting.add(name, help, remote::remove_from_bus, to);
-  command.when_chosen([&to, name] { to.kind = std::string(name) + "s"; });
+  command.when_chosen([&to, plural] { to.kind = plural; });
   command.required("name", to.name, "Its name, address or code");
 }
 
@@ -119,11 +120,14 @@ void add_bus_commands(const Command& root, const Command& deleting, RemoteCall& 
       .add("restart", "Have it stop cleanly and start again", remote::restart_node, to)
       .required("name", to.name, "Its name, as the status has it");
   add_test(root.add_group("route", "Try a route on a sample", "Commands"), call.route_test);
-  add_deletion(deleting, "system", "A system and the messages that wait for it", to);
-  add_deletion(deleting, "group", "A group's own list of members", to);
-  add_deletion(deleting, "route", "A route and the messages that wait for its steps", to);
-  add_deletion(deleting, "error-code", "An error code of your own", to);
-  add_deletion(deleting, "bucket", "A bucket, but not its files", to);
+  add_deletion(deleting, "system", "systems", "A system and the messages that wait for it", to);
+  add_deletion(deleting, "group", "groups", "A group's own list of members", to);
+  add_deletion(deleting, "route", "routes", "A route; what waits for its steps is parked", to);
+  add_deletion(deleting, "error-code", "error-codes", "An error code of your own", to);
+  add_deletion(deleting, "bucket", "buckets", "A bucket, but not its files", to);
+  add_deletion(deleting, "retry-policy", "retry-policies", "A retry policy", to);
+  add_deletion(deleting, "hook", "hooks", "A webhook", to);
+  add_deletion(deleting, "schedule", "schedules", "A schedule; a built-in one is reset", to);
   add_files(root, deleting, call.file_choice);
 }
 

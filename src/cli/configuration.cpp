@@ -291,7 +291,8 @@ Result<> read_with_common_tables(TomlFile& toml, const std::filesystem::path& fi
 Result<uint16_t> add_port_offset(uint16_t port, int offset) {
   const int placed = port + offset;
   if (placed < 1 || placed > UINT16_MAX) {
-    return fail(Errc::malformed, "port {} with --port-offset {} is not a port", port, offset);
+    return fail(Errc::malformed, "port {} with --port-offset {} is not a port, which is 1 to 65535",
+                port, offset);
   }
   return static_cast<uint16_t>(placed);
 }

@@ -165,7 +165,7 @@ class Values {
     }
     std::vector<const transform::Node*> found;
     const bool is_xml = opened_->format == transform::Format::xml;
-    path.find(*top_, is_xml, found);
+    path.find(*top_, opened_->format, found);
     if (found.size() > 1) {
       return fail(Errc::malformed, "it finds {} values", found.size());
     }

@@ -38,7 +38,7 @@ struct CsvWriting : CsvDialect {
   Bytes newline = "\r\n";
 };
 
-Result<std::string> write_csv(const Node& top, bool is_from_xml, const CsvWriting& writing,
+Result<std::string> write_csv(const Node& top, Format from, const CsvWriting& writing,
                               size_t max_size);
 
 }  // namespace waybill::transform

@@ -39,8 +39,8 @@ void find_lists(const Node& node, std::vector<const Node*>& lists) {
 
 class CsvWriter {
  public:
-  CsvWriter(bool is_from_xml, const CsvWriting& writing, size_t max_size)
-      : is_from_xml_(is_from_xml), writing_(writing), max_size_(max_size) {}
+  CsvWriter(Format from, const CsvWriting& writing, size_t max_size)
+      : from_(from), writing_(writing), max_size_(max_size) {}
 
   Result<std::string> write(const Node& top) {
     WAYBILL_TRY(find_rows(top));
@@ -67,8 +67,8 @@ class CsvWriter {
 
   Result<> find_rows(const Node& top) {
     if (writing_.rows) {
-      writing_.rows->find_items(top, is_from_xml_, rows_);
-      return writing_.rows->expect_in(top, is_from_xml_);
+      writing_.rows->find_items(top, from_, rows_);
+      return writing_.rows->expect_in(top, from_);
     }
     const Node& inner = unwrapped(top);
     std::vector<const Node*> lists;
@@ -80,9 +80,9 @@ class CsvWriter {
     }
     const bool is_wrapped = lists.size() == 1 && lists[0] != &inner;
     if (inner.is_list() || (is_wrapped && lists[0]->size() > 0)) {
-      Path().find_items(*lists[0], false, rows_);
+      Path().find_items(*lists[0], Format::json, rows_);
       around_ = is_wrapped ? &inner : nullptr;
-    } else if (!is_from_xml_ || &inner != &top || top.size() != 1 ||
+    } else if (from_ != Format::xml || &inner != &top || top.size() != 1 ||
                !trimmed(top.first()->text()).empty()) {  // <rows/> has none
       rows_.push_back(&inner);
     }
@@ -111,7 +111,7 @@ class CsvWriter {
         } else if (const Node* named = row->find(writing_.columns[column])) {
           found.push_back(named);
         } else {
-          WAYBILL_TRY(deadline.spend(paths[column].find(*row, is_from_xml_, found)));
+          WAYBILL_TRY(deadline.spend(paths[column].find(*row, from_, found)));
         }
         WAYBILL_TRY(deadline.spend(row->size()));
         if (found.size() > 1) {
@@ -135,7 +135,7 @@ class CsvWriter {
     }
     for (const Node* row : rows_) {
       // XML cannot tell one row from a nested object, so its columns are named alike for both.
-      name = is_from_xml_ || !row->is_object() ? list_name_ : "";
+      name = from_ == Format::xml || !row->is_object() ? list_name_ : "";
       size_t place = 0;
       if (!row->is_list()) {
         WAYBILL_TRY(flatten(*row, name));
@@ -166,7 +166,7 @@ class CsvWriter {
       if (size == 0 || member.name() != "#text") {
         name.append(size > 0 ? "/" : "").append(member.name());
       }
-      if (!is_from_xml_ || !is_declaration(member)) {
+      if (from_ != Format::xml || !is_declaration(member)) {
         WAYBILL_TRY(flatten(member, name));
       }
       name.resize(size);
@@ -264,7 +264,7 @@ class CsvWriter {
     out_.append(text).append(is_quoted ? 1 : 0, '"');
   }
 
-  bool is_from_xml_;
+  Format from_;
   const CsvWriting& writing_;
   size_t max_size_;
   char separator_ = writing_.separator.value_or(',');
@@ -286,9 +286,9 @@ class CsvWriter {
 
 }  // namespace
 
-Result<std::string> write_csv(const Node& top, bool is_from_xml, const CsvWriting& writing,
+Result<std::string> write_csv(const Node& top, Format from, const CsvWriting& writing,
                               size_t max_size) {
-  return CsvWriter(is_from_xml, writing, max_size).write(top);
+  return CsvWriter(from, writing, max_size).write(top);
 }
 
 }  // namespace waybill::transform

@@ -31,7 +31,7 @@ class Subject {
       top_ = *top;
     }
     const bool is_xml = opened_->format == Format::xml;
-    WAYBILL_TRY(deadline_.spend(path.find_items(*top_, is_xml, found)));
+    WAYBILL_TRY(deadline_.spend(path.find_items(*top_, opened_->format, found)));
     for (const Node*& value : found) {
       value = is_xml ? &without_attributes(*value) : value;
     }

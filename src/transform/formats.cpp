@@ -233,13 +233,13 @@ Output::Output(Options& options, const Input& input, std::optional<Format> fallb
   }
 }
 
-Result<Document> Output::write(const Node& top, bool is_from_xml, size_t max_size) const {
+Result<Document> Output::write(const Node& top, Format from, size_t max_size) const {
   Result<std::string> text;
   if (to_ == Format::json) {
     WAYBILL_TRY(write_json(top, max_size, *text));
   } else {
-    text = to_ == Format::xml ? write_xml(top, xml_, max_size)
-                              : write_csv(top, is_from_xml, csv_, max_size);
+    text =
+        to_ == Format::xml ? write_xml(top, xml_, max_size) : write_csv(top, from, csv_, max_size);
     WAYBILL_TRY(text);
   }
   return encoding_.encode(std::move(*text), to_, max_size);

@@ -8,8 +8,6 @@
 
 namespace waybill::transform {
 
-enum class Format : uint8_t { xml, json, csv };
-
 std::string read_charset(Options& options, Bytes key);
 std::optional<char> read_decimal_mark(Options& options, Bytes key);
 std::optional<Path> read_path(Options& options, Bytes key);
@@ -72,7 +70,7 @@ class Output {
   const XmlWriting& xml() const { return xml_; }
   const Encoding& encoding() const { return encoding_; }
 
-  Result<Document> write(const Node& top, bool is_from_xml, size_t max_size) const;
+  Result<Document> write(const Node& top, Format from, size_t max_size) const;
 
  private:
   Format to_;

@@ -15,7 +15,7 @@ class Mapping {
  public:
   Mapping(Input::Opened& opened, Table envelope, size_t max_size)
       : tree_(opened.tree),
-        is_xml_(opened.format == Format::xml),
+        format_(opened.format),
         envelope_(envelope),
         max_size_(max_size),
         deadline_(tree_.source().size()) {}
@@ -35,7 +35,7 @@ class Mapping {
   template <typename Make>
   Result<Node*> list(const Path& each, const Node& at, Make make) {
     std::vector<const Node*> items;
-    WAYBILL_TRY(deadline_.spend(each.find_items(at, is_xml_, items)));
+    WAYBILL_TRY(deadline_.spend(each.find_items(at, format_, items)));
     Filler list(tree_.make(Kind::list, at.line()));
     for (const Node* item : items) {
       const Result<Node*> value = make(*item);
@@ -71,7 +71,7 @@ class Mapping {
       return value->is_list() ? fault(rule, *value, "finds a list; make a list of it with 'each'")
                               : object(rule.fields, *value);
     }
-    if (value != nullptr && is_xml_ && !rule.type.is_any()) {
+    if (value != nullptr && format_ == Format::xml && !rule.type.is_any()) {
       value = &without_attributes(*value);
     }
     if (is_missing(value) && rule.fallback != nullptr) {
@@ -124,9 +124,9 @@ class Mapping {
       return joined(rule, at);
     }
     found_.clear();
-    WAYBILL_TRY(deadline_.spend(rule.path.find(at, is_xml_, found_)));
+    WAYBILL_TRY(deadline_.spend(rule.path.find(at, format_, found_)));
     // In XML a list is only an element that is repeated, so the result's shape would be chance.
-    const bool is_repeated = is_xml_ && found_.size() == 1 && found_[0]->is_list();
+    const bool is_repeated = format_ == Format::xml && found_.size() == 1 && found_[0]->is_list();
     if (found_.size() > 1 || (is_repeated && !rule.type.is_any() && found_[0]->size() > 1)) {
       return fault(rule, *found_.back(),
                    fmt::format("finds {} values at '{}'; make a list with 'each', or pick one as "
@@ -153,7 +153,7 @@ class Mapping {
   }
 
   Tree& tree_;
-  bool is_xml_;
+  Format format_;
   Table envelope_;
   size_t max_size_;
   size_t size_ = 0;
@@ -180,7 +180,7 @@ class Map : public Step {
     const auto top = input_.read(**opened);
     WAYBILL_TRY(top);
     if (each_) {
-      WAYBILL_TRY(each_->expect_in(**top, (*opened)->format == Format::xml));
+      WAYBILL_TRY(each_->expect_in(**top, (*opened)->format));
     }
     Mapping mapping(**opened, envelope, limits.max_size);
     const auto make = [&](const Node& item) { return mapping.object(fields_, item); };
@@ -188,7 +188,7 @@ class Map : public Step {
                             ? mapping.list(each_.value_or(Path()), **top, make)
                             : make(**top);
     WAYBILL_TRY(result);
-    auto written = output_.write(**result, false, limits.max_size);
+    auto written = output_.write(**result, Format::json, limits.max_size);
     WAYBILL_TRY(written);
     made.push_back(std::move(*written));
     return {};

@@ -9,7 +9,7 @@ namespace waybill::transform {
 namespace {
 
 struct Search {
-  bool in_xml;
+  Format format;
   std::vector<const Node*>& found;
   size_t work = 1;
 
@@ -19,13 +19,27 @@ struct Search {
     } else if (steps[0].name.empty()) {
       pick(node, steps);
     } else {
+      const size_t before = found.size();
       for (const Node& child : node) {
         ++work;
         if (node.is_list()) {
           descend(child, steps);
-        } else if (steps[0].matches(child.name(), in_xml)) {
+        } else if (steps[0].matches(child.name(), format == Format::xml)) {
           pick(child, steps);
         }
+      }
+      if (format == Format::csv && !node.is_list() && found.size() == before) {
+        pick_in_any_case(node, steps);
+      }
+    }
+  }
+
+  // A table's header is typed by people.
+  void pick_in_any_case(const Node& row, std::span<const Path::Step> steps) {
+    for (const Node& cell : row) {
+      ++work;
+      if (is_same_but_for_case(cell.name(), steps[0].name)) {
+        pick(cell, steps);
       }
     }
   }
@@ -125,33 +139,34 @@ Path Path::of_member(Bytes name) {
   return path;
 }
 
-size_t Path::find(const Node& start, bool in_xml, std::vector<const Node*>& found) const {
+size_t Path::find(const Node& start, Format format, std::vector<const Node*>& found) const {
   const Node* node = &start;
   for (size_t left = is_absolute_ ? SIZE_MAX : ups_; left > 0 && node->parent() != nullptr;) {
     node = node->parent();
     left -= node->is_list() ? 0 : 1;
   }
-  if (in_xml && node->parent() == nullptr && node->size() == 1 && omits(node->first()->name())) {
+  if (format == Format::xml && node->parent() == nullptr && node->size() == 1 &&
+      omits(node->first()->name())) {
     node = node->first();
   }
-  Search search{in_xml, found};
+  Search search{format, found};
   search.descend(*node, steps_);
   return search.work;
 }
 
-Result<> Path::expect_in(const Node& top, bool in_xml) const {
+Result<> Path::expect_in(const Node& top, Format format) const {
   std::vector<const Node*> found;
-  find(top, in_xml, found);
+  find(top, format, found);
   if (found.empty()) {
     return fail(ErrorCode::step_failed, "the path '{}' finds nothing{}", text_,
-                in_xml ? "; if there may be none, name it in 'lists' too" : "");
+                format == Format::xml ? "; if there may be none, name it in 'lists' too" : "");
   }
   return {};
 }
 
-size_t Path::find_items(const Node& start, bool in_xml, std::vector<const Node*>& found) const {
+size_t Path::find_items(const Node& start, Format format, std::vector<const Node*>& found) const {
   std::vector<const Node*> values;
-  const size_t work = find(start, in_xml, values);
+  const size_t work = find(start, format, values);
   for (const Node* value : values) {
     if (value->is_list()) {
       for (const Node& item : *value) {

@@ -33,10 +33,10 @@ class Path {
 
   // These append what they find, and return how many nodes they looked at. A list that the path
   // ends at is one value for the first, and its items for the second.
-  size_t find(const Node& start, bool in_xml, std::vector<const Node*>& found) const;
-  size_t find_items(const Node& start, bool in_xml, std::vector<const Node*>& found) const;
+  size_t find(const Node& start, Format format, std::vector<const Node*>& found) const;
+  size_t find_items(const Node& start, Format format, std::vector<const Node*>& found) const;
   // Fails if it finds nothing, not even an empty list.
-  Result<> expect_in(const Node& top, bool in_xml) const;
+  Result<> expect_in(const Node& top, Format format) const;
 
  private:
   std::string text_ = ".";

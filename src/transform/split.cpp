@@ -85,7 +85,7 @@ Result<> cut_json(const Node& node, Steps steps, Parts& parts) {
         (steps.empty() && cutting.size) || (cutting.keeps_rest && node.is_list());
     parts.enter(has_brackets ? "[" : "", has_brackets ? "]" : "");
     std::vector<const Node*> items;
-    Path().find_items(node, false, items);
+    Path().find_items(node, Format::json, items);
     for (std::string text; const Node* item : items) {
       text.clear();
       WAYBILL_TRY(steps.empty() ? write_json(*item, parts.max_size(), text)

@@ -27,9 +27,8 @@ class Convert : public Step {
 
  private:
   Result<Document> convert(Input::Opened& opened, size_t max_size) const {
-    const bool is_xml = opened.format == Format::xml;
-    if (is_xml && output_.format() == Format::xml && input_.xml().is_plain() &&
-        output_.xml().root.empty()) {
+    if (opened.format == Format::xml && output_.format() == Format::xml &&
+        input_.xml().is_plain() && output_.xml().root.empty()) {
       const std::string& text = opened.tree.source();
       const XmlWatch watch(text.size());
       XmlListener nobody;
@@ -38,7 +37,7 @@ class Convert : public Step {
     }
     const auto top = input_.read(opened);
     WAYBILL_TRY(top);
-    return output_.write(**top, is_xml, max_size);
+    return output_.write(**top, opened.format, max_size);
   }
 
   Input input_;

@@ -10,6 +10,8 @@
 
 namespace waybill::transform {
 
+enum class Format : uint8_t { xml, json, csv };
+
 enum class Kind : uint8_t { null, boolean, number, text, object, list };
 
 class Node {

@@ -130,7 +130,10 @@ class Parser {
   void report(const xmlError& error) {
     if (error.level >= XML_ERR_ERROR && error.code != XML_WAR_NS_URI &&
         error.domain != XML_FROM_VALID && error.domain != XML_FROM_DTD) {
-      refuse(fmt::format("this is not well-formed XML: {}", tidied(error.message)));
+      const bool is_bare_ampersand = Bytes(error.message).contains("EntityRef");
+      refuse(fmt::format("this is not well-formed XML: {}", is_bare_ampersand
+                                                                ? "an & must be written as &amp;"
+                                                                : tidied(error.message)));
     }
   }
 

@@ -156,12 +156,13 @@ def test_several_messages_that_hang_do_not_stop_the_queue(hub, shop, erp, push, 
     assert texts(endpoint.delivered) == ["good"]
 
 
-def test_404_that_says_no_retry_can_help_is_a_refusal(hub, shop, erp, push, endpoint):
+@pytest.mark.parametrize("code", ["ERP-7", None])
+def test_404_that_says_no_retry_can_help_is_a_refusal(hub, shop, erp, push, endpoint, code):
     push(TWICE)
-    hopeless = Reply(404, headers=refusal("ERP-7", retry=False).headers)
+    hopeless = Reply(404, headers=refusal(code, retry=False).headers)
     endpoint.answer = lambda call: hopeless if call.text == "bad" else 200
     shop.send_all(["bad", "good"])
-    assert shop.receive()["error_code"] == "ERP-7"
+    assert shop.receive()["error_code"] == (code or "ADP-1701")
     assert texts(endpoint.wait_for_delivered(1)) == ["good"]
 
 

@@ -276,6 +276,23 @@ def test_removed_routes_queue_stays_until_it_is_empty(hub):
     wait_until(lambda: queue_names(hub) == ["erp", "route:up2"], "the queue to go")
 
 
+@pytest.mark.parametrize(
+    ("word", "kind", "fields"),
+    [
+        ("retry-policy", "retry-policies", {"stages": [{"every": "5m", "for": "1h"}]}),
+        ("hook", "hooks", {"exchange": "amq.topic", "verify": "token", "user": "erp"}),
+        ("schedule", "schedules", {"every": "7d"}),
+    ],
+)
+def test_command_line_deletes_it(hub, word, kind, fields):
+    hub.system("erp")
+    secret = {"secret": "s" * 32} if word == "hook" else {}
+    hub.apply({kind: [{"name": "mine", **fields, **secret}]})
+    assert hub.api.exists(path(kind, "mine"))
+    hub.command("delete", word, "mine")
+    assert not hub.api.exists(path(kind, "mine"))
+
+
 def test_order_of_mapped_fields_is_a_change(hub):
     erp = hub.system("erp")
     for order in ("ab", "ba"):

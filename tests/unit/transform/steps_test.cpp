@@ -49,6 +49,16 @@ TEST(Map, ReadsAndWritesEveryFormat) {
             "{'b':[1.0]}");
 }
 
+TEST(Map, FindsAColumnInAnyLetterCase) {
+  const Trial map = map_of("'sku': 'sku', 'price': 'цена'", "'from': 'csv',");
+  EXPECT_EQ(map("SKU,ЦЕНА\n1,2\n"), "[{'sku':'1','price':'2'}]");
+  EXPECT_EQ(map("SKU,sku,вена\n1,2,3\n"), "[{'sku':'2'}]");
+  EXPECT_TRUE(starts(map("SKU,Sku\n1,2\n"), "1602", "finds 2 values"));
+  EXPECT_EQ(map_of("'sku': 'sku'")(as_json("{'SKU':1}")), "{}");
+  EXPECT_EQ(Trial("filter", "{'from': 'csv', 'path': 'sku', 'equals': 1}")("SKU,b\n1,2\n"),
+            "SKU,b\n1,2\n");
+}
+
 TEST(Map, TypesRoundNothing) {
   const auto typed = [](Bytes type, Bytes text) {
     const std::string made =
@@ -96,6 +106,12 @@ TEST(Map, AMissingOrRepeatedValueIsNamed) {
       starts(map_of("'n': {'each': 'X', 'required': true}")(order), "1602", "finds nothing"));
   EXPECT_TRUE(starts(map_of("'n': 'Line/Unit'")(order), "1602 line 5:", "2 values"));
   EXPECT_TRUE(starts(map_of("'n': 'Line'")(order), "1602", "2 values"));
+}
+
+TEST(Map, SaysHowToWriteAnAmpersand) {
+  for (const char* const text : {"<a>A & B</a>", "<a>AT&T</a>", "<a b='?c=1&d=2'/>"}) {
+    EXPECT_TRUE(starts(map_of("'a': 'a'")(text), "1601 line 1:", "written as &amp;"));
+  }
 }
 
 TEST(Map, AFaultInANestedFieldHasItsPointer) {
