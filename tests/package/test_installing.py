@@ -19,7 +19,7 @@ def test_install_has_sound_units_and_a_manual_of_every_command(tmp_path):
     waybill = tmp_path / "bin/waybill"
     page = tmp_path / "share/man/man1/waybill.1.gz"
     manual = run("man", "--warnings", "-l", page, env={"MANWIDTH": "200", "PATH": "/usr/bin:/bin"})
-    commands = re.findall(r"^  ([a-z-]+)  +(.*)$", run(waybill, "--help"), re.MULTILINE)
+    commands = re.findall(r"^  ([a-z][a-z-]+)  +(.*)$", run(waybill, "--help"), re.MULTILINE)
     assert len(commands) > 20
     for name, words in commands:
         assert f"waybill {name}\n" in manual and words in manual
