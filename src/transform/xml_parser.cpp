@@ -130,7 +130,9 @@ class Parser {
   void report(const xmlError& error) {
     if (error.level >= XML_ERR_ERROR && error.code != XML_WAR_NS_URI &&
         error.domain != XML_FROM_VALID && error.domain != XML_FROM_DTD) {
-      const bool is_bare_ampersand = Bytes(error.message).contains("EntityRef");
+      // A missing name has one code wherever it is missing.
+      const bool is_bare_ampersand = error.code == XML_ERR_ENTITYREF_SEMICOL_MISSING ||
+                                     Bytes(error.message).starts_with("xmlParseEntityRef");
       refuse(fmt::format("this is not well-formed XML: {}", is_bare_ampersand
                                                                 ? "an & must be written as &amp;"
                                                                 : tidied(error.message)));

@@ -112,6 +112,7 @@ TEST(Map, SaysHowToWriteAnAmpersand) {
   for (const char* const text : {"<a>A & B</a>", "<a>AT&T</a>", "<a b='?c=1&d=2'/>"}) {
     EXPECT_TRUE(starts(map_of("'a': 'a'")(text), "1601 line 1:", "written as &amp;"));
   }
+  EXPECT_TRUE(starts(map_of("'a': 'a'")("<EntityRef></a>"), "1601 line 1:", "mismatch"));
 }
 
 TEST(Map, AFaultInANestedFieldHasItsPointer) {
