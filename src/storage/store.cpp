@@ -169,9 +169,10 @@ void Store::look_around() {
     core_.journal.drop_spares();
   }
   const SegmentId current = segment_of(core_.logs.journal.end());
-  // A new checkpoint would only fill as many segments as the last one does.
+  // After a large checkpoint, a new one would only fill as many segments again.
   const Journal::Footprint& footprint = core_.journal.checkpoint_footprint();
-  const SegmentId bound = current > footprint.last ? current : footprint.first;
+  const bool is_small = checkpoint_cost() <= core_.limits.segment_size / 4;
+  const SegmentId bound = is_small || current > footprint.last ? current : footprint.first;
   const bool has_dead = std::ranges::any_of(core_.logs.journal.segments(), [&](const auto& item) {
     return item.first < bound && item.second.live == 0 && !item.second.retired;
   });

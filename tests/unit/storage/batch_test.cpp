@@ -74,19 +74,21 @@ TEST_F(LastBatch, ACheckpointInATornOneDoesNotStandInForTheManifest) {
 }
 
 struct LargeRider : storage::Rider {
+  explicit LargeRider(size_t size) : size(size) {}
   void write(Buffer& out, bool everything, storage::Ticket /*batch*/) override {
     // It gives up, so that a broker which would go on for ever fails the test.
     if (everything && ++checkpoints < 100) {
-      out.append(std::string(3 * small_limits().segment_size, 'x'));
+      out.append(std::string(size, 'x'));
     }
   }
   void restore(Bytes /*written*/) override {}
 
+  size_t size;
   int checkpoints = 0;
 };
 
 TEST(Batch, RidersLargerThanASegmentLetTheCheckpointsComeToRest) {
-  LargeRider rider;
+  LargeRider rider(3 * small_limits().segment_size);
   Broker broker;
   broker.machine.store().journal().carry(storage::Rider::Seat::trace, rider);
   broker.declare("q");
@@ -95,6 +97,27 @@ TEST(Batch, RidersLargerThanASegmentLetTheCheckpointsComeToRest) {
   broker.pass(20s);
   EXPECT_GT(rider.checkpoints, 0);
   EXPECT_LT(rider.checkpoints, 5);
+}
+
+TEST(Batch, OneSegmentIsLeftWhereverASmallCheckpointFalls) {
+  const size_t step = small_limits().segment_size / 32;
+  for (size_t count = 32; count < 96; ++count) {
+    LargeRider rider(4 * step);
+    storage::Limits limits = small_limits();
+    limits.spare_segments = 0;
+    Broker broker(limits);
+    broker.machine.store().journal().carry(storage::Rider::Seat::trace, rider);
+    broker.declare("q");
+    broker.publish("q", Bodies(count, std::string(step, 'x')));
+    ASSERT_EQ(broker.drain("q").size(), count);
+    broker.pass(5s);
+    const std::vector<Broker::Stored> commits = broker.records(RecordType::commit);
+    for (const RecordType type : {RecordType::publish, RecordType::checkpoint}) {
+      for (const Broker::Stored& record : broker.records(type)) {
+        ASSERT_EQ(record.file, commits.back().file) << count;
+      }
+    }
+  }
 }
 
 struct WatchfulRider : storage::Rider {
