@@ -109,8 +109,7 @@ void Outpost::dial() {
 
 std::unique_ptr<net::Protocol> Outpost::connect(net::Stream& stream) {
   auto link = std::make_unique<link::Link>(
-      stream,
-      link::Link::Terms{bus_.desk(), *this, surroundings_.runs, bus::own_login(), address()});
+      stream, link::Link::Terms{engine_, *this, surroundings_.runs, bus::own_login(), address()});
   link_ = link.get();
   link_->send(Frame::hello,
               json::object{{"system", address()},
@@ -120,14 +119,10 @@ std::unique_ptr<net::Protocol> Outpost::connect(net::Stream& stream) {
   return link;
 }
 
-void Outpost::ended(link::Link& /*link*/, const std::string& why) {
+void Outpost::ended(const std::string& why) {
   link_ = nullptr;
   timer_.stop();
-  if (std::exchange(is_welcome_, false)) {
-    for (Aide* aide : surroundings_.aides) {
-      aide->disconnected(*this);
-    }
-  }
+  is_welcome_ = false;
   dialer_->ended(why);
 }
 

@@ -18,7 +18,6 @@ class Aide {
 
   // The link has started, and has sent no message yet.
   virtual void connected(Outpost& /*outpost*/) {}
-  virtual void disconnected(Outpost& /*outpost*/) {}
   // A `control` frame.
   virtual void heard(Outpost& /*outpost*/, const json::object& /*said*/) {}
   // While it gives an error, no message is taken from the hub or from the system. When that ends,
@@ -70,7 +69,7 @@ class Outpost final : link::Side {
   bool may_take() override { return check_open().has_value(); }
   TableWriter annotations_for(const Message& message, MessageId id) override;
   bool is_hub() const override { return false; }
-  void ended(link::Link& link, const std::string& why) override;
+  void ended(const std::string& why) override;
 
   std::unique_ptr<net::Protocol> connect(net::Stream& stream);
   Result<> define(const json::object& welcome);

@@ -34,7 +34,6 @@ class Feed final : Inlet, engine::Client::Connection {
   using Done = std::function<void(const Sent&)>;
 
   void send(Item item, Done done) override;
-  bool is_open() override;
   size_t most_bytes() const override { return context_.settings.max_message_size; }
   std::string cursor() const override { return std::string(context_.ledger.find(cursor_key_)); }
   void set_cursor(Bytes cursor) override;
@@ -47,6 +46,7 @@ class Feed final : Inlet, engine::Client::Connection {
   void burst_ended() override {}
 
   void poll();
+  bool is_open();
   Result<> check_open();
   std::optional<Duration> wait_out(const Error& error);
   void note_wait(const Error& error);

@@ -38,8 +38,6 @@ class Inlet {
   // `done` is called later, in the order of sending, once the item is on disk or refused for good,
   // and never after the source is destroyed. A refusal that says to retry is waited out here.
   virtual void send(Item item, std::function<void(const Sent&)> done) = 0;
-  // False while that lasts, or the adapter is blocked, or the disk is full. Take nothing then.
-  virtual bool is_open() = 0;
   // The largest body that the bus takes.
   virtual size_t most_bytes() const = 0;
 
@@ -48,7 +46,8 @@ class Inlet {
   virtual std::string cursor() const = 0;
   virtual void set_cursor(Bytes cursor) = 0;
 
-  // Has poll() called after the delay, or later if it is not open. An earlier request stands.
+  // Has poll() called after the delay, or later while a refusal is waited out, the adapter is
+  // blocked or the disk is full. An earlier request stands.
   virtual void poll_in(Duration delay) = 0;
   // It has reached its system, with or without items.
   virtual void succeeded() = 0;

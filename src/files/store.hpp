@@ -23,7 +23,7 @@ class Store : public std::enable_shared_from_this<Store> {
   bool is_retired() const { return is_retired_; }
 
   // After each change of the definitions.
-  virtual void start();
+  void start();
   // The bucket is gone, or defined anew.
   void retire() { is_retired_ = true; }
 

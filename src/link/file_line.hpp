@@ -80,7 +80,6 @@ class FileLine : public std::enable_shared_from_this<FileLine> {
 
   // Null once it has ended.
   Link* link() const { return link_; }
-  files::Depot& depot() const { return depot_; }
 
   std::shared_ptr<Call> begin(Bytes verb, json::object fields);
   Task<Said> call(Bytes verb, json::object fields);

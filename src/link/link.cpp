@@ -32,11 +32,10 @@ int64_t count_of(Time time) {
 
 Link::Link(net::Stream& stream, const Terms& terms)
     : stream_(stream),
-      desk_(terms.desk),
       side_(&terms.side),
       runs_(terms.runs),
       peer_(terms.peer),
-      client_(desk_.engine().context(), *desk_.engine().find_host(engine::bus_host), terms.login,
+      client_(terms.engine.context(), *terms.engine.find_host(engine::bus_host), terms.login,
               *this),
       outlet_(stream, side_->is_hub() ? hub_window_log : Unpacker::most_window_log,
               side_->is_hub() ? &client_.context().store.environment().workers : nullptr),
@@ -171,7 +170,7 @@ void Link::wind_up() {
   receiver_.reset();
   sender_.reset();
   if (side_ != nullptr) {
-    std::exchange(side_, nullptr)->ended(*this, ending_.value());
+    std::exchange(side_, nullptr)->ended(ending_.value());
   }
 }
 
@@ -253,8 +252,8 @@ Result<bool> Link::take(Frame type, Bytes payload) {
     return said && said->is_object() ? done(side_->hear(*this, type, said->get_object()))
                                      : fail(Errc::bad_frame, "a frame is not a JSON object");
   }
-  if (Attachment* its = attachment(type)) {
-    return its->take(payload);
+  if (const auto& attachment = attachments_.at(std::to_underlying(type))) {
+    return attachment->take(payload);
   }
   if (!sender_ || type == Frame::file) {
     return fail(Errc::unexpected_frame, "a frame has come out of turn");

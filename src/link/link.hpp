@@ -5,7 +5,7 @@
 
 #include <boost/json/object.hpp>
 
-#include "bus/desk.hpp"
+#include "engine/engine.hpp"
 #include "engine/session.hpp"
 #include "link/outlet.hpp"
 #include "link/parcel.hpp"
@@ -39,7 +39,7 @@ class Side {
   // Whether it is the hub's, whose journeys go on at the other end.
   virtual bool is_hub() const = 0;
   // The link is closing, and calls no more. Its attachments are gone.
-  virtual void ended(Link& link, const std::string& why) = 0;
+  virtual void ended(const std::string& why) = 0;
 
   Remnant remnant;  // it passes from one link to the next
 };
@@ -62,7 +62,7 @@ class Attachment {
 class Link final : public net::Protocol, engine::Client::Connection {
  public:
   struct Terms {
-    bus::Desk& desk;
+    engine::Engine& engine;
     Side& side;
     const Runs& runs;
     engine::Login login;
@@ -76,9 +76,6 @@ class Link final : public net::Protocol, engine::Client::Connection {
   // else has messages of the queue, it only takes.
   void start(engine::Queue& queue);
   void attach(Frame type, std::unique_ptr<Attachment> attachment);
-  Attachment* attachment(Frame type) const {
-    return attachments_.at(std::to_underlying(type)).get();
-  }
 
   void send(Frame type, Bytes payload = {});
   void send(Frame type, const boost::json::object& said);
@@ -91,7 +88,6 @@ class Link final : public net::Protocol, engine::Client::Connection {
   // The same, and the side hears nothing more.
   void detach(const std::string& why);
 
-  bus::Desk& desk() const { return desk_; }
   engine::Client& client() { return client_; }
   // For what the side publishes.
   engine::Session& session();
@@ -124,7 +120,6 @@ class Link final : public net::Protocol, engine::Client::Connection {
   void wind_up();
 
   net::Stream& stream_;
-  bus::Desk& desk_;
   Side* side_;
   const Runs& runs_;
   const std::string peer_;

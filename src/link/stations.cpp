@@ -29,14 +29,14 @@ Station::Station(Stations& stations, std::string address)
 Station::~Station() = default;
 
 std::unique_ptr<Link> Station::connect(net::Stream& stream, const engine::Login& login) {
-  if (Link* earlier = link_) {
+  if (link_ != nullptr) {
     const std::string why =
         fmt::format("another connection of this system has come from {}", stream.peer().text());
-    earlier->detach(why);
-    ended(*earlier, why);
+    link_->detach(why);
+    ended(why);
   }
   auto link = std::make_unique<Link>(
-      stream, Link::Terms{bus_.desk(), *this, stations_.runs_, login, address_});
+      stream, Link::Terms{bus_.engine(), *this, stations_.runs_, login, address_});
   link_ = link.get();
   return link;
 }
@@ -47,7 +47,7 @@ void Station::cut(const std::string& why) {
   }
 }
 
-void Station::ended(Link& /*link*/, const std::string& why) {
+void Station::ended(const std::string& why) {
   link_ = nullptr;
   if (std::exchange(is_welcome_, false)) {
     log_info("the adapter of '{}' is gone: {}", address_, why);

@@ -38,7 +38,7 @@ class Station final : public Side {
   bool may_take() override { return true; }
   TableWriter annotations_for(const Message& message, MessageId id) override;
   bool is_hub() const override { return true; }
-  void ended(Link& link, const std::string& why) override;
+  void ended(const std::string& why) override;
 
   Result<> greet(Link& link, const json::object& hello);
   Result<json::object> welcome() const;
