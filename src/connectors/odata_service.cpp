@@ -1,7 +1,6 @@
 #include "connectors/odata_service.hpp"
 
 #include "base/encodings.hpp"
-#include "base/text.hpp"
 #include "bus/answer_text.hpp"
 #include "connectors/batch.hpp"
 #include "connectors/templates.hpp"

@@ -4,9 +4,7 @@
 // Polls go in rounds, and a round is stored and confirmed before the next begins. Nobody can tell
 // in which order a service has answered the polls of one round, so a round has several only if the
 // operator allows it.
-#include "base/quantities.hpp"
 #include "base/random.hpp"
-#include "base/text.hpp"
 #include "bus/answer_text.hpp"
 #include "bus/caller.hpp"
 #include "bus/error_log.hpp"

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include "base/log.hpp"
 #include "files/calls.hpp"
 #include "files/signer.hpp"
 #include "link/file_pull.hpp"

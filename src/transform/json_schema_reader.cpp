@@ -5,7 +5,6 @@
 #include "base/text.hpp"
 #include "transform/json_schema.hpp"
 #include "transform/json_text.hpp"
-#include "transform/options.hpp"
 
 namespace waybill::transform {
 namespace {

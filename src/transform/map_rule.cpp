@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "base/text.hpp"
 #include "transform/formats.hpp"
 
 namespace waybill::transform {
