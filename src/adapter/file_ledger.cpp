@@ -3,12 +3,14 @@
 #include <fcntl.h>
 
 #include "base/random.hpp"
+#include "files/file_row.hpp"
 #include "link/file_pull.hpp"
 
 namespace waybill::adapter {
 namespace {
 
 namespace fs = std::filesystem;
+using files::number_of;
 using Row = storage::Database::Row;
 
 constexpr int64_t format = 1;
@@ -37,21 +39,10 @@ constexpr const char* schema = R"(
   CREATE INDEX aliases_by_id ON aliases (system, bucket, id);
 )";
 
-int64_t number_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 Held read_held(Row& row) {
   return {.system = row.text(),
           .bucket = row.text(),
-          .file = {.id = row.text(),
-                   .key = row.text(),
-                   .size = static_cast<uint64_t>(row.number()),
-                   .type = row.text(),
-                   .tag = row.text(),
-                   .stored = Time(Duration(row.number())),
-                   .version = row.number(),
-                   .writer = row.text()},
+          .file = files::take_file(row),
           .content = row.text(),
           .number = row.number(),
           .digest = row.text(),

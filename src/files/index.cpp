@@ -1,6 +1,7 @@
 #include "files/index.hpp"
 
 #include "base/random.hpp"
+#include "files/file_row.hpp"
 #include "files/mirror.hpp"
 #include "storage/vacuum.hpp"
 
@@ -40,20 +41,10 @@ constexpr const char* schema = R"(
 
 constexpr Bytes columns = "id, key, size, type, tag, stored, version, writer, origin";
 
-int64_t number_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 File read_file(Row& row) {
-  return {.id = row.text(),
-          .key = row.text(),
-          .size = static_cast<uint64_t>(row.number()),
-          .type = row.text(),
-          .tag = row.text(),
-          .stored = Time(Duration(row.number())),
-          .version = row.number(),
-          .writer = row.text(),
-          .origin = row.text()};
+  File file = take_file(row);
+  file.origin = row.text();
+  return file;
 }
 
 }  // namespace
