@@ -26,7 +26,7 @@ constexpr const char* census_lock = "census";
 FileCopies::FileCopies(files::Depot& depot, const std::filesystem::path& data_folder,
                        CopyBounds bounds)
     : depot_(depot),
-      path_(data_folder / "files" / "held"),
+      path_(data_folder / files::folder_name / "held"),
       bounds_(bounds),
       arrivals_(depot, data_folder),
       timer_(depot.clock(), [this] { review(); }) {

@@ -98,13 +98,7 @@ class RemoteStore final : public files::Store {
       }
       auto content = co_await open(mention, *found);
       if (content) {
-        const Result<> sent = co_await files::send_portion(depot(), http, portion, *content);
-        // Closing a large file that has been deleted takes a while.
-        co_await depot().on_disk([&](files::Folder& /*folder*/) {
-          const storage::Descriptor closing = std::move(*content);
-          return Result<>();
-        });
-        co_return sent;
+        co_return co_await files::send_portion(depot(), http, portion, *content);
       }
       const Error& error = content.error();
       const bool may_pass = error.code == Errc::damaged || has_code(error, ErrorCode::unavailable);

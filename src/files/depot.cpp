@@ -103,6 +103,13 @@ std::string Depot::origin_for(const net::HttpRequest& request) const {
                             : own_origin_;
 }
 
+Task<> Depot::wait_for_sync() {
+  Signal synced(clock());
+  bus_.desk().when_synced([&synced] { synced.raise(); });
+  co_await synced.wait();
+  co_return {};
+}
+
 void Depot::announce_changes() {
   has_news_ = true;
   if (std::exchange(is_announcing_, true)) {
@@ -135,9 +142,7 @@ Task<> Depot::announce() {
     }
     announced_ = changes->back().number;
     has_news_ |= changes->size() == changes_at_once;
-    Signal synced(clock());
-    bus_.desk().when_synced([&synced] { synced.raise(); });
-    co_await synced.wait();
+    co_await wait_for_sync();
     WAYBILL_CO_TRY(co_await on_disk(
         [&](Folder& folder) { return folder.index().forget_changes_up_to(announced_); }));
   }

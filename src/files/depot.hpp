@@ -49,6 +49,9 @@ class Depot {
     });
   }
 
+  // Until all that the engine has done so far is on disk.
+  Task<> wait_for_sync();
+
   // On the worker. Null if there has never been a file.
   Result<Folder*> folder_in_use();
   // On the worker, once a backup has ended.

@@ -20,13 +20,7 @@ class LocalStore final : public Store {
     });
     WAYBILL_CO_TRY(content);
     const Portion portion = portion_for(http.request(), file);
-    Result<> sent = co_await send_portion(depot(), http, portion, *content);
-    // Closing a large file that has been deleted takes a while.
-    co_await depot().on_disk([&](Folder& /*folder*/) {
-      const storage::Descriptor closing = std::move(*content);
-      return Result<>();
-    });
-    co_return sent;
+    co_return co_await send_portion(depot(), http, portion, *content);
   }
 
   Task<File> rename(const Name& name, const std::string& key) override {

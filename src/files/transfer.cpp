@@ -49,6 +49,31 @@ std::optional<std::pair<uint64_t, uint64_t>> read_range(Bytes range, uint64_t si
   return std::pair(*first, std::min(*last, size - 1));
 }
 
+Task<> write_portion(Depot& depot, net::HttpCall& http, const Portion& portion,
+                     const storage::Descriptor& content) {
+  if (!portion.size) {
+    http.respond(portion.head);
+    co_return {};
+  }
+  Outflow out(depot.clock(), http, portion.head, *portion.size);
+  const uint64_t end = portion.start + *portion.size;
+  for (uint64_t at = portion.start; at < end;) {
+    const auto is_open = co_await out.wait_for_room();
+    if (!*is_open) {
+      break;
+    }
+    const auto piece = co_await depot.on_disk(
+        [&](Folder& /*folder*/) { return read_piece(content, at, end - at); });
+    if (!piece) {
+      http.abort();
+      co_return std::unexpected(piece.error());
+    }
+    at += piece->size();
+    http.write(*piece);
+  }
+  co_return {};
+}
+
 }  // namespace
 
 struct Inflow::Pipe : Line {
@@ -195,28 +220,14 @@ Portion portion_for(const net::HttpRequest& request, const File& file) {
 }
 
 Task<> send_portion(Depot& depot, net::HttpCall& http, const Portion& portion,
-                    const storage::Descriptor& content) {
-  if (!portion.size) {
-    http.respond(portion.head);
-    co_return {};
-  }
-  Outflow out(depot.clock(), http, portion.head, *portion.size);
-  const uint64_t end = portion.start + *portion.size;
-  for (uint64_t at = portion.start; at < end;) {
-    const auto is_open = co_await out.wait_for_room();
-    if (!*is_open) {
-      break;
-    }
-    const auto piece = co_await depot.on_disk(
-        [&](Folder& /*folder*/) { return read_piece(content, at, end - at); });
-    if (!piece) {
-      http.abort();
-      co_return std::unexpected(piece.error());
-    }
-    at += piece->size();
-    http.write(*piece);
-  }
-  co_return {};
+                    storage::Descriptor& content) {
+  const Result<> sent = co_await write_portion(depot, http, portion, content);
+  // Closing a large file that has been deleted takes a while.
+  co_await depot.on_disk([&](Folder& /*folder*/) {
+    const storage::Descriptor closing = std::move(content);
+    return Result<>();
+  });
+  co_return sent;
 }
 
 }  // namespace waybill::files

@@ -59,8 +59,8 @@ Portion portion_for(const net::HttpRequest& request, const File& file);
 // The value of a Content-Disposition header.
 std::string disposition_of(const File& file);
 
-// It fails only once the head is out.
+// It closes the content afterwards. It fails only once the head is out.
 Task<> send_portion(Depot& depot, net::HttpCall& http, const Portion& portion,
-                    const storage::Descriptor& content);
+                    storage::Descriptor& content);
 
 }  // namespace waybill::files

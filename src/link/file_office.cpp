@@ -345,9 +345,7 @@ class FileOffice::Clerk final : FileLine::End {
     bus.alerts().raise(
         file_refused_alert, address_, [&] { return fmt::format("of '{}', {}", address_, words); },
         alert_quiet);
-    files::Signal synced(depot_.clock());
-    bus.desk().when_synced([&synced] { synced.raise(); });
-    co_await synced.wait();
+    co_await depot_.wait_for_sync();
     co_return {};
   }
 

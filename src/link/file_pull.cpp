@@ -48,9 +48,10 @@ Result<Piece> Piece::read(const json::value& fields, uint64_t file_size) {
 }
 
 Arrivals::Arrivals(files::Depot& depot, const fs::path& data_folder)
-    : depot_(depot), path_(data_folder / "files" / "arriving"), sweep_timer_(depot.clock(), [this] {
-        depot_.tasks().start(sweep(), [](const Result<>& /*result*/) {});
-      }) {
+    : depot_(depot),
+      path_(data_folder / files::folder_name / "arriving"),
+      sweep_timer_(depot.clock(),
+                   [this] { depot_.tasks().start(sweep(), [](const Result<>& /*result*/) {}); }) {
   if (std::error_code unknown; fs::exists(path_, unknown)) {
     sweep_timer_.start(1s);
   }
