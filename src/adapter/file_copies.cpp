@@ -1,7 +1,7 @@
 #include "adapter/file_copies.hpp"
 
 #include "base/log.hpp"
-#include "files/signer.hpp"
+#include "files/sha256.hpp"
 
 namespace waybill::adapter {
 namespace {

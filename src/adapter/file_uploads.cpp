@@ -2,7 +2,7 @@
 
 #include "base/log.hpp"
 #include "definitions/form.hpp"
-#include "files/signer.hpp"
+#include "files/sha256.hpp"
 
 namespace waybill::adapter {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "definitions/buckets.hpp"
 #include "files/depot.hpp"
+#include "files/sha256.hpp"
 #include "files/signer.hpp"
 #include "net/http_client.hpp"
 

@@ -9,6 +9,7 @@
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
 
+#include "files/sha256.hpp"
 #include "net/url.hpp"
 
 namespace waybill::files {
@@ -17,10 +18,6 @@ namespace {
 using Digest = std::array<unsigned char, 32>;
 
 constexpr Bytes algorithm = "AWS4-HMAC-SHA256";
-
-std::string to_hex(const Digest& digest) {
-  return fmt::format("{:02x}", fmt::join(digest, ""));
-}
 
 Digest hmac(const void* key, size_t key_size, Bytes text) {
   Digest digest{};
@@ -70,30 +67,10 @@ std::string signature_of(const Signer& signer, const Signer::Request& request, B
   for (const Bytes step : std::array<Bytes, 4>{signer.region, "s3", "aws4_request", text}) {
     digest = hmac(digest.data(), digest.size(), step);
   }
-  return to_hex(digest);
+  return fmt::format("{:02x}", fmt::join(digest, ""));
 }
 
 }  // namespace
-
-Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
-  ensure(EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
-}
-
-std::string Sha256::of(Bytes bytes) {
-  Sha256 hash;
-  hash.add(bytes);
-  return hash.finish();
-}
-
-void Sha256::add(Bytes bytes) {
-  EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size());
-}
-
-std::string Sha256::finish() {
-  Digest digest{};
-  EVP_DigestFinal_ex(context_.get(), digest.data(), nullptr);
-  return to_hex(digest);
-}
 
 std::string encoded_path(Bytes path) {
   return boost::replace_all_copy(net::percent_encoded(path), "%2F", "/");

@@ -2,28 +2,12 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 
 #include "base/bytes.hpp"
 #include "base/clock.hpp"
 
-struct evp_md_ctx_st;
-
 namespace waybill::files {
-
-class Sha256 {
- public:
-  Sha256();
-
-  static std::string of(Bytes bytes);
-  void add(Bytes bytes);
-  // In hexadecimal, once.
-  std::string finish();
-
- private:
-  std::shared_ptr<evp_md_ctx_st> context_;
-};
 
 // Escapes all but slashes, letters, digits and "-._~".
 std::string encoded_path(Bytes path);

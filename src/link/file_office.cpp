@@ -3,7 +3,7 @@
 #include <fcntl.h>
 
 #include "files/calls.hpp"
-#include "files/signer.hpp"
+#include "files/sha256.hpp"
 #include "link/file_pull.hpp"
 #include "storage/format.hpp"
 

@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "files/sha256.hpp"
+
 namespace waybill::files {
 namespace {
 
