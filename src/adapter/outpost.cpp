@@ -3,6 +3,7 @@
 #include "base/log.hpp"
 #include "base/version.hpp"
 #include "engine/placement.hpp"
+#include "link/health.hpp"
 
 namespace waybill::adapter {
 namespace {
@@ -11,8 +12,6 @@ using link::Frame;
 
 constexpr Bytes welcome_shelf = "welcome";
 constexpr Duration tick_interval = 1s;
-// Less than this is no more than a bad link can make of right clocks.
-constexpr Duration least_clock_error = 2s;
 
 Result<> put(engine::Engine& engine, const definitions::Kind& kind, const json::value& value) {
   Form form(value);
@@ -159,8 +158,7 @@ Result<> Outpost::hear(link::Link& link, Frame type, const json::object& said) {
 }
 
 void Outpost::tick() {
-  const Duration skew = link_->skew();
-  engine_.context().clock_error = std::chrono::abs(skew) > least_clock_error ? -skew : 0ms;
+  engine_.context().clock_error = -link::notable_skew(link_->skew());
   surroundings_.reporter.send_copies(address());
   timer_.start(tick_interval);
 }

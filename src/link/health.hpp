@@ -38,6 +38,9 @@ class Backlog {
 // {publication, system, delivery, connectors}, as this process sees them.
 json::object describe_system(bus::Bus& bus, const bus::System& system);
 
+// Zero for one that is no more than a bad link can make of right clocks.
+Duration notable_skew(Duration skew);
+
 // These take what an adapter has said, in any shape. Text is cut, and has no control characters.
 const json::value& said_at(const json::value& said, Bytes key);
 std::string said_text(const json::value& said, Bytes key, size_t longest = 500);
