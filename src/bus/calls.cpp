@@ -106,9 +106,7 @@ class BatchReader {
 json::array catalogue_json(engine::Engine& engine) {
   json::array entries;
   for (const definitions::CatalogueEntry& entry : definitions::catalogue(engine)) {
-    entries.push_back({{"code", entry.code},
-                       {"text", {{"en", entry.english}, {"ru", entry.russian}}},
-                       {"retry", entry.can_retry_help}});
+    entries.push_back(describe_code(entry));
   }
   return entries;
 }

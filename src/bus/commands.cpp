@@ -5,7 +5,6 @@
 #include "base/encodings.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
-#include "base/text.hpp"
 #include "bus/command_steps.hpp"
 #include "bus/error_log.hpp"
 #include "transform/tree.hpp"
@@ -14,13 +13,7 @@ namespace waybill::bus {
 namespace {
 
 constexpr Duration usual_life = 1h;
-constexpr size_t longest_excerpt = 500;
 constexpr size_t max_result_size = 2 * mib;
-
-std::string excerpt(Bytes text, size_t longest = longest_excerpt) {
-  return std::string(cut_between_characters(
-      to_valid_utf8(std::string(text.substr(0, longest + sizeof(char32_t)))), longest));
-}
 
 std::string seal_of(const engine::Publication& command) {
   const Table headers = command.properties().headers();

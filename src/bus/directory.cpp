@@ -23,6 +23,12 @@ bool fits(Bytes pattern, Bytes text) {
   return text.ends_with(pattern);
 }
 
+json::object describe_code(const definitions::CatalogueEntry& entry) {
+  return {{"code", entry.code},
+          {"text", {{"en", entry.english}, {"ru", entry.russian}}},
+          {"retry", entry.can_retry_help}};
+}
+
 bool System::is_named_by(Bytes pattern) const {
   if (pattern.starts_with(definitions::group_prefix)) {
     const Bytes name = pattern.substr(definitions::group_prefix.size());

@@ -13,6 +13,13 @@ inline constexpr Bytes route_queue_prefix = "route:";
 // `*` stands for any text.
 bool fits(Bytes pattern, Bytes text);
 
+inline bool is_call(const definitions::Route::Step& step) {
+  return std::holds_alternative<definitions::Endpoint>(step.action);
+}
+
+// With its texts, as callers and adapters get it.
+json::object describe_code(const definitions::CatalogueEntry& entry);
+
 struct System : definitions::System {
   // By an address, one with `*`, or "group:NAME".
   bool is_named_by(Bytes pattern) const;

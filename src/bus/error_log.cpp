@@ -11,6 +11,11 @@ constexpr size_t longest_message = 2000;
 
 }  // namespace
 
+std::string excerpt(Bytes text, size_t longest) {
+  return std::string(cut_between_characters(
+      to_valid_utf8(std::string(text.substr(0, longest + sizeof(char32_t)))), longest));
+}
+
 // XML 1.0 has no way to write control characters, nor U+FFFE and U+FFFF.
 std::string escaped_for_xml(Bytes text) {
   const std::string valid = to_valid_utf8(std::string(text));
@@ -56,7 +61,7 @@ std::string to_json_text(std::span<const LogEntry> entries) {
 }
 
 std::string to_error_message(Bytes text) {
-  return to_base64(cut_between_characters(to_valid_utf8(std::string(text)), longest_message));
+  return to_base64(excerpt(text, longest_message));
 }
 
 }  // namespace waybill::bus

@@ -18,6 +18,8 @@ struct LogEntry {
   Bytes language;  // of a catalogue's text
 };
 
+// The start of a text that nobody vouches for, as valid UTF-8.
+std::string excerpt(Bytes text, size_t longest = 500);
 // For text or an attribute's value. What XML cannot hold becomes U+FFFD.
 std::string escaped_for_xml(Bytes text);
 std::string to_xml(std::span<const LogEntry> entries);

@@ -7,6 +7,7 @@
 #include <openssl/sha.h>
 
 #include "base/random.hpp"
+#include "bus/envelope_check.hpp"
 
 namespace waybill::bus {
 namespace {
@@ -79,8 +80,7 @@ TableWriter headers_of(const Sender& sender, const net::HttpRequest& request) {
 bool has_token_of(const Hook& hook, const net::HttpRequest& request) {
   constexpr Bytes bearer = "bearer ";
   const Bytes authorization = text_in(request, "Authorization");
-  const bool is_bearer =
-      boost::to_lower_copy(std::string(authorization.substr(0, bearer.size()))) == bearer;
+  const bool is_bearer = starts_in_any_case(authorization, bearer);
   const auto in_query = request.query.find("token");
   const std::array<Bytes, 3> shown{is_bearer ? authorization.substr(bearer.size()) : "",
                                    text_in(request, "X-Webhook-Token"),

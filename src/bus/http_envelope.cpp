@@ -1,8 +1,10 @@
 #include "bus/http_envelope.hpp"
 
+#include <charconv>
+
 #include "base/encodings.hpp"
-#include "base/text.hpp"
 #include "bus/envelope_check.hpp"
+#include "bus/error_log.hpp"
 
 namespace waybill::bus {
 namespace {
@@ -22,10 +24,6 @@ bool is_token(Bytes name) {
 
 bool is_printable(Bytes text) {
   return std::ranges::all_of(text, [](unsigned char code) { return code >= ' ' && code < 0x7f; });
-}
-
-std::string shortened(Bytes text, size_t size) {
-  return std::string(cut_between_characters(to_valid_utf8(std::string(text)), size));
 }
 
 }  // namespace
@@ -94,11 +92,11 @@ Result<std::string> HttpEnvelope::properties_of(const HttpHeaders& headers, Enco
     }
     if ((is_property ? value : name).size() > UINT8_MAX) {
       return fail(ErrorCode::malformed_field, "the {} of the header {} is longer than 255 bytes",
-                  is_property ? "value" : "name", shortened(name, longest_code));
+                  is_property ? "value" : "name", excerpt(name, longest_code));
     }
     if (encoded == Encoded::no && !is_token(name)) {  // it could not leave in an HTTP header
       return fail(ErrorCode::malformed_field, "'{}' is not a header's name",
-                  shortened(name, longest_code));
+                  excerpt(name, longest_code));
     }
     if (is_property) {
       properties.set(is_type ? Property::content_type : Property::content_encoding, value);
@@ -144,8 +142,8 @@ std::optional<HttpEnvelope::Complaint> HttpEnvelope::complaint_in(const HttpHead
   // Some forget the Base64, and their words are no less useful for that.
   const std::string said = find(headers, envelope::error_message).value_or("");
   const auto decoded = from_base64(said);
-  Complaint complaint{{shortened(code, longest_code),
-                       shortened(decoded && is_utf8(*decoded) ? *decoded : said, longest_words)}};
+  Complaint complaint{{excerpt(code, longest_code),
+                       excerpt(decoded && is_utf8(*decoded) ? *decoded : said, longest_words)}};
   const std::string retry = find(headers, envelope::error_retry).value_or("");
   if (net::is_same_word(retry, "true") || net::is_same_word(retry, "false")) {
     complaint.can_retry_help = net::is_same_word(retry, "true");

@@ -156,7 +156,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
       shown.steps.push_back({step.name,
                              {first.begin(), first.end()},
                              made.size(),
-                             step.action.index() != 0 && !sample_.makes_calls});
+                             is_call(step) && !sample_.makes_calls});
     };
     runner_.run({share.leg->route->defined, steps, message_, sample_.makes_calls, observe},
                 [this, &shown, steps](std::expected<Runner::Documents, Verdict> made) {

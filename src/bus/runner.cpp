@@ -16,10 +16,6 @@ constexpr transform::Limits limits;
 // All routes share one worker, and each may have about this much work waiting for it.
 constexpr std::chrono::microseconds fair_share = 20ms;
 
-bool is_call(const Step& step) {
-  return std::holds_alternative<definitions::Endpoint>(step.action);
-}
-
 // Each step keeps to the limits for one document, and a split multiplies the documents.
 Result<> count_in(std::span<const Document> added, size_t count, size_t& size) {
   for (const Document& document : added) {

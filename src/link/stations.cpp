@@ -111,9 +111,7 @@ Result<json::object> Station::welcome() const {
   json::array codes;
   for (const definitions::CatalogueEntry& entry : bus_.directory().codes()) {
     if (!entry.is_built_in) {
-      codes.push_back({{"code", entry.code},
-                       {"text", {{"en", entry.english}, {"ru", entry.russian}}},
-                       {"retry", entry.can_retry_help}});
+      codes.push_back(bus::describe_code(entry));
     }
   }
   constexpr std::array<Bytes, 3> deduplications{"", "id", "content"};
