@@ -242,7 +242,7 @@ class Commands::Errand {
     Properties properties;
     properties.set(Property::headers, headers.bytes());
     // With its docket, the hub lets a command that has not run be sent again.
-    const Table docket = outcome == "refused" ? message().annotations : Table();
+    const Table docket = outcome == bus::outcome::refused ? message().annotations : Table();
     send_to_hub(outpost_.bus().engine(), outpost_.address(),
                 {link::kind::result, {}, properties.encode(), body, docket, context_.clock.now()});
     log_info("the command {} for '{}': {}{}{}", id, outpost_.address(), outcome,

@@ -4,6 +4,7 @@
 
 #include "connectors/feed.hpp"
 #include "connectors/rules.hpp"
+#include "connectors/verdicts.hpp"
 
 namespace waybill::connectors {
 namespace {
@@ -11,21 +12,15 @@ namespace {
 // For a kind that another version has stored.
 class Unknown final : public bus::Recipient {
  public:
-  explicit Unknown(Clock& clock)
-      : timer_(clock, [this] {
-          for (const Done& done : std::exchange(waiting_, {})) {
-            done(failed(bus::Verdict::Is::unreachable, "this version lacks its connector"));
-          }
-        }) {}
+  explicit Unknown(Clock& clock) : verdicts_(clock) {}
 
   void deliver(const Message& /*message*/, MessageId /*id*/, Done done) override {
-    waiting_.push_back(std::move(done));
-    timer_.start_within(0ms);
+    verdicts_.give(std::move(done),
+                   failed(bus::Verdict::Is::unreachable, "this version lacks its connector"));
   }
 
  private:
-  std::vector<Done> waiting_;
-  Timer timer_;
+  Verdicts verdicts_;
 };
 
 json::object describe_recipient(const bus::Progress& progress, Bytes kind) {

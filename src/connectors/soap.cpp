@@ -3,6 +3,7 @@
 #include <deque>
 #include <set>
 
+#include "bus/error_log.hpp"
 #include "connectors/batch.hpp"
 #include "connectors/feed.hpp"
 #include "connectors/soap_service.hpp"
@@ -15,8 +16,6 @@ namespace waybill::connectors {
 namespace {
 
 using definitions::spelling;
-
-constexpr Bytes xml_type = "application/xml; charset=utf-8";
 
 void read_within(Form& form, Bytes key, json::object (*read)(Form&), json::object& into) {
   if (const json::value* given = form.find(key)) {
@@ -118,7 +117,7 @@ class SoapRecipient final : public bus::Recipient {
     replies_->inlet().send({.fields = std::move(fields),
                             .body = std::move(*body),
                             .parks_if_refused = true,
-                            .guessed_type = xml_type},
+                            .guessed_type = bus::xml_content_type},
                            [this, done, lose](const Sent& sent) {
                              is_on_disk(sent) ? verdicts_.give(done, {}) : lose(sent.refusal->text);
                            });
@@ -187,7 +186,7 @@ class SoapSource final : public Source {
     WAYBILL_TRY(body);
     Item item{
         .body = std::move(*body),
-        .guessed_type = xml_type,
+        .guessed_type = bus::xml_content_type,
         .fallbacks = {{"data-type", std::string(local_name(element))}, {"data-action", "update"}}};
     for (const auto& [name, key] : {std::pair("message-id", "id"), {"object-id", "object_id"}}) {
       if (const Bytes path = text_at(settings_, key); !path.empty()) {

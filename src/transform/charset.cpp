@@ -84,7 +84,7 @@ Bytes in_xml_declaration(Bytes bytes) {
 }
 
 Declared find_declared(Bytes bytes, Bytes content_type, Bytes fallback) {
-  static constexpr std::array<std::pair<Bytes, Bytes>, 5> marks{{{"\xef\xbb\xbf", "UTF-8"},
+  static constexpr std::array<std::pair<Bytes, Bytes>, 5> marks{{{byte_order_mark, "UTF-8"},
                                                                  {"\xff\xfe\0\0"sv, "UTF-32LE"},
                                                                  {"\0\0\xfe\xff"sv, "UTF-32BE"},
                                                                  {"\xff\xfe", "UTF-16LE"},

@@ -10,8 +10,6 @@
 namespace waybill::transform {
 namespace {
 
-constexpr Bytes usual_separators = ",;\t|";
-
 template <typename... Args>
 std::unexpected<Error> unreadable(size_t line, fmt::format_string<Args...> format, Args&&... args) {
   return fail(ErrorCode::unreadable_document, "line {}: {}", line,

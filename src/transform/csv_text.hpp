@@ -5,6 +5,8 @@
 
 namespace waybill::transform {
 
+inline constexpr Bytes usual_separators = ",;\t|";
+
 struct CsvDialect {
   std::optional<char> separator;
   char decimal = '.';

@@ -253,7 +253,7 @@ class CsvWriter {
     // Other separators in the header, or in a lone column, would make a reader doubt ours.
     const auto is_special = [&](char letter) {
       return letter == separator_ || letter == '"' || letter == '\n' || letter == '\r' ||
-             ((is_in_header_ || names_.size() == 1) && Bytes(",;\t|").contains(letter));
+             ((is_in_header_ || names_.size() == 1) && usual_separators.contains(letter));
     };
     const bool is_quoted = std::ranges::any_of(text, is_special) || trimmed(text) != text;
     out_.append(is_quoted ? 1 : 0, '"').append(is_guarded ? 1 : 0, '\'');

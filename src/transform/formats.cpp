@@ -132,7 +132,7 @@ Result<Format> Input::format_of(Bytes text, Bytes content_type) const {
   if (text.starts_with('<') || text.starts_with('{') || text.starts_with('[')) {
     return text.starts_with('<') ? Format::xml : Format::json;
   }
-  if (csv_.separator || text.substr(0, 4 * kib).find_first_of(",;\t|") != Bytes::npos) {
+  if (csv_.separator || text.substr(0, 4 * kib).find_first_of(usual_separators) != Bytes::npos) {
     return Format::csv;
   }
   return fail(ErrorCode::unreadable_document,
@@ -191,7 +191,7 @@ Result<Document> Encoding::encode(std::string text, Format format, size_t max_si
                                     : from_utf8(std::move(text), charset);
   WAYBILL_TRY(body);
   if (has_mark_) {
-    body->insert(0, "\xef\xbb\xbf");
+    body->insert(0, byte_order_mark);
   }
   if (body->size() > max_size) {
     return too_large(max_size);
