@@ -1,5 +1,4 @@
-// A kind of connector, such as a folder. Each is one file, and a line in all_kinds(). The engine's
-// thread only.
+// A kind of connector, such as a folder. Each is a line in all_kinds(). The engine's thread only.
 #pragma once
 
 #include "bus/bus.hpp"

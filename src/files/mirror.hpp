@@ -1,5 +1,6 @@
 // In a cluster the index on a node's disk is only a cache. Each of its rows is a document in the
-// main journal's catalog, which is fenced and outlives the node. Calls block.
+// main journal's catalog, which is fenced and outlives the node. Calls block, and come from the
+// thread that has the index.
 #pragma once
 
 #include "storage/catalog.hpp"

@@ -15,7 +15,8 @@ constexpr Duration longest_health_gap = 3 * health_interval + 1s;
 constexpr Bytes offline_alert = "adapter-offline";
 constexpr const char* not_since_start = "it has not connected since the hub started";
 constexpr size_t most_rivals = 4;
-constexpr size_t longest_enrolment_token = 64;
+// Of an alert's kind, and of the token of an installation or a process.
+constexpr size_t longest_label = 64;
 
 std::optional<bus::Alert> read_alert(const json::value& said, const std::string& address,
                                      Duration skew, Time now) {
@@ -25,7 +26,7 @@ std::optional<bus::Alert> read_alert(const json::value& said, const std::string&
                            : std::optional(std::min(Time(Duration(value.get_int64())), now));
   };
   const std::string part = said_text(said, "part", UINT8_MAX);
-  bus::Alert alert{.kind = said_text(said, "kind", longest_enrolment_token),
+  bus::Alert alert{.kind = said_text(said, "kind", longest_label),
                    .subject = part.empty() ? address : address + " " + part,
                    .text = said_text(said, "text", 2 * kib),
                    .raised = time("raised_at").value_or(now),
@@ -149,7 +150,7 @@ void Roster::connected(Station& station, const json::object& hello) {
   if (!entry) {
     entry = std::make_unique<Entry>(Entry{station.address()});
   }
-  entry->installation = said_text(hello, "installation", longest_enrolment_token);
+  entry->installation = said_text(hello, "installation", longest_label);
   entry->last_seen = context_.clock.now();
   entry->link = {{"state", "up"},
                  {"since", entry->last_seen.time_since_epoch().count()},
@@ -197,7 +198,7 @@ void Roster::heard(Station& station, Frame type, const json::object& said) {
 void Roster::take_health(Entry& entry, Link& link, const json::value& said) {
   entry.health = read_health(said, link.skew());
   entry.last_seen = context_.clock.now();
-  note_process(entry, link, said_text(said, "process", longest_enrolment_token));
+  note_process(entry, link, said_text(said, "process", longest_label));
   // Each rival would resolve the other's alerts.
   if (entry.rivalry.empty() && said_at(said, "alerts").is_array()) {
     take_alerts(entry, said, link.skew());
