@@ -240,6 +240,20 @@ std::string installed_name(Bytes stored, Bytes prefix) {
              : std::string(stored);
 }
 
+TableWriter under_stored_names(Table headers, Bytes prefix) {
+  TableWriter stored;
+  for (const Field& header : headers) {
+    const std::string name =
+        header.name.starts_with(prefix)
+            ? fmt::format("{}{}", envelope::prefix, header.name.substr(prefix.size()))
+            : std::string(header.name);
+    if (name.size() <= UINT8_MAX) {
+      stored.add({name, header.type, header.value});
+    }
+  }
+  return stored;
+}
+
 bool is_compression(Bytes content_encoding) {
   constexpr std::array<Bytes, 6> names{"gzip", "x-gzip", "deflate", "br", "zstd", "compress"};
   return std::ranges::any_of(names,

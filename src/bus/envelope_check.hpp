@@ -11,6 +11,8 @@ bool starts_in_any_case(Bytes text, Bytes start);
 
 // A stored header's name under an installation's prefix.
 std::string installed_name(Bytes stored, Bytes prefix);
+// The other way, for a message's headers. One whose name would not fit is left out.
+TableWriter under_stored_names(Table headers, Bytes prefix);
 // AMQP clients put a character set where HTTP has a compression.
 bool is_compression(Bytes content_encoding);
 

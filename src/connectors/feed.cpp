@@ -4,6 +4,7 @@
 #include "base/quantities.hpp"
 #include "bus/answer_text.hpp"
 #include "bus/answers.hpp"
+#include "bus/envelope_check.hpp"
 #include "bus/placing.hpp"
 #include "bus/refusals.hpp"
 #include "connectors/rules.hpp"
@@ -177,17 +178,9 @@ Sent Feed::refuse(Error error, const bus::Posting* to_park) {
   // As it would come over a link: under the stored names, and with its source.
   Properties properties;
   ensure(properties.decode(to_park->properties));
-  const Bytes prefix = context_.settings.envelope_prefix;
-  TableWriter headers;
-  for (const Field& header : properties.headers()) {
-    const std::string name =
-        header.name.starts_with(prefix)
-            ? fmt::format("{}{}", envelope::prefix, header.name.substr(prefix.size()))
-            : std::string(header.name);
-    if (name != envelope::source && name.size() <= UINT8_MAX) {
-      headers.text(name, header.value);
-    }
-  }
+  const TableWriter stored =
+      bus::under_stored_names(properties.headers(), context_.settings.envelope_prefix);
+  TableWriter headers(stored.view(), {envelope::source});
   properties.set(Property::headers, headers.text(envelope::source, system_).bytes());
   properties.set(Property::delivery_mode, "\2");
   const std::string encoded = properties.encode();
