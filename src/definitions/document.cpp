@@ -43,6 +43,12 @@ class Reader {
     if (!value.is_array() && (prunes_ || !value.is_null())) {
       return fail(Errc::malformed, "'{}' must be a list; an empty one is written []", key);
     }
+    if (request_.host && kind != nullptr && !kind->is_in_host()) {
+      if (value.is_array() && !value.get_array().empty()) {
+        request_.skipped.emplace_back(key);
+      }
+      return {};
+    }
     if (prunes_) {
       const auto kinds =
           kind != nullptr ? std::vector{kind} : std::vector{&operator_policies(), &vhost_limits()};
@@ -72,9 +78,6 @@ class Reader {
   }
 
   Result<> read_item(const Kind& kind, json::value value, const std::string& pointer) {
-    if (request_.host && !kind.is_in_host()) {
-      return {};
-    }
     if (request_.host && value.is_object()) {
       value.get_object()["vhost"] = *request_.host;
     }

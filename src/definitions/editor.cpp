@@ -142,6 +142,9 @@ json::object Report::to_json() const {
   }
   json::object report{{"ignored", waybill::to_json(ignored)}};
   report["changes"] = std::move(described);
+  if (!skipped.empty()) {
+    report["skipped"] = waybill::to_json(skipped);
+  }
   if (version) {
     report["version"] = *version;
   }
@@ -194,7 +197,7 @@ Result<Report> Editor::carry_out(Request& request) {
   engine_.context().run_queues();  // so that the counts of messages are settled
   auto changes = plan(engine_, request);
   WAYBILL_TRY(changes);
-  Report report{std::move(*changes), std::move(request.ignored)};
+  Report report{std::move(*changes), std::move(request.ignored), std::move(request.skipped)};
   if (request.dry_run) {
     return report;
   }

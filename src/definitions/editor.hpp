@@ -13,6 +13,7 @@ struct Report {
 
   std::vector<Change> changes;
   std::vector<std::string> ignored;
+  std::vector<std::string> skipped;
   std::optional<uint64_t> version;  // nothing unless something lasting was changed
   bool applied = false;
 };

@@ -32,6 +32,7 @@ struct Request {
   bool dry_run = false;
   std::string user;
   std::vector<std::string> ignored;  // a sentence for each thing that has no meaning here
+  std::vector<std::string> skipped;  // a document's keys whose items `host` has no place for
 };
 
 struct Change {

@@ -93,12 +93,37 @@ std::string diff(const json::value& report, bool dry_run) {
                             counts["remove"], version.empty() ? "" : ": version " + version);
 }
 
+// "users, systems"
+std::string skipped_in(const json::value& report) {
+  std::string keys;
+  for (const json::value& key : items(field(report, "skipped"))) {
+    keys += (keys.empty() ? "" : ", ") + text_of(key);
+  }
+  return keys;
+}
+
+bool is_all_skipped(const DefinitionsFile& file, const json::value& report) {
+  const size_t skipped = items(field(report, "skipped")).size();
+  if (skipped == 0 || !items(field(report, "changes")).empty()) {
+    return false;
+  }
+  const json::value document = file.parsed();
+  size_t filled = 0;
+  for (const auto& section : members(document)) {
+    filled += items(section.value()).empty() ? 0 : 1;
+  }
+  return filled == skipped;
+}
+
 Result<> print_report(const json::value& report, const Options& options, bool dry_run) {
   if (options.json) {
     return print(indented_json(report));
   }
   for (const json::value& sentence : items(field(report, "ignored"))) {
     note("Ignored: " + text_of(sentence));
+  }
+  if (const std::string skipped = skipped_in(report); !skipped.empty()) {
+    note(fmt::format("Skipped because of --vhost: {}", skipped));
   }
   return print(diff(report, dry_run));
 }
@@ -119,11 +144,16 @@ Result<> apply_definitions(const Options& options, const Transfer& transfer) {
   WAYBILL_TRY(file);
   const std::string path = fmt::format("{}?report=true&dry_run={}&prune={}",
                                        definitions_path(options), transfer.dry_run, transfer.prune);
-  auto report = api->call({"POST", path, std::move(file->json)});
+  auto report = api->call({"POST", path, file->json});
   if (!report && !report.error().field.empty()) {
     return file->locate(report.error());
   }
   WAYBILL_TRY(report);
+  if (!options.json && is_all_skipped(*file, *report)) {
+    return print(fmt::format(
+        "Nothing was applied: --vhost skips all that the file has ({}); leave that option out\n",
+        skipped_in(*report)));
+  }
   return print_report(*report, options, transfer.dry_run);
 }
 

@@ -49,6 +49,19 @@ def test_diff_shows_what_is_added_changed_and_removed(apply, api, vhost):
     assert names(api.get(path("queues", vhost))) == ["заказы"]
 
 
+def test_what_vhost_skips_is_named(in_vhost, apply):
+    outside = "users: [{name: skipped}]\nretry-policies: [{name: skipped}]\nsystems: []\n"
+    said = apply(outside)
+    assert said.startswith("Nothing was applied: --vhost skips all")
+    assert "(users, retry-policies)" in said
+    assert json.loads(apply(outside, "--json"))["skipped"] == ["users", "retry-policies"]
+    mixed = outside + "queues: [{name: q}]\n"
+    assert "1 added" in apply(mixed)
+    output, errors = in_vhost.run("apply", "-", input=mixed.encode())
+    assert output.decode() == UNCHANGED
+    assert "Skipped because of --vhost: users, retry-policies\n" in errors
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize(
     ("name", "text"),
