@@ -91,6 +91,11 @@ bool Call::has_login() const {
   return login_.user && login_.is_valid(engine().context().clock.now());
 }
 
+bool Call::lacks_tag() const {
+  return route_ != nullptr && route_->scope != Scope::anyone && has_login() &&
+         !user().has_role(route_->role) && !is_viewer_here();
+}
+
 Result<> Call::authorize() const {
   if (route_->scope == Scope::anyone) {
     return {};
@@ -98,7 +103,7 @@ Result<> Call::authorize() const {
   if (!has_login()) {
     return fail(Errc::access_refused, "Login failed");
   }
-  if (!user().has_role(route_->role) && !is_viewer_here()) {
+  if (lacks_tag()) {
     const engine::Role lacking =
         user().has_role(engine::Role::management) ? route_->role : engine::Role::management;
     return fail(Errc::access_refused, "Not {} user",
@@ -231,6 +236,10 @@ void Call::refuse(const Error& error) {
   json::object answer{{"error", status.name}, {"reason", error.text}};
   if (!error.field.empty()) {
     answer["field"] = error.field;
+  }
+  // The reason is RabbitMQ's, which tells a user with no tag of `management` whatever the route.
+  if (status.code == 401 && lacks_tag()) {
+    answer["needed_tag"] = engine::role_names.at(std::to_underlying(route_->role));
   }
   if (status.code == 401 && request().header(csrf_header)) {
     // The console has its own login, and the browser must not put up another.

@@ -89,6 +89,7 @@ class Call : public std::enable_shared_from_this<Call> {
   bool may_see(const std::string& host, Scope scope) const;
   bool is_viewer_here() const;
   bool has_login() const;
+  bool lacks_tag() const;
 
   Server& server_;
   std::shared_ptr<net::HttpCall> http_;

@@ -329,6 +329,9 @@ std::unexpected<Error> Api::refusal(const json::value& answer, std::string path)
   Errc code = Errc::precondition_failed;
   if (status_ == 401 || status_ == 403) {
     code = Errc::access_refused;
+    if (const std::string tag = text_of(field(answer, "needed_tag")); !tag.empty()) {
+      reason = fmt::format("this needs the tag '{}', which the user lacks", tag);
+    }
   } else if (status_ == 404 && from_broker) {
     code = Errc::not_found;
     if (reason == "Not Found") {  // as RabbitMQ has it, which does not say what

@@ -66,6 +66,25 @@ def test_missing_login_says_how_to_give_one(waybill):
     assert "WAYBILL_TOKEN" in waybill.error(4, "status", "--url", waybill.address)
 
 
+@pytest.mark.parametrize(
+    ("tags", "command", "route", "needed", "reason"),
+    [
+        ([], ["status"], "overview", "management", "Not management user"),
+        ([], ["list", "users"], "users", "administrator", "Not management user"),
+        (["management"], ["alerts"], "alerts", "monitoring", "Not monitoring user"),
+        (["monitoring"], ["list", "users"], "users", "administrator", "Not administrator user"),
+    ],
+)
+def test_refusal_names_the_tag_that_is_needed(
+    waybill, new_user, tags, command, route, needed, reason
+):
+    user = new_user(*tags)
+    url = f"http://{user.user}:{user.password}@{waybill.address}"
+    assert f"needs the tag '{needed}'" in waybill.error(4, *command, "--url", url)
+    answer = user.request("GET", route).expect(401)
+    assert (answer["reason"], answer["needed_tag"]) == (reason, needed)
+
+
 def test_no_failure_prints_the_password(waybill, new_user, refusing_port):
     login = f"{new_user().user}:hunter2"
     for code, *arguments in [
