@@ -62,8 +62,7 @@ json::object Addressee::describe() const {
   return {{"address", terms_.address},
           {"state", cause_.empty() ? calm : "failing"},
           {"cause", cause_},
-          {"last_success",
-           last_success_ ? json::value(last_success_->time_since_epoch().count()) : nullptr}};
+          {"last_success", time_or_null(last_success_)}};
 }
 
 bool Addressee::is_admitted() const {

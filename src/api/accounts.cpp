@@ -23,8 +23,7 @@ json::object describe(const engine::Token& token) {
           {"user", token.user},
           {"name", token.name},
           {"created_at", token.created.time_since_epoch().count()},
-          {"expires_at",
-           token.expires ? json::value(token.expires->time_since_epoch().count()) : json::value()}};
+          {"expires_at", time_or_null(token.expires)}};
 }
 
 bool may_manage_tokens_of(const Call& call, Bytes user) {

@@ -29,7 +29,7 @@ bool describe_alert(const Call& call, uint64_t id, View& view) {
   described["system"] = system != nullptr ? json::value(system->address) : nullptr;
   const auto until =
       alert.resolved ? std::nullopt : call.server().alerting->silences().until(alert);
-  described["silenced_until"] = until ? json::value(until->time_since_epoch().count()) : nullptr;
+  described["silenced_until"] = time_or_null(until);
   view.set_all(described);
   return true;
 }

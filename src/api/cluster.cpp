@@ -11,10 +11,6 @@ using membership::NodeState;
 using membership::NodeStatus;
 using membership::Status;
 
-json::value text_or_null(const std::string& text) {
-  return text.empty() ? json::value() : json::value(text);
-}
-
 json::array describe_nodes(const Status& status) {
   json::array nodes;
   for (const NodeStatus& node : status.nodes) {

@@ -18,24 +18,22 @@ std::string name_of(const Session& session, const ConnectionDetails& connection)
   return fmt::format("{} ({})", connection.name, session.details().number);
 }
 
-json::value name_or_null(Bytes text) {
-  return text.empty() ? json::value() : json::value(text);
+std::unexpected<Error> not_the_callers() {
+  return fail(Errc::access_refused, "User not authorised to access object");
 }
 
 // Those that the path's parameters pick.
 Result<std::vector<Client*>> select_clients(const Call& call) {
   const auto name = call.parameter("name");
   const auto user = call.parameter("user");
-  const auto refusal = [] {
-    return fail(Errc::access_refused, "User not authorised to access object");
-  };
   if (user && user != call.user().name && !call.user().has_role(engine::Role::monitoring)) {
-    return refusal();
+    return not_the_callers();
   }
   std::vector<Client*> clients;
   for (const auto& [id, client] : call.engine().context().clients) {
     if (name && client->connection().is_listed() && details_of(*client).name == name) {
-      return call.may_see(*client) ? Result<std::vector<Client*>>(std::vector{client}) : refusal();
+      return call.may_see(*client) ? Result<std::vector<Client*>>(std::vector{client})
+                                   : not_the_callers();
     }
     const std::string& host = client->host().name();
     if (!name && call.may_see(*client) &&
@@ -61,9 +59,9 @@ void describe(View& view, Client& client, const Call& call) {
                 {"host", details.host},
                 {"port", details.port},
                 {"ssl", !details.tls_protocol.empty()},
-                {"ssl_protocol", name_or_null(details.tls_protocol)},
-                {"ssl_cipher", name_or_null(details.tls_cipher)},
-                {"peer_cert_subject", name_or_null(details.peer_subject)},
+                {"ssl_protocol", text_or_null(details.tls_protocol)},
+                {"ssl_cipher", text_or_null(details.tls_cipher)},
+                {"peer_cert_subject", text_or_null(details.peer_subject)},
                 {"auth_mechanism", details.mechanism},
                 {"channels", client.sessions().size()},
                 {"channel_max", details.channel_max},
@@ -252,7 +250,7 @@ Result<> close_connections(const CallRef& call) {
   if (!call->user().has_role(engine::Role::administrator) &&
       (std::ranges::any_of(*clients, is_foreign) ||
        call->parameter("user").value_or(call->user().name) != call->user().name)) {
-    return fail(Errc::access_refused, "User not authorised to access object");
+    return not_the_callers();
   }
   const Bytes reason = call->request().header("X-Reason").value_or("Closed via management plugin");
   for (Client* client : *clients) {
@@ -286,7 +284,7 @@ Result<> show_channel(const CallRef& call) {
         continue;
       }
       if (!call->may_see(*client)) {
-        return fail(Errc::access_refused, "User not authorised to access object");
+        return not_the_callers();
       }
       return respond_with_one(call, [&](View& view) {
         describe(view, session, *call);

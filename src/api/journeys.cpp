@@ -104,7 +104,7 @@ json::object describe_arrival(const Journey& journey) {
 
 json::object describe(const Journey& journey) {
   json::object described = describe_arrival(journey);
-  described["id"] = journey.id.empty() ? json::value() : json::value(journey.id);
+  described["id"] = text_or_null(journey.id);
   described["state"] = name_of(journey.state);
   described["durable"] = journey.durable;
   set_if_any(described, "correlation_id", journey.correlation_id);
@@ -355,7 +355,7 @@ Result<> list_journeys(const CallRef& call) {
   const auto respond = [call](const Page& page) {
     json::object answer;
     answer["journeys"] = describe_each(page.journeys);
-    answer["next"] = page.next.empty() ? json::value() : json::value(page.next);
+    answer["next"] = text_or_null(page.next);
     set_if_any(answer, "note", page.note);
     call->respond(200, std::move(answer));
   };

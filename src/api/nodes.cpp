@@ -40,8 +40,7 @@ json::object describe_process(const Call& call) {
           {"disk_free", context.store.space().free()},
           {"disk_free_limit", context.store.limits().disk_reserve},
           {"disk_free_alarm", context.store.is_full()},
-          {"certificate_expires_at",
-           expiry ? json::value(expiry->time_since_epoch().count()) : json::value()},
+          {"certificate_expires_at", time_or_null(expiry)},
           {"rates_mode", "basic"}};
 }
 

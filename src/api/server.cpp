@@ -150,7 +150,7 @@ void Server::handle(const std::shared_ptr<net::HttpCall>& http) {
     request.path.insert(request.path.begin(), "api");
   }
   if (request.path.empty() || request.path.front() != "api") {
-    call->refuse({Errc::not_found, "Not Found"});
+    call->refuse(not_found().error());
   } else if (request.method != "GET" && request.method != "HEAD" &&
              request.is_from_foreign_page()) {
     call->respond(403,

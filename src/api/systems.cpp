@@ -31,17 +31,14 @@ json::value describe(const std::optional<bus::Progress>& progress) {
   if (!progress) {
     return nullptr;
   }
-  const auto moment = [](std::optional<Time> time) {
-    return time ? json::value(time->time_since_epoch().count()) : json::value();
-  };
   return {{"parallel", progress->parallel},
           {"in_flight", progress->in_flight},
           {"response_time", progress->response_time.count()},
-          {"last_delivery", moment(progress->last_delivery)},
-          {"unreachable_since", moment(progress->unreachable_since)},
+          {"last_delivery", time_or_null(progress->last_delivery)},
+          {"unreachable_since", time_or_null(progress->unreachable_since)},
           {"cause", progress->cause},
           {"probes", progress->probes},
-          {"next_probe", moment(progress->next_probe)}};
+          {"next_probe", time_or_null(progress->next_probe)}};
 }
 
 void add_to_system(const Server& server, Item& item) {

@@ -30,8 +30,7 @@ json::object describe(const trace::LogWriter::Status& log) {
 
 json::object describe(const trace::Store::Status& store) {
   return {{"bytes", store.bytes},
-          {"oldest",
-           store.oldest ? json::value(store.oldest->time_since_epoch().count()) : json::value()},
+          {"oldest", time_or_null(store.oldest)},
           {"error", given_or_null(store.error)}};
 }
 

@@ -3,6 +3,7 @@
 
 #include <boost/json/value.hpp>
 
+#include "base/clock.hpp"
 #include "message/field_table.hpp"
 
 namespace waybill {
@@ -26,5 +27,14 @@ inline Bytes text_at(const json::object& object, Bytes key) {
 
 std::vector<std::string> texts_at(const json::object& object, Bytes key);
 json::array to_json(const std::vector<std::string>& texts);
+
+// Null for an empty one.
+inline json::value text_or_null(Bytes text) {
+  return text.empty() ? json::value() : json::value(text);
+}
+// In milliseconds since 1970.
+inline json::value time_or_null(std::optional<Time> time) {
+  return time ? json::value(time->time_since_epoch().count()) : json::value();
+}
 
 }  // namespace waybill

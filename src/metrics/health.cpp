@@ -8,14 +8,9 @@ namespace {
 using operations::Member;
 using operations::Node;
 using operations::Problem;
+using operations::state_names;
 using operations::Status;
 using operations::Tile;
-
-constexpr std::array<Bytes, 3> state_labels{"ok", "warning", "failed"};
-
-Bytes label_of(operations::State state) {
-  return state_labels.at(std::to_underlying(state));
-}
 
 void expose_tiles(Exposition& out, const Status& status) {
   const std::array tiles{&status.shops, &status.central, &status.brokers, &status.storage,
@@ -26,8 +21,8 @@ void expose_tiles(Exposition& out, const Status& status) {
   }
   out.begin("members", "Members of a tile in each state");
   for (const Tile* tile : tiles) {
-    for (size_t state = 0; state < state_labels.size(); ++state) {
-      out.add(labels_of({{"tile", tile->id}, {"state", state_labels.at(state)}}),
+    for (size_t state = 0; state < state_names.size(); ++state) {
+      out.add(labels_of({{"tile", tile->id}, {"state", state_names.at(state)}}),
               tile->tally.counts.at(state));
     }
   }
@@ -35,7 +30,7 @@ void expose_tiles(Exposition& out, const Status& status) {
   for (const Tile* tile : tiles) {
     for (const auto& [problem, count] : tile->problems) {
       const auto& [state, code] = problem;
-      out.add(labels_of({{"tile", tile->id}, {"code", code}, {"state", label_of(state)}}), count);
+      out.add(labels_of({{"tile", tile->id}, {"code", code}, {"state", name_of(state)}}), count);
     }
   }
 }

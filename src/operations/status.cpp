@@ -3,12 +3,6 @@
 namespace waybill::operations {
 namespace {
 
-constexpr std::array<Bytes, 3> state_names{"ok", "warning", "failed"};
-
-Bytes name_of(State state) {
-  return state_names.at(std::to_underlying(state));
-}
-
 json::object describe(const Figures& figures) {
   return {figures.begin(), figures.end()};
 }

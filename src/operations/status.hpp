@@ -11,6 +11,11 @@ namespace waybill::operations {
 
 // A warning means that it works, but is about to fail.
 enum class State : uint8_t { ok, warning, failed };
+inline constexpr std::array<Bytes, 3> state_names{"ok", "warning", "failed"};
+
+inline Bytes name_of(State state) {
+  return state_names.at(std::to_underlying(state));
+}
 
 struct Problem {
   Bytes code;

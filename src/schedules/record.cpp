@@ -5,10 +5,6 @@ namespace {
 
 constexpr Bytes record_prefix = "schedule ";
 
-json::value json_of(std::optional<Time> time) {
-  return time ? json::value(time->time_since_epoch().count()) : json::value();
-}
-
 std::optional<Time> time_in(const json::value& object, Bytes key) {
   const json::value& value = object.at(key);
   return value.is_null() ? std::nullopt : std::optional(Time(Duration(value.as_int64())));
@@ -51,11 +47,11 @@ void Record::forget_others(engine::Context& context, const std::vector<std::stri
 
 json::object Record::to_json() const {
   json::object all{{"last", nullptr},
-                   {"succeeded_at", json_of(succeeded)},
-                   {"failing_since", json_of(failing_since)}};
+                   {"succeeded_at", time_or_null(succeeded)},
+                   {"failing_since", time_or_null(failing_since)}};
   if (last) {
-    all["last"] = {{"started_at", json_of(last->started)},
-                   {"finished_at", json_of(last->finished)},
+    all["last"] = {{"started_at", time_or_null(last->started)},
+                   {"finished_at", time_or_null(last->finished)},
                    {"error", last->error ? json::value(*last->error) : json::value()},
                    {"figures", last->figures}};
   }

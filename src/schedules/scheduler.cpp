@@ -131,10 +131,9 @@ json::object Scheduler::state_of(Bytes name) {
   const Planned& planned = planned_.find(name)->second;
   json::object state = Record::of(context(), name).to_json();
   state["does"] = name_of(planned.schedule.does);
-  state["next_at"] = state["running_since"] = state["folder"] = nullptr;
-  if (planned.next) {
-    state["next_at"] = planned.next->time_since_epoch().count();
-  }
+  state["folder"] = nullptr;
+  state["running_since"] = nullptr;
+  state["next_at"] = time_or_null(planned.next);
   if (const auto running = running_.find(name); running != running_.end()) {
     state["running_since"] = running->second.time_since_epoch().count();
   }
