@@ -39,7 +39,7 @@ struct Found {
 // Tells the bindings between two things apart, in a path.
 std::string properties_key(const Item& binding) {
   const Bytes key = text_at(binding, "routing_key");
-  const std::string arguments = to_table(binding.at("arguments").as_object()).value_or("");
+  const std::string arguments = definitions::arguments_of(binding);
   if (arguments.empty()) {
     return key.empty() ? "~" : percent_encode(key);
   }

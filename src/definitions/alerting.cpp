@@ -81,15 +81,9 @@ void read_way(Form& form, Item& item) {
   size_t ways = 0;
   for (const auto& [key, read] : {Way{"telegram", read_alert_chats}, Way{"mail", read_alert_mail},
                                   Way{"webhook", read_endpoint_keys}}) {
-    if (const json::value* value = form.find(key)) {
-      Form inner(*value);
-      item[key] = read(inner);
-      if (const auto finished = inner.finish(true); !finished) {
-        take_within(form, key, finished.error());
-      }
-      if (++ways > 1) {
-        form.complain(key, "is a second way; make a receiver for each");
-      }
+    read_within(form, key, read, item);
+    if (form.has(key) && ++ways > 1) {
+      form.complain(key, "is a second way; make a receiver for each");
     }
   }
   if (ways == 0) {
@@ -132,15 +126,7 @@ class AlertReceivers : public ShelvedKind {
       return fail(Errc::precondition_failed, "there may be {} receivers", most_receivers);
     }
     for (const Bytes key : {"mail", "webhook"}) {
-      if (json::value* way = item.if_contains(key)) {
-        std::vector<const json::object*> earlier;
-        if (check.current != nullptr && check.current->contains(key)) {
-          earlier.push_back(&check.current->at(key).as_object());
-        }
-        if (const auto completed = complete_endpoint(way->as_object(), earlier); !completed) {
-          return fault_at(key, completed.error());
-        }
-      }
+      WAYBILL_TRY(complete_endpoint_at(key, item, check.current));
     }
     return {};
   }

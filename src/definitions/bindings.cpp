@@ -26,7 +26,7 @@ engine::BindingDeclaration declaration_of(const Item& item, Table arguments) {
 }
 
 std::unique_ptr<engine::Matcher> matcher_of(const Item& exchange) {
-  const std::string arguments = to_table(exchange.at("arguments").as_object()).value_or("");
+  const std::string arguments = arguments_of(exchange);
   return engine::make_matcher(engine::routing_type(text_at(exchange, "type"), Table(arguments)));
 }
 
@@ -74,13 +74,13 @@ class Bindings : public Kind {
   }
 
   Result<> check(const Check& check, Item& item) const override {
-    const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
+    const std::string arguments = arguments_of(item);
     const auto valid = matcher_of(check.needed.front())->validate(Table(arguments));
     return valid ? valid : fault_at("arguments", valid.error());
   }
 
   void put(engine::Engine& engine, const Item& item) const override {
-    const std::string arguments = to_table(item.at("arguments").as_object()).value_or("");
+    const std::string arguments = arguments_of(item);
     ensure(
         host_of(engine, item)->bind(declaration_of(item, Table(arguments)), nullptr).has_value());
   }
@@ -106,7 +106,7 @@ class Bindings : public Kind {
     if (source == nullptr) {
       return nullptr;
     }
-    const std::string exact = to_table(item.at("arguments").as_object()).value_or("");
+    const std::string exact = arguments_of(item);
     if (const engine::Binding* binding =
             find_in(source->bindings(),
                     engine::Exchange::BindingKey(kind_of(item), text_at(item, "destination"),

@@ -97,7 +97,7 @@ class Buckets : public ShelvedKind {
       item["max_size"] = form.text(key);
       form.check(key, parse_size(text_at(item, "max_size")));
     }
-    read_s3_section(form, item, read_s3);
+    read_within(form, "s3", read_s3, item);
     return item;
   }
 

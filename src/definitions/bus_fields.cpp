@@ -26,6 +26,16 @@ void take_within(Form& form, Bytes key, const Error& error) {
                 .error());
 }
 
+void read_within(Form& form, Bytes key, Item (*read)(Form&), Item& into) {
+  if (const json::value* value = form.find(key)) {
+    Form inner(*value);
+    into[key] = read(inner);
+    if (const auto finished = inner.finish(true); !finished) {
+      take_within(form, key, finished.error());
+    }
+  }
+}
+
 Result<std::string> as_text(const json::value& value) {
   if (value.is_string()) {
     return std::string(value.get_string());

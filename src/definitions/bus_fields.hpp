@@ -12,6 +12,8 @@ Bytes spelling(Form& form, Bytes dashed, Bytes underscored);
 
 // An error in the value under `key`, whose pointer starts at that value.
 void take_within(Form& form, Bytes key, const Error& error);
+// Reads the object under `key`, if the form has one, as a strict form of its own.
+void read_within(Form& form, Bytes key, Item (*read)(Form&), Item& into);
 
 // A list's items, or else the value itself.
 std::span<const json::value> one_or_many(const json::value& value);
@@ -54,6 +56,8 @@ Result<json::object> read_endpoint(const json::value& value);
 json::object read_endpoint_keys(Form& form);
 // Takes those from the first of the `earlier` ones that has its URL, and checks what needs them.
 Result<> complete_endpoint(json::object& endpoint, std::span<const json::object* const> earlier);
+// The same for the one under `key`, if there is one, from its place in the `current` item, if any.
+Result<> complete_endpoint_at(Bytes key, Item& item, const Item* current);
 void hide_endpoint_secrets(json::object& endpoint);
 Endpoint endpoint_of(const json::object& item);
 

@@ -359,6 +359,19 @@ Result<> complete_endpoint(json::object& endpoint, std::span<const json::object*
   return {};
 }
 
+Result<> complete_endpoint_at(Bytes key, Item& item, const Item* current) {
+  json::value* endpoint = item.if_contains(key);
+  if (endpoint == nullptr) {
+    return {};
+  }
+  std::vector<const json::object*> earlier;
+  if (current != nullptr && current->contains(key)) {
+    earlier.push_back(&current->at(key).as_object());
+  }
+  const auto completed = complete_endpoint(endpoint->as_object(), earlier);
+  return completed ? completed : fault_at(key, completed.error());
+}
+
 void hide_endpoint_secrets(json::object& endpoint) {
   for (const Path& path : secrets_in(endpoint)) {
     if (json::value& secret = place_at(endpoint, path); secret != "") {

@@ -19,7 +19,7 @@ Item describe(Bytes host, const engine::ExchangeDeclaration& declared) {
 
 // `arguments` keeps the bytes that it points at.
 engine::ExchangeDeclaration exchange_of(const Item& item, std::string& arguments) {
-  arguments = to_table(item.at("arguments").as_object()).value_or("");
+  arguments = arguments_of(item);
   return {text_at(item, "name"),         text_at(item, "type"),
           item.at("durable").as_bool(),  item.at("auto_delete").as_bool(),
           item.at("internal").as_bool(), Table(arguments)};

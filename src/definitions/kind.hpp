@@ -125,6 +125,11 @@ void list(const Kind& kind, engine::Engine& engine, std::optional<Bytes> host,
 // The retry policy that the object in `field` names under `key`, if it does.
 std::vector<Reference> retry_policy_in(const Item& item, Bytes field, Bytes key);
 
+// The `arguments` of a queue, an exchange or a binding, as a field table.
+inline std::string arguments_of(const Item& item) {
+  return to_table(item.at("arguments").as_object()).value_or("");
+}
+
 // For the kinds that bindings connect.
 Item item_of(const engine::Binding& binding);
 std::vector<Reference> bindings_of(const engine::Destination& destination);

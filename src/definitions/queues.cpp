@@ -17,7 +17,7 @@ Item describe(Bytes host, const engine::QueueDeclaration& declared) {
 
 // `arguments` keeps the bytes that it points at.
 engine::QueueDeclaration queue_of(const Item& item, std::string& arguments) {
-  arguments = to_table(item.at("arguments").as_object()).value_or("");
+  arguments = arguments_of(item);
   return {.name = text_at(item, "name"),
           .durable = item.at("durable").as_bool(),
           .auto_delete = item.at("auto_delete").as_bool(),

@@ -106,14 +106,4 @@ void hide_s3_secrets(Item& item, std::span<const Bytes> secrets) {
   }
 }
 
-void read_s3_section(Form& form, Item& item, Item (*read)(Form&)) {
-  if (const json::value* s3 = form.find("s3")) {
-    Form inner(*s3);
-    item["s3"] = read(inner);
-    if (const auto finished = inner.finish(true); !finished) {
-      take_within(form, "s3", finished.error());
-    }
-  }
-}
-
 }  // namespace waybill::definitions

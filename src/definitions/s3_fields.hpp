@@ -13,8 +13,6 @@ std::optional<Duration> duration_at(const Item& item, Bytes key);
 
 // Where the store is, and how to log in.
 Item read_s3_access(Form& form);
-// Puts the section into the item, if the form has one.
-void read_s3_section(Form& form, Item& item, Item (*read)(Form&));
 S3Place place_of(const Item& s3);
 
 // One that is left out, or is given as hidden, stays as it is.

@@ -69,7 +69,7 @@ class Schedules : public ShelvedKind {
         form.complain("keep", fmt::format("must be from 1 to {} backups", most_kept_backups));
       }
       item["keep"] = keep;
-      read_s3_section(form, item, read_s3_access);
+      read_within(form, "s3", read_s3_access, item);
     }
     return item;
   }

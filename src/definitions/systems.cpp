@@ -57,16 +57,7 @@ class Systems : public ShelvedKind {
     if (connector_rules() != nullptr) {
       WAYBILL_TRY(connector_rules()->check(item, check.current));
     }
-    json::value* endpoint = item.if_contains("endpoint");
-    if (endpoint == nullptr) {
-      return {};
-    }
-    std::vector<const json::object*> earlier;
-    if (check.current != nullptr && check.current->contains("endpoint")) {
-      earlier.push_back(&check.current->at("endpoint").as_object());
-    }
-    const auto completed = complete_endpoint(endpoint->as_object(), earlier);
-    return completed ? completed : fault_at("endpoint", completed.error());
+    return complete_endpoint_at("endpoint", item, check.current);
   }
 
   Result<> check_harmless(engine::Engine& engine, const Item& item) const override {
