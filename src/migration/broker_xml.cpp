@@ -26,13 +26,9 @@ class Reader final : public transform::XmlListener {
   Result<Element> read(const std::filesystem::path& file, int depth) {
     auto input = remote::Input::open(file.string());
     WAYBILL_TRY(input);
-    auto bytes = input->read_all(max_file_size);
-    WAYBILL_TRY(bytes);
+    const auto text = remote::read_text(*input, max_file_size);
+    WAYBILL_TRY(text);
     name_ = input->name();
-    auto text = remote::decode_text(std::move(*bytes));
-    if (!text) {
-      return fail(Errc::malformed, "{}:{}", name_, text.error().text);
-    }
     open_ = {Element()};
     {
       const transform::XmlWatch watch(text->size());

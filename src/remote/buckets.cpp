@@ -10,7 +10,7 @@ Result<> list_files(const Options& options, const FileChoice& choice) {
   auto api = Api::open(options);
   WAYBILL_TRY(api);
   const size_t most = choice.limit > 0 ? choice.limit : SIZE_MAX;
-  std::vector<json::value> files;
+  json::array files;
   std::string after;
   do {
     const auto page = api->get(path_of({"buckets", choice.bucket, "files"}) +
@@ -18,14 +18,14 @@ Result<> list_files(const Options& options, const FileChoice& choice) {
                                          {"after", after},
                                          {"limit", std::min(largest_page, most - files.size())}}));
     WAYBILL_TRY(page);
-    std::ranges::copy(items(field(*page, "files")), std::back_inserter(files));
+    for (const json::value& file : items(field(*page, "files"))) {
+      files.push_back(file);
+    }
     const json::value& next = field(*page, "next");
     after = next.is_string() ? std::string(next.get_string()) : "";
   } while (!after.empty() && files.size() < most);
-  std::vector<const json::value*> rows(files.size());
-  std::ranges::transform(files, rows.begin(), [](const json::value& file) { return &file; });
-  return print(options.json ? as_json(rows)
-                            : as_table(rows, {"key", "size", "stored_at", "writer", "link"}));
+  return print(options.json ? indented_json(std::move(files))
+                            : as_table(files, {"key", "size", "stored_at", "writer", "link"}));
 }
 
 Result<> remove_file(const Options& options, const FileChoice& choice) {

@@ -14,15 +14,6 @@ namespace {
 
 constexpr Duration poll_period = 200ms;
 
-std::string table_of(const json::array& rows, const Columns& columns) {
-  Table table;
-  table.add(columns);
-  for (const json::value& row : rows) {
-    table.add(cells_of(row, columns, table));
-  }
-  return table.text();
-}
-
 std::string nodes_of(const json::value& cluster) {
   json::array rows;
   for (const json::value& node : items(field(cluster, "nodes"))) {
@@ -34,7 +25,7 @@ std::string nodes_of(const json::value& cluster) {
                     {"up", uptime.is_null() ? "" : in_words(number_of(uptime))},
                     {"journals", field(node, "journals")}});
   }
-  return table_of(rows, {"node", "state", "address", "version", "up", "journals"});
+  return as_table(rows, {"node", "state", "address", "version", "up", "journals"});
 }
 
 std::string journals_of(const json::value& cluster) {
@@ -48,7 +39,7 @@ std::string journals_of(const json::value& cluster) {
                     {"messages", field(journal, "messages")},
                     {"trouble", field(journal, "trouble")}});
   }
-  return table_of(rows, {"journal", "node", "state", "queues", "messages", "trouble"});
+  return as_table(rows, {"journal", "node", "state", "queues", "messages", "trouble"});
 }
 
 std::string database_of(const json::value& database) {

@@ -116,13 +116,10 @@ Result<std::string> read_json(std::string text, Lines& lines) {
   return text;
 }
 
-Result<std::string> read_text(const std::string& file) {
+Result<std::string> read_named_file(const std::string& file) {
   auto input = Input::open(file);
   WAYBILL_TRY(input);
-  auto bytes = input->read_all(max_file_size);
-  WAYBILL_TRY(bytes);
-  auto text = decode_text(std::move(*bytes));
-  return text ? text : fail(Errc::malformed, "{}:{}", input->name(), text.error().text);
+  return read_text(*input, max_file_size);
 }
 
 // The key without its ending, if it names a file. Only these do, since an argument, a header or a
@@ -167,7 +164,7 @@ Result<bool> take_in_files(json::value& value, const std::string& pointer,
     }
     auto text =
         member.value().is_string() && !object.contains(*plain)
-            ? read_text(folder / text_of(member.value()))
+            ? read_named_file(folder / text_of(member.value()))
             : fail(Errc::malformed, "'{}' must be a file's name, in place of '{}'", key, *plain);
     if (!text) {
       text.error().field = fmt::format("{}/{}", pointer, key);
@@ -220,14 +217,11 @@ bool has_json_name(std::string_view file) {
 Result<DefinitionsFile> read_definitions(const std::string& file) {
   auto input = Input::open(file);
   WAYBILL_TRY(input);
-  auto bytes = input->read_all(max_file_size);
-  WAYBILL_TRY(bytes);
+  auto text = read_text(*input, max_file_size);
+  WAYBILL_TRY(text);
   DefinitionsFile read{input->name()};
-  Result<std::string> text = decode_text(std::move(*bytes));
-  if (text) {
-    text = is_json(file, *text) ? read_json(std::move(*text), read.lines)
-                                : read_yaml(std::move(*text), read.lines);
-  }
+  text = is_json(file, *text) ? read_json(std::move(*text), read.lines)
+                              : read_yaml(std::move(*text), read.lines);
   if (!text) {
     return fail(Errc::malformed, "{}:{}", read.name, text.error().text);
   }

@@ -45,6 +45,15 @@ std::string as_table(Rows rows, const Columns& columns) {
   return table.text();
 }
 
+std::string as_table(const json::array& rows, const Columns& columns) {
+  std::vector<const json::value*> each;
+  each.reserve(rows.size());
+  for (const json::value& row : rows) {
+    each.push_back(&row);
+  }
+  return as_table(Rows(each), columns);
+}
+
 std::string as_json(Rows rows, const Columns& columns) {
   json::array array;
   for (const json::value* row : rows) {

@@ -16,6 +16,7 @@ std::string cell(const json::value& value, std::string_view column);
 std::vector<std::string> cells_of(const json::value& row, const Columns& columns, Table& table);
 
 std::string as_table(Rows rows, const Columns& columns);
+std::string as_table(const json::array& rows, const Columns& columns);
 // With no columns, every field.
 std::string as_json(Rows rows, const Columns& columns = {});
 

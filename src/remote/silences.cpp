@@ -3,7 +3,7 @@
 
 #include "remote/api.hpp"
 #include "remote/bus_commands.hpp"
-#include "remote/rows.hpp"
+#include "remote/terminal.hpp"
 
 namespace waybill::remote {
 

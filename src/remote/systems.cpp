@@ -19,12 +19,11 @@ Result<> show(const Options& options, const std::string& path, const Columns& co
   if (options.json) {
     return print(indented_json(*all));
   }
-  Table table;
-  table.add(columns);
+  json::array rows;
   for (const json::value& item : items(*all)) {
-    table.add(cells_of(summarize(item), columns, table));
+    rows.push_back(summarize(item));
   }
-  return print(table.text());
+  return print(as_table(rows, columns));
 }
 
 std::string by_name(const BusChoice& choice) {
@@ -179,11 +178,7 @@ Result<> list_alerts(const Options& options, const BusChoice& choice) {
 
 Result<> list_silences(const Options& options) {
   return show(options, "/silences", {"id", "until", "kind", "subject", "user", "comment"},
-              [](const json::value& silence) {
-                json::object row = silence.as_object();
-                row["until"] = local_time(number_of(field(silence, "until")));
-                return json::value(std::move(row));
-              });
+              [](const json::value& silence) { return silence; });
 }
 
 Result<> show_adapters(const Options& options, const BusChoice& choice) {

@@ -77,4 +77,14 @@ Result<std::string> decode_text(std::string bytes) {
   return text;
 }
 
+Result<std::string> read_text(Input& input, size_t max_size) {
+  auto bytes = input.read_all(max_size);
+  WAYBILL_TRY(bytes);
+  auto text = decode_text(std::move(*bytes));
+  if (!text) {
+    return fail(Errc::malformed, "{}:{}", input.name(), text.error().text);
+  }
+  return text;
+}
+
 }  // namespace waybill::remote
