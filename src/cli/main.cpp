@@ -133,13 +133,7 @@ CLI::App* add_restore(CLI::App& app, cli::ServeOptions& target, cli::RestoreOpti
   return restore;
 }
 
-int run(int argc, char** argv) {
-  CLI::App app("Waybill, a message broker", "waybill");
-  app.set_version_flag("--version", std::string(version()));
-  app.require_subcommand(1);
-  app.failure_message(explain_misuse);
-
-  cli::ServeOptions options;
+CLI::App* add_serve(CLI::App& app, cli::ServeOptions& options) {
   CLI::App* serve = app.add_subcommand("serve", "Run the broker");
   serve->add_option("--data", options.data, "The data folder; it is made if it is missing")
       ->required()
@@ -150,8 +144,10 @@ int run(int argc, char** argv) {
       ->check(CLI::Range(-UINT16_MAX, UINT16_MAX).description(""))
       ->type_name("N");
   add_cluster_options(*serve, options);
+  return serve;
+}
 
-  cli::AdapterOptions edge;
+CLI::App* add_adapter(CLI::App& app, cli::AdapterOptions& edge) {
   CLI::App* adapter = app.add_subcommand("adapter", "Run an adapter, which links a site to a hub");
   adapter->add_option("--data", edge.data, "The data folder; it is made if it is missing")
       ->required()
@@ -171,6 +167,56 @@ int run(int argc, char** argv) {
   adapter->add_option("--ca-file", edge.ca_file, "Likewise: who signs the hub's certificate")
       ->needs(enrol)
       ->type_name("FILE");
+  return adapter;
+}
+
+CLI::App* add_reset_password(CLI::App& app, cli::ServeOptions& options, std::string& user) {
+  CLI::App* reset = app.add_subcommand(
+      "reset-password", "Give an administrator a new password, in a folder that is not in use");
+  reset->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
+  reset->add_option("--user", user, "The user; by default admin")->type_name("NAME");
+  reset->add_option("--config", options.config, "For a cluster's node: its TOML file")
+      ->type_name("FILE");
+  add_cluster_options(*reset, options);
+  return reset;
+}
+
+CLI::App* add_artemis_import(CLI::App& app, migration::ImportOptions& site) {
+  CLI::App* artemis = app.add_subcommand("import", "Turn Artemis's broker.xml into definitions");
+  artemis->add_option("file", site.file, "The broker.xml")->required()->type_name("FILE");
+  artemis->add_option("-o,--output", site.output, "The YAML to write; by default standard output")
+      ->type_name("FILE");
+  artemis->add_option("--write-config", site.configuration, "A new TOML file, for the trace log")
+      ->type_name("FILE");
+  return artemis;
+}
+
+// After the remote commands, which make the group `cluster`.
+CLI::App* add_cluster_import(CLI::App& app, cli::ServeOptions& options) {
+  CLI::App* import = app.get_subcommand("cluster")->add_subcommand(
+      "import", "Copy a stopped single node's data into a new cluster");
+  import->group("Commands");
+  import->add_option("--data", options.data, "The node's data folder")
+      ->required()
+      ->type_name("DIR");
+  import->add_option("--cluster", options.cluster, "The cluster's database")->type_name("URL");
+  import->add_option("--config", options.config, "The TOML file of one of the cluster's nodes")
+      ->type_name("FILE");
+  import->add_flag("--dev", options.dev, "A single database will do");
+  return import;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Waybill, a message broker", "waybill");
+  app.set_version_flag("--version", std::string(version()));
+  app.require_subcommand(1);
+  app.failure_message(explain_misuse);
+
+  cli::ServeOptions options;
+  const CLI::App* serve = add_serve(app, options);
+
+  cli::AdapterOptions edge;
+  const CLI::App* adapter = add_adapter(app, edge);
 
   CLI::App* check = app.add_subcommand("check", "Verify a data folder that is not in use");
   check->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
@@ -179,21 +225,10 @@ int run(int argc, char** argv) {
   CLI::App* restore = add_restore(app, options, restoring);
 
   std::string user = "admin";
-  CLI::App* reset = app.add_subcommand(
-      "reset-password", "Give an administrator a new password, in a folder that is not in use");
-  reset->add_option("--data", options.data, "The data folder")->required()->type_name("DIR");
-  reset->add_option("--user", user, "The user; by default admin")->type_name("NAME");
-  reset->add_option("--config", options.config, "For a cluster's node: its TOML file")
-      ->type_name("FILE");
-  add_cluster_options(*reset, options);
+  const CLI::App* reset = add_reset_password(app, options, user);
 
   migration::ImportOptions site;
-  CLI::App* artemis = app.add_subcommand("import", "Turn Artemis's broker.xml into definitions");
-  artemis->add_option("file", site.file, "The broker.xml")->required()->type_name("FILE");
-  artemis->add_option("-o,--output", site.output, "The YAML to write; by default standard output")
-      ->type_name("FILE");
-  artemis->add_option("--write-config", site.configuration, "A new TOML file, for the trace log")
-      ->type_name("FILE");
+  const CLI::App* artemis = add_artemis_import(app, site);
 
   std::string shell;
   CLI::App* completion = app.add_subcommand("completion", "Print a shell's completion script");
@@ -206,16 +241,7 @@ int run(int argc, char** argv) {
   cli::RemoteCall remote_call;
   cli::add_remote_commands(app, remote_call);
 
-  CLI::App* import = app.get_subcommand("cluster")->add_subcommand(
-      "import", "Copy a stopped single node's data into a new cluster");
-  import->group("Commands");
-  import->add_option("--data", options.data, "The node's data folder")
-      ->required()
-      ->type_name("DIR");
-  import->add_option("--cluster", options.cluster, "The cluster's database")->type_name("URL");
-  import->add_option("--config", options.config, "The TOML file of one of the cluster's nodes")
-      ->type_name("FILE");
-  import->add_flag("--dev", options.dev, "A single database will do");
+  const CLI::App* import = add_cluster_import(app, options);
 
   try {
     app.parse(argc, argv);
