@@ -1,4 +1,5 @@
-// What answers each route, by the file that has it. The caller has passed the route's checks.
+// What answers each route, by the file that has it. The caller has passed the route's checks. The
+// engine's thread only.
 #pragma once
 
 #include "api/route.hpp"
@@ -22,6 +23,9 @@ json::object survey_hosts(Call& call);
 Result<> list_nodes(const CallRef& call);
 Result<> show_node(const CallRef& call);
 json::object survey_node(Call& call);
+
+// metrics.cpp
+Result<> show_metrics(const CallRef& call);
 json::object survey_metrics(Call& call);
 
 // cluster.cpp
@@ -39,7 +43,6 @@ Result<> end_session(const CallRef& call);
 
 // health.cpp
 Result<> show_status(const CallRef& call);
-Result<> show_metrics(const CallRef& call);
 Result<> check_alarms(const CallRef& call);
 Result<> check_trace(const CallRef& call);
 Result<> check_in_service(const CallRef& call);

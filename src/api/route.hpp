@@ -1,5 +1,5 @@
 // The one table of the API's routes: what each is, who may call it, and what answers it. Dispatch,
-// authorisation and the OpenAPI description all come from it.
+// authorisation and the OpenAPI description all come from it. Any thread may read it.
 #pragma once
 
 #include <memory>

@@ -1,7 +1,7 @@
 // The bus's systems and routes, with how their deliveries are going.
+#include "api/call.hpp"
 #include "api/handlers.hpp"
 #include "api/schedules.hpp"
-#include "api/view.hpp"
 #include "definitions/bus_fields.hpp"
 #include "definitions/schedules.hpp"
 #include "link/roster.hpp"

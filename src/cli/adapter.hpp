@@ -1,4 +1,4 @@
-// `waybill adapter`: the bus at a site, linked to its hub.
+// `waybill adapter`: the bus at a site, linked to its hub. The process's first thread.
 #pragma once
 
 #include <filesystem>

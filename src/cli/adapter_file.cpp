@@ -8,7 +8,6 @@
 #include "definitions/bus_fields.hpp"
 #include "definitions/pem.hpp"
 #include "definitions/retry_policies.hpp"
-#include "definitions/systems.hpp"
 #include "remote/definitions_file.hpp"
 
 namespace waybill::cli {

@@ -1,4 +1,4 @@
-// The TOML file of `waybill adapter`.
+// The TOML file of `waybill adapter`. One thread.
 #pragma once
 
 #include "adapter/configuration.hpp"

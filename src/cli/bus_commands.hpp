@@ -1,4 +1,4 @@
-// Declares the commands for the bus's systems, routes and alerts.
+// Declares the commands for the bus's systems, routes and alerts. One thread.
 #pragma once
 
 #include "cli/command.hpp"

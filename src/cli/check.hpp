@@ -1,4 +1,4 @@
-// `waybill check`: verifies a data folder that no broker is using.
+// `waybill check`: verifies a data folder that no broker is using. The process's first thread.
 #pragma once
 
 #include <filesystem>

@@ -1,5 +1,5 @@
 // The [cluster] table of the configuration, and the flags and the variable that go with it. No
-// error quotes the database's address, which may hold a password.
+// error quotes the database's address, which may hold a password. One thread.
 #pragma once
 
 #include "cli/serve.hpp"

@@ -1,4 +1,4 @@
-// `waybill completion`: a script that teaches a shell the commands and their options.
+// `waybill completion`: a script that teaches a shell the commands and their options. Any thread.
 #pragma once
 
 #include <string>

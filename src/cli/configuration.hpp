@@ -1,4 +1,4 @@
-// The settings of `waybill serve`, and the TOML file that changes them.
+// The settings of `waybill serve`, and the TOML file that changes them. Any thread.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// `waybill adapter --enrol`: it trades a token for the adapter's settings, and writes its file.
+// `waybill adapter --enrol`: it trades a token for the adapter's settings, and writes its file. The
+// process's first thread.
 #pragma once
 
 #include "cli/adapter.hpp"

@@ -1,4 +1,5 @@
-// `waybill cluster import`: a single node's data becomes a new cluster's.
+// `waybill cluster import`: a single node's data becomes a new cluster's. The process's first
+// thread.
 #pragma once
 
 #include "cli/serve.hpp"

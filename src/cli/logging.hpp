@@ -1,4 +1,5 @@
-// The [log] table of a hub's or an adapter's file, and a process that logs as it says.
+// The [log] table of a hub's or an adapter's file, and a process that logs as it says. The
+// process's first thread, but any may call the trace's copier.
 #pragma once
 
 #include "base/log.hpp"

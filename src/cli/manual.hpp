@@ -1,4 +1,4 @@
-// `waybill manual`: the manual page, made of the same texts as --help.
+// `waybill manual`: the manual page, made of the same texts as --help. Any thread.
 #pragma once
 
 #include <string>

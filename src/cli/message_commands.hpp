@@ -1,4 +1,4 @@
-// The part of the command line that finds messages and deals with them where they are.
+// The part of the command line that finds messages and deals with them where they are. One thread.
 #pragma once
 
 #include "cli/command.hpp"

@@ -1,4 +1,5 @@
-// An engine on real storage and an event loop, made and taken apart in the right order.
+// An engine on real storage and an event loop, made and taken apart in the right order. The
+// engine's thread only.
 #pragma once
 
 #include "adapter/reporter.hpp"

@@ -1,4 +1,5 @@
-// The broker's own process, as the operating system has it.
+// The broker's own process, as the operating system has it. Any thread, unless a function says when
+// to call it.
 #pragma once
 
 #include "api/server.hpp"

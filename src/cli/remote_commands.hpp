@@ -1,4 +1,4 @@
-// The part of the command line that administers a running broker.
+// The part of the command line that administers a running broker. One thread.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// `waybill reset-password`: the way back in, for whoever has the data folder.
+// `waybill reset-password`: the way back in, for whoever has the data folder. The process's first
+// thread.
 #pragma once
 
 #include "cli/serve.hpp"

@@ -1,4 +1,5 @@
-// `waybill restore`: a backup becomes a single node's data, or a new cluster's.
+// `waybill restore`: a backup becomes a single node's data, or a new cluster's. The process's first
+// thread.
 #pragma once
 
 #include "cli/serve.hpp"

@@ -1,4 +1,4 @@
-// `waybill serve`: the broker.
+// `waybill serve`: the broker. The process's first thread.
 #pragma once
 
 #include <filesystem>

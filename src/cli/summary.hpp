@@ -1,4 +1,4 @@
-// What `waybill serve` prints once it is ready.
+// What `waybill serve` prints once it is ready. The process's first thread.
 #pragma once
 
 #include "cli/listeners.hpp"

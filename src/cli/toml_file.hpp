@@ -1,4 +1,4 @@
-// Reads a TOML file against a list of the keys that it may have.
+// Reads a TOML file against a list of the keys that it may have. One thread.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// A kind of definition, such as a queue or a user. Each is one file, and a line in all_kinds().
+// A kind of definition, such as a queue or a user. Each is a class, and a line in all_kinds().
 // An item is a JSON object in one canonical form, so equal items are the same definition. The
 // engine's thread only.
 #pragma once
