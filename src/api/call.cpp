@@ -237,7 +237,7 @@ void Call::refuse(const Error& error) {
   if (!error.field.empty()) {
     answer["field"] = error.field;
   }
-  // The reason is RabbitMQ's, which tells a user with no tag of `management` whatever the route.
+  // RabbitMQ's reason names `management` to a user who has no tag, whatever the route needs.
   if (status.code == 401 && lacks_tag()) {
     answer["needed_tag"] = engine::role_names.at(std::to_underlying(route_->role));
   }
