@@ -270,7 +270,9 @@ void Connection::check_idleness() {
     return;
   }
   if (has_been_quiet() && (client_idle_timeout_ > 0s || is_blocked())) {
-    output().append(empty_frame);
+    Buffer frame;
+    frame.append(empty_frame);
+    send_heartbeat(std::move(frame));
   }
   note_written();
   timer_.start(interval);

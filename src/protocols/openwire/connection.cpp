@@ -269,7 +269,9 @@ void Connection::keep_alive() {
                                         allowed / 1ms)});
   }
   if (has_been_quiet() && (allowed > 0s || is_blocked())) {
-    write(Draft<Type::keep_alive>());
+    Buffer frame;  // it has no cached object, so it may pass other commands
+    encoder_.encode(Draft<Type::keep_alive>(), frame);
+    send_heartbeat(std::move(frame));
   }
   note_written();
   keep_alive_timer_.start(interval);

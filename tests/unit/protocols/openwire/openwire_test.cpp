@@ -7,6 +7,8 @@
 #include "protocols/openwire/java_text.hpp"
 #include "protocols/openwire/mapping.hpp"
 #include "protocols/openwire/primitives.hpp"
+#include "protocols/openwire/server.hpp"
+#include "protocols/openwire/terms.hpp"
 
 namespace waybill::openwire {
 namespace {
@@ -84,6 +86,37 @@ TEST(OpenWireDecoder, RefusesObjectsWithoutEnd) {
   const auto decoded = Decoder(scratch).decode(frame);
   ASSERT_FALSE(decoded);
   EXPECT_EQ(decoded.error().text, "a command of type 12 has too many objects in it");
+}
+
+TEST(OpenWireConversation, HasKeepAlivesWhileAnAnswerWaitsForTheDisk) {
+  fuzz::Stage stage(fuzz::Staging{});
+  fakes::FakeMachine& machine = stage.machine;
+  ASSERT_TRUE(machine.start());
+  machine.engine().logins().add_temporary("guest", "guest");
+  Server server(machine.engine(), {});
+  net::FakeStream stream([&](net::Stream& accepted) { return server.accept(accepted); });
+  const auto frame_of = [](const Value& command) {
+    Buffer out;
+    Encoder().encode(command, out);
+    return std::string(out.view());
+  };
+  Buffer offer;
+  Terms{.silence = 3s}.write_answer(mib, offer);
+  stream.arrive(offer.view());
+  stream.arrive(frame_of(Draft<Type::connection_info>().set(Name::client_id, "c")));
+  fuzz::settle(machine, stream);
+  stream.take_output();
+
+  stream.arrive(frame_of(Draft<Type::message>()
+                             .set(Name::destination, Draft<Type::queue>().set(Name::text, "q"))
+                             .set(Name::is_persistent, 1)
+                             .set(Name::wants_response, 1)));
+  machine.turn(1100ms);
+  EXPECT_EQ(stream.take_output(), frame_of(Draft<Type::keep_alive>()));
+
+  fuzz::settle(machine, stream);
+  EXPECT_EQ(stream.take_output(), frame_of(Draft<Type::response>()));
+  stream.hang_up();
 }
 
 TEST(OpenWireConversation, IsAnsweredInWholeFramesWhateverIsSent) {
