@@ -222,8 +222,8 @@ class Composition {
         return text(Type::string, stored_.correlation_id);
       case content_type:
         return !has_typed_body() &&
-               text(Type::symbol,
-                    stored_.kind == BodyKind::object ? java_object_type : stored_.content_type);
+               text(Type::symbol, stored_.kind == BodyKind::object ? jms::java_object_type
+                                                                   : stored_.content_type);
       case content_encoding:
         return text(Type::symbol, stored_.content_encoding);
       case absolute_expiry_time:

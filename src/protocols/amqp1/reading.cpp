@@ -111,7 +111,7 @@ void Reading::read_data(std::optional<MessageType> type) {
   }
   const bool claims_text =
       type ? type == MessageType::text : content_.content_type.starts_with("text/");
-  if (content_.content_type == java_object_type) {
+  if (content_.content_type == jms::java_object_type) {
     content_.kind = BodyKind::object;
   } else if (claims_text && content_.content_encoding.empty() && is_utf8(content_.body)) {
     content_.kind = BodyKind::text;

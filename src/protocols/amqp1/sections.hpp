@@ -41,8 +41,6 @@ inline constexpr Bytes routing_key = "x-routing-key";
 // The values of annotation::message_type.
 enum class MessageType : uint8_t { plain, object, map, bytes, stream, text };
 
-inline constexpr Bytes java_object_type = "application/x-java-serialized-object";
-
 struct Sections {
   // Each must be well formed, of its proper type and in its place.
   Result<> read(Bytes encoded);

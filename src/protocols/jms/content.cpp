@@ -12,7 +12,6 @@
 namespace waybill::jms {
 namespace {
 
-constexpr Bytes object_type = "application/x-java-serialized-object";
 constexpr size_t checksum_size = sizeof(uint64_t);
 
 // A TextMessage on the bus is likely XML or JSON, so there it is not called plain.
@@ -24,7 +23,7 @@ Bytes implied_type(BodyKind kind, Bytes exchange) {
     case BodyKind::stream:
       return "application/json";
     case BodyKind::object:
-      return object_type;
+      return java_object_type;
     default:
       return {};
   }
@@ -61,7 +60,7 @@ void read_body(const Message& message, Content& content) {
   const bool may_be_text =
       kind == BodyKind::text || names_text(content.content_type) ||
       (content.content_type.empty() && message.exchange == engine::bus_exchange);
-  if (content.content_type == object_type) {
+  if (content.content_type == java_object_type) {
     content.kind = BodyKind::object;
   } else if (may_be_text && is_utf8(message.body)) {
     content.kind = BodyKind::text;

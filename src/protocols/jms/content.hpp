@@ -10,6 +10,8 @@
 
 namespace waybill::jms {
 
+inline constexpr Bytes java_object_type = "application/x-java-serialized-object";
+
 // Views, but for `reply_to`. What is absent is empty or zero. Texts are in UTF-8.
 struct Content {
   // The views last as long as the message's.

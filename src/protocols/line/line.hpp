@@ -16,6 +16,11 @@ enum class Step : uint8_t {
   wait,  // it is offered again when the connection is resumed
 };
 
+inline Result<Step> as_step(Result<> result) {
+  WAYBILL_TRY(result);
+  return Step::done;
+}
+
 // A request that another engine has yet to answer is made again.
 inline Result<Step> or_wait(Result<Step> step) {
   return !step && step.error().code == Errc::pending ? Step::wait : std::move(step);

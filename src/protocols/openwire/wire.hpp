@@ -7,6 +7,7 @@
 
 namespace waybill::openwire {
 
+using protocols::as_step;
 using protocols::Step;
 
 // A consumer's or a producer's id within its connection: its session's number, and its own.
@@ -14,11 +15,6 @@ using Number = std::pair<int64_t, int64_t>;
 
 inline Number number_of(const Value& id) {
   return {id[Name::session].number, id[Name::value].number};
-}
-
-inline Result<Step> as_step(Result<> result) {
-  WAYBILL_TRY(result);
-  return Step::done;
 }
 
 class Wire : public jms::Wire {

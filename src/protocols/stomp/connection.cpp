@@ -18,11 +18,6 @@ constexpr uint8_t most_silent_ticks = 4;
 constexpr Duration parting_time = 250ms;
 constexpr Bytes default_host = "/";
 
-Result<Step> as_step(Result<> result) {
-  WAYBILL_TRY(result);
-  return Step::done;
-}
-
 }  // namespace
 
 Connection::Connection(Server::Shared& server, net::Stream& stream)

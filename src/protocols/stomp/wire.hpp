@@ -10,6 +10,7 @@ namespace waybill::stomp {
 
 using jms::Channel;
 using jms::Destination;
+using protocols::as_step;
 using protocols::Step;
 
 class Wire : public jms::Wire {
