@@ -16,12 +16,6 @@ constexpr Duration idle_look = 10s;
 // After its goodbye the client closes first, or it would take the end for a failure.
 constexpr Duration parting_patience = 5s;
 
-bool is_commit(const Value& command) {
-  return command.type() == Type::transaction_info &&
-         command[Name::transaction].type() == Type::local_transaction &&
-         command[Name::operation].number == 2;
-}
-
 // ActiveMQ as installed checks no password, so its samples and tutorials all give one of these.
 bool is_sample_login(Bytes user, Bytes password) {
   return user == "admin" && (password == "admin" || password == "password");
@@ -90,8 +84,7 @@ Result<Step> Connection::take(const Value& command) {
     }
   } else if (type == Type::shutdown) {
     end();
-    has_said_goodbye_ = true;
-    timer_.start(parting_patience);
+    await_parting();
   } else if (type == Type::broker_info) {
     return fail(Errc::not_implemented, "Waybill joins no network of ActiveMQ brokers");
   } else if (type == Type::remove && command[Name::object].type() == Type::connection_id) {
@@ -99,8 +92,7 @@ Result<Step> Connection::take(const Value& command) {
       sessions_->remove_consumers(command[Name::broker_sequence].number);
     }
     end();
-    has_said_goodbye_ = true;
-    timer_.start(parting_patience);
+    await_parting();
     answer(command);
   } else if (!sessions_) [[unlikely]] {
     return connect(command);
@@ -141,8 +133,7 @@ Result<Step> Connection::connect(const Value& info) {
                 step.error().text);
     // For this class the client closes by itself, and `failover:` does not try again.
     answer(info, step.error(), "java.lang.SecurityException");
-    has_said_goodbye_ = true;
-    timer_.start(parting_patience);
+    await_parting();
     return Step::done;
   }
   step = step == Step::done ? request([&] { return claim_ids(info); }) : step;
@@ -208,6 +199,11 @@ Result<Step> Connection::claim_ids(const Value& info) {
   id_ = std::move(id);
   server_.by_id.emplace(id_, this);
   return Step::done;
+}
+
+void Connection::await_parting() {
+  has_said_goodbye_ = true;
+  timer_.start(parting_patience);
 }
 
 void Connection::end() {

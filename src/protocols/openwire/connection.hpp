@@ -50,6 +50,7 @@ class Connection final : public Wire {
   Result<Step> log_in(const Value& info);
   Result<Step> claim_ids(const Value& info);
   void keep_alive();
+  void await_parting();
   void end();
   void close_with(const Error& error);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <span>
 
 #include "protocols/openwire/java_text.hpp"
 
@@ -15,7 +14,7 @@ constexpr uint16_t not_cached = UINT16_MAX;
 
 size_t size_of_texts(const Value& object) {
   size_t size = 0;
-  for (const Value& field : std::span(object.fields, layout_of(object.type()).size)) {
+  for (const Value& field : fields_of(object)) {
     size += field.bytes.size();
   }
   return size;
@@ -30,7 +29,7 @@ void KeptObject::assign(const Value& object) {
     return;
   }
   texts_.clear();
-  for (const Value& field : std::span(object.fields, size)) {
+  for (const Value& field : fields_of(object)) {
     texts_ += field.bytes;
   }
   const char* from = texts_.data();

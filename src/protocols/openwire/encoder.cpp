@@ -1,7 +1,5 @@
 #include "protocols/openwire/encoder.hpp"
 
-#include <span>
-
 #include "protocols/openwire/java_text.hpp"
 
 namespace waybill::openwire {
@@ -11,10 +9,6 @@ namespace {
 // ignores those that are left over.
 constexpr uint8_t room_for_flags = 16;
 constexpr size_t most_cached = 127;
-
-std::span<const Value> fields_of(const Value& object) {
-  return {object.fields, layout_of(object.type()).size};
-}
 
 bool is_same_object(const Value& one, const Value& other) {
   return one.type() == other.type() &&

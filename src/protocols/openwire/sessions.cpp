@@ -29,6 +29,12 @@ std::unexpected<Error> no_xa() {
 
 }  // namespace
 
+bool is_commit(const Value& command) {
+  return command.type() == Type::transaction_info &&
+         command[Name::transaction].type() == Type::local_transaction &&
+         command[Name::operation].number == commit_operation;
+}
+
 Sessions::Sessions(Consumer::Outlet outlet, Mapper& mapper)
     : outlet_(outlet),
       wire_(outlet.wire),

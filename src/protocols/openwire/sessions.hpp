@@ -7,6 +7,9 @@
 
 namespace waybill::openwire {
 
+// Of a local transaction.
+bool is_commit(const Value& command);
+
 class Sessions {
  public:
   static constexpr size_t most_producers = 16'384;

@@ -1,6 +1,8 @@
 // A command, an object in it, or a field of either, as views. Any thread.
 #pragma once
 
+#include <span>
+
 #include "base/bytes.hpp"
 #include "base/error.hpp"
 #include "protocols/openwire/layouts.hpp"
@@ -26,6 +28,10 @@ inline constexpr Value null_value{};
 inline const Value& Value::operator[](Name name) const {
   const uint8_t position = layout_of(type()).positions[std::to_underlying(name)];
   return position == Layout::absent ? null_value : fields[position];
+}
+
+inline std::span<const Value> fields_of(const Value& object) {
+  return {object.fields, layout_of(object.type()).size};
 }
 
 // An object to be sent. What is not set is null or zero, and what is set must outlive its use.
