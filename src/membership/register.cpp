@@ -97,20 +97,16 @@ Register::Register(Settings settings, postgres::Database::Address address)
     : settings_(std::move(settings)), database_(with_timeout(std::move(address)), &interruption_) {}
 
 Result<Register::Rows> Register::ask(const std::string& query) {
-  auto outcome = database_.run(query);
-  if (!outcome) {
-    return std::unexpected(outcome.error().error());
-  }
-  return std::move(outcome->values);
+  auto rows = postgres::rows_of(database_.run(query));
+  WAYBILL_TRY(rows);
+  return std::move(rows->values);
 }
 
 Result<Register::Rows> Register::write(const std::string& statement, const Parameters& parameters) {
-  auto outcome =
-      database_.run_and_check(statement, parameters, postgres::safety_check(safety_of(settings_)));
-  if (!outcome) {
-    return std::unexpected(outcome.error().error());
-  }
-  return std::move(outcome->values);
+  auto rows = postgres::rows_of(
+      database_.run_and_check(statement, parameters, postgres::safety_check(safety_of(settings_))));
+  WAYBILL_TRY(rows);
+  return std::move(rows->values);
 }
 
 Result<> Register::change(const std::string& statement, const Parameters& parameters) {

@@ -305,6 +305,13 @@ int Database::socket() const {
   return connection_ ? pq().PQsocket(connection_.get()) : -1;
 }
 
+Result<Database::Rows> rows_of(Database::Outcome outcome) {
+  if (!outcome) {
+    return std::unexpected(outcome.error().error());
+  }
+  return std::move(*outcome);
+}
+
 int64_t number_in(Bytes value) {
   // The first byte brings the sign.
   uint64_t number = value.empty() || static_cast<uint8_t>(value.front()) < 0x80 ? 0 : UINT64_MAX;

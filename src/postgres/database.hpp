@@ -153,6 +153,9 @@ class Database {
 // the schema `waybill` as their search path. Copies share what they learn about the servers.
 Result<Database::Address> cluster_address(const std::string& url);
 
+// With its failure as Failure::error() has it.
+Result<Database::Rows> rows_of(Database::Outcome outcome);
+
 // A value of any integer type, or a boolean, in binary form. Null is zero.
 int64_t number_in(Bytes value);
 // A name as it is spelled, whatever it holds.

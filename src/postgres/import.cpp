@@ -16,7 +16,7 @@ constexpr size_t documents_an_import = 1024;
 Result<std::vector<uint64_t>> claim(Database& database, Safety safety, uint64_t last_run) {
   const std::string if_claimed =
       " WHERE (SELECT is_importing FROM cluster) AND NOT EXISTS (SELECT FROM nodes)";
-  const auto rows = database.run_and_check(
+  const auto rows = rows_of(database.run_and_check(
       {{"UPDATE cluster SET is_importing = true "
         "WHERE NOT EXISTS (SELECT FROM nodes) AND NOT EXISTS (SELECT FROM documents)"},
        // A journal would take the messages of a new front for repeats from an old one.
@@ -26,10 +26,8 @@ Result<std::vector<uint64_t>> claim(Database& database, Safety safety, uint64_t 
        {"DELETE FROM documents" + if_claimed},
        {"UPDATE files SET name = NULL" + if_claimed},
        {"SELECT run FROM journals" + if_claimed + " ORDER BY number"}},
-      safety_check(safety));
-  if (!rows) {
-    return std::unexpected(rows.error().error());
-  }
+      safety_check(safety)));
+  WAYBILL_TRY(rows);
   if (rows->values.empty()) {
     return fail(Errc::precondition_failed,
                 "this cluster is not empty: a node has run on it, or it has been given data. Use a "
@@ -44,13 +42,11 @@ Result<std::vector<uint64_t>> claim(Database& database, Safety safety, uint64_t 
 }
 
 Result<> release(Database& database, Safety safety, uint64_t run) {
-  const auto rows = database.run_and_check(
+  const auto rows = rows_of(database.run_and_check(
       "UPDATE cluster SET is_importing = false FROM journals WHERE number = 0 AND run = $1 "
       "RETURNING run",
-      {Database::Parameter::number(static_cast<int64_t>(run))}, safety_check(safety));
-  if (!rows) {
-    return std::unexpected(rows.error().error());
-  }
+      {Database::Parameter::number(static_cast<int64_t>(run))}, safety_check(safety)));
+  WAYBILL_TRY(rows);
   return rows->values.empty() ? fail(Errc::resource_locked, "another import has taken over")
                               : Result<>();
 }

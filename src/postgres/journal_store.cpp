@@ -244,12 +244,10 @@ storage::Limits fit_to_database(storage::Limits limits) {
 }
 
 Result<std::unique_ptr<Catalog>> read_main_catalog(Database& database) {
-  auto rows = database.run(R"(
+  auto rows = rows_of(database.run(R"(
       SELECT kind, key, body FROM documents WHERE journal = 0
-      AND kind NOT IN ('audit', 'version', 'version-changes', 'file-index', 'manifest'))");
-  if (!rows) {
-    return std::unexpected(rows.error().error());
-  }
+      AND kind NOT IN ('audit', 'version', 'version-changes', 'file-index', 'manifest'))"));
+  WAYBILL_TRY(rows);
   std::vector<Catalog::Change> documents;
   for (auto& row : rows->values) {
     documents.push_back({std::move(row[0]), std::move(row[1]), std::move(row[2])});

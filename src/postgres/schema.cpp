@@ -177,10 +177,8 @@ constexpr Bytes creation = R"(
   END $make$)";
 
 Result<std::vector<std::string>> first_row(Database& database, const std::string& query) {
-  auto rows = database.run(query);
-  if (!rows) {
-    return std::unexpected(rows.error().error());
-  }
+  auto rows = rows_of(database.run(query));
+  WAYBILL_TRY(rows);
   if (rows->values.empty()) {
     return fail(Errc::damaged, "the database: the table waybill.cluster is empty");
   }
@@ -197,11 +195,12 @@ Result<> make_schema(Database& database, size_t journal_count) {
       fmt::format(functions, fmt::arg("hazard", hazard), fmt::arg("fenced", fenced_state),
                   fmt::arg("unsafe", unsafe_state), fmt::arg("slice", slice_size),
                   fmt::arg("sweeping", sweeping_lock));
-  const auto made = database.run(
+  const auto made = rows_of(database.run(
       fmt::format(creation, fmt::arg("has_schema", has_schema), fmt::arg("tables", tables),
                   fmt::arg("functions", all_functions), fmt::arg("version", schema_version),
-                  fmt::arg("count", journal_count)));
-  return made ? Result<>() : std::unexpected(made.error().error());
+                  fmt::arg("count", journal_count))));
+  WAYBILL_TRY(made);
+  return {};
 }
 
 }  // namespace

@@ -20,11 +20,6 @@ constexpr const char* declare_everything = R"(
   UNION ALL
   SELECT 2, journal, kind, key, body, 0 FROM documents)";
 
-Result<Database::Rows> rows_of(Database& database, const std::string& statement) {
-  auto rows = database.run(statement);
-  return rows ? Result<Database::Rows>(std::move(*rows)) : std::unexpected(rows.error().error());
-}
-
 class FrozenParts final : public storage::FrozenFiles {
  public:
   explicit FrozenParts(std::shared_ptr<Database> database) : database_(std::move(database)) {}
@@ -54,7 +49,7 @@ class FrozenParts final : public storage::FrozenFiles {
       return {};
     }
     // A new connection is made without a word, and it may be to another server.
-    const auto held = rows_of(*database_, "SELECT current_setting('waybill.frozen', true)");
+    const auto held = rows_of(database_->run("SELECT current_setting('waybill.frozen', true)"));
     WAYBILL_TRY(held);
     return held->values.at(0).at(0) == "yes"
                ? Result<>()
@@ -97,19 +92,19 @@ Result<Snapshot> take_snapshot(Database::Address address,
   address.timeout = 60s;
   address.first_statement = "SET lock_timeout = 0";
   const auto database = std::make_shared<Database>(std::move(address));
-  const auto locks =
-      rows_of(*database, fmt::format("SELECT set_config('waybill.frozen', 'yes', false), "
-                                     "pg_advisory_lock_shared({}, number) IS NULL FROM journals",
-                                     sweeping_lock));
+  const auto locks = rows_of(
+      database->run(fmt::format("SELECT set_config('waybill.frozen', 'yes', false), "
+                                "pg_advisory_lock_shared({}, number) IS NULL FROM journals",
+                                sweeping_lock)));
   WAYBILL_TRY(locks);
   std::vector<FrozenJournal> journals;
   while (journals.size() < locks->values.size()) {
     journals.push_back(
         {std::make_shared<FrozenParts>(database), std::make_shared<FrozenParts>(database)});
   }
-  WAYBILL_TRY(rows_of(*database, declare_everything));
+  WAYBILL_TRY(rows_of(database->run(declare_everything)));
   for (bool has_more = true; has_more;) {
-    auto rows = rows_of(*database, "FETCH 256 FROM everything");
+    auto rows = rows_of(database->run("FETCH 256 FROM everything"));
     WAYBILL_TRY(rows);
     has_more = !rows->values.empty();
     for (auto& row : rows->values) {
@@ -119,8 +114,8 @@ Result<Snapshot> take_snapshot(Database::Address address,
       }
     }
   }
-  WAYBILL_TRY(rows_of(*database, "CLOSE everything"));
-  const auto runs = rows_of(*database, "SELECT last_value FROM runs");
+  WAYBILL_TRY(rows_of(database->run("CLOSE everything")));
+  const auto runs = rows_of(database->run("SELECT last_value FROM runs"));
   WAYBILL_TRY(runs);
   Snapshot snapshot{.last_run = static_cast<uint64_t>(number_in(runs->values.at(0).at(0)))};
   for (auto& [journal, trace] : journals) {

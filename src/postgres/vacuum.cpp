@@ -20,16 +20,11 @@ Result<uint64_t> vacuum(Database::Address address) {
   // A table that autovacuum has in hand is skipped with a warning, which would count as a failure.
   address.first_statement = "SET client_min_messages = error";
   Database database(std::move(address));
-  const auto found = database.run(tables_to_vacuum);
-  if (!found) {
-    return std::unexpected(found.error().error());
-  }
+  const auto found = rows_of(database.run(tables_to_vacuum));
+  WAYBILL_TRY(found);
   const std::vector<std::string>& row = found->values.at(0);
   // Truncating takes a lock that every fence would wait for.
-  const auto done = database.run("VACUUM (SKIP_LOCKED, TRUNCATE false) " + row.at(0));
-  if (!done) {
-    return std::unexpected(done.error().error());
-  }
+  WAYBILL_TRY(rows_of(database.run("VACUUM (SKIP_LOCKED, TRUNCATE false) " + row.at(0))));
   return number_in(row.at(1));
 }
 
