@@ -15,7 +15,6 @@ class Wire : public net::Protocol {
   Frame frame(Type type) { return {stream_.output(), type}; }
   // Without a word. Nothing more is taken from it.
   void drop();
-  bool is_dropped() const { return is_dropped_; }
 
  protected:
   Wire(net::Stream& stream, Clock& clock);

@@ -203,8 +203,6 @@ Result<> make_schema(Database& database, size_t journal_count) {
   return {};
 }
 
-}  // namespace
-
 Result<> check_safety(Database& database, Safety safety) {
   const auto row = first_row(database, fmt::format("SELECT {}, current_setting('fsync')", hazard));
   WAYBILL_TRY(row);
@@ -216,6 +214,8 @@ Result<> check_safety(Database& database, Safety safety) {
   }
   return {};
 }
+
+}  // namespace
 
 Result<size_t> prepare_schema(Database& database, Safety safety, size_t journal_count,
                               Purpose purpose) {

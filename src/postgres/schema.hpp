@@ -26,14 +26,10 @@ inline constexpr int sweeping_lock = 7700002;
 enum class Safety : uint8_t { standby, single_database };
 enum class Purpose : uint8_t { serve, import };
 
-// Each of these fails with Errc::io while the database is away, which is worth another try. Any
-// other failure is a refusal, with its cause.
-
-// Refuses a set-up that could lose a commit.
-Result<> check_safety(Database& database, Safety safety);
-
-// Checks the safety, makes the schema if there is none, and refuses a newer one. Several nodes may
-// do that at once. Returns the number of journals, which is `journal_count` only in a new cluster.
+// Refuses a set-up that could lose a commit, makes the schema if there is none, and refuses a newer
+// one. Several nodes may do that at once. Returns the number of journals, which is `journal_count`
+// only in a new cluster. It fails with Errc::io while the database is away, which is worth another
+// try. Any other failure is a refusal, with its cause.
 Result<size_t> prepare_schema(Database& database, Safety safety, size_t journal_count,
                               Purpose purpose = Purpose::serve);
 

@@ -33,7 +33,7 @@ export function unmarked(item: Item): Item {
     : item;
 }
 
-export function parseExactly(text: string): Json {
+function parseExactly(text: string): Json {
   // Few answers have either, and one of megabytes is read several times faster so.
   if (!/"\d+"\s*:|\d{16}/.test(text)) {
     return JSON.parse(text) as Json;

@@ -45,7 +45,6 @@ enum class Code : uint8_t {
   bad_authentication_method = 0x8c,
   keep_alive_timeout = 0x8d,
   taken_over = 0x8e,
-  bad_filter = 0x8f,
   packet_id_not_found = 0x92,
   bad_topic_alias = 0x94,
   too_large = 0x95,

@@ -35,7 +35,7 @@ interface BindProps {
   onClose: () => void;
 }
 
-export function BindDialog({ vhost, onClose, ...given }: BindProps) {
+function BindDialog({ vhost, onClose, ...given }: BindProps) {
   const [source, setSource] = useState(given.source ?? "");
   const [type, setType] = useState<DestinationType>("queue");
   const [destination, setDestination] = useState(given.queue ?? "");
@@ -112,7 +112,7 @@ export function BindButton(props: Omit<BindProps, "onClose">) {
 export const conditionOf = (binding: Binding) =>
   [binding.routing_key, describeTable(binding.arguments)].filter(Boolean).join(", ");
 
-export function askToUnbind(vhost: string, binding: Binding): void {
+function askToUnbind(vhost: string, binding: Binding): void {
   const condition = conditionOf(binding);
   confirm({
     title: t.unbindTitle,
