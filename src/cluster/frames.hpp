@@ -1,5 +1,5 @@
 // What two engines say to each other. A frame is its size, its type and its fields, with numbers as
-// they lie in memory. Both ends have proved themselves, and speak the same version.
+// they lie in memory. Both ends have proved themselves, and speak the same version. Any thread.
 #pragma once
 
 #include "base/buffer.hpp"

@@ -1,5 +1,5 @@
 // The inside of the HTTP server: one client's connection, and the call that it is busy with. For
-// this folder only.
+// this folder only. The event loop's thread only.
 #pragma once
 
 #include "net/http_parser.hpp"

@@ -1,5 +1,5 @@
 // The inside of the HTTP client: a call, a connection that carries one call at a time, and the pool
-// that holds both. For this folder only.
+// that holds both. For this folder only. The event loop's thread only.
 #pragma once
 
 #include "base/containers.hpp"

@@ -1,5 +1,5 @@
 // Reads HTTP requests and answers, piece by piece. It keeps Beast, which is slow to compile, in one
-// file. For this folder only.
+// file. For this folder only. One thread.
 #pragma once
 
 #include <expected>

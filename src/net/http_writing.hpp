@@ -1,4 +1,4 @@
-// Writing an HTTP request or answer. For this folder only.
+// Writing an HTTP request or answer. For this folder only. Any thread.
 #pragma once
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-// The inside of the Loop. It brings in Asio, which is slow to compile, so only this folder
-// includes it.
+// The inside of the Loop. It brings in Asio, which is slow to compile, so only this folder includes
+// it. The event loop's thread only, but for posting to `io`.
 #pragma once
 
 #include <list>

@@ -1,5 +1,6 @@
 // A Stream over TCP or TLS. It waits for readiness and then reads into the loop's one buffer, so a
-// connection keeps only the tail of a frame that is not whole yet. For this folder only.
+// connection keeps only the tail of a frame that is not whole yet. For this folder only. The event
+// loop's thread only.
 #pragma once
 
 #include "net/passage.hpp"

@@ -1,5 +1,5 @@
-// Either side of TLS on a socket that does not block. The process must ignore SIGPIPE. For
-// this folder only.
+// Either side of TLS on a socket that does not block. The process must ignore SIGPIPE. For this
+// folder only. One thread at a time: the event loop's, or a worker that it is lent to.
 #pragma once
 
 #include <sys/types.h>

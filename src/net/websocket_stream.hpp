@@ -1,4 +1,5 @@
-// A Stream that is carried in WebSocket frames on another. For this folder only.
+// A Stream that is carried in WebSocket frames on another. For this folder only. The event loop's
+// thread only.
 #pragma once
 
 #include "net/websocket.hpp"

@@ -1,4 +1,4 @@
-// Fills the journals of a cluster that no node has joined yet. It blocks.
+// Fills the journals of a cluster that no node has joined yet. It blocks. One thread.
 #pragma once
 
 #include "postgres/journal_store.hpp"

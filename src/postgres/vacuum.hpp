@@ -1,4 +1,5 @@
-// Vacuums the tables of a cluster that are updated in place. It blocks, but blocks no journal.
+// Vacuums the tables of a cluster that are updated in place. It blocks, but blocks no journal. Any
+// thread.
 #pragma once
 
 #include "postgres/database.hpp"
