@@ -67,6 +67,17 @@ waybill_library(cli PUBLIC waybill_adapter waybill_api waybill_protocols_amqp wa
                 waybill_protocols_amqp1 waybill_protocols_openwire waybill_migration
                 PRIVATE waybill_console tomlplusplus::tomlplusplus)
 
+# Every message passes these. In a batch of files g++ soon stops inlining, and its paired loads of
+# fields that were just stored one by one stall the processor. These are worth a tenth of the rate.
+foreach(name message storage trace engine protocols_line protocols_amqp protocols_mqtt
+        protocols_stomp)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+    target_compile_options(waybill_${name} PRIVATE -fno-tree-slp-vectorize
+                           --param=max-inline-insns-single=200 --param=max-inline-insns-auto=60
+                           --param=early-inlining-insns=30 --param=inline-unit-growth=200)
+  endif()
+endforeach()
+
 add_executable(waybill cli/main.cpp)
 target_link_libraries(waybill PRIVATE waybill_cli)
 set_target_properties(waybill PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}")

@@ -30,7 +30,7 @@ struct Progress {
     return TableWriter()
         .integer("stage", std::to_underlying(stage))
         .integer("next", static_cast<int64_t>(next))
-        .integer("since", since.time_since_epoch().count())
+        .integer("since", milliseconds_of(since))
         .text("done", done)
         .text("failure", failure)
         .text("cause", cause)
@@ -86,16 +86,14 @@ class Commands::Errand {
             {"state", has_failed() ? "failed" : "running"},
             {"step", step().title()},
             {"cause", progress_.cause},
-            {"since", progress_.since.time_since_epoch().count()}};
+            {"since", milliseconds_of(progress_.since)}};
   }
 
   void begin(const engine::Publication& command) {
     Message kept = command.message();
     // The ledger is in memory, and one byte too many is enough to refuse it.
     kept.body = kept.body.substr(0, bus::max_command_size + 1);
-    std::string encoded(kept.encoded_size(), '\0');
-    kept.encode(encoded.data());
-    context_.ledger.put(message_key_, encoded);
+    context_.ledger.put(message_key_, kept.encode());
     progress_ = {.since = context_.clock.now()};
     if (const auto checked = check(command); checked) {
       log_info("'{}' is blocked by the command {} from '{}'", outpost_.address(),

@@ -10,7 +10,6 @@ namespace waybill::adapter {
 namespace {
 
 namespace fs = std::filesystem;
-using files::number_of;
 using Row = storage::Database::Row;
 
 constexpr int64_t format = 1;
@@ -81,8 +80,8 @@ Result<> FileLedger::insert(Bytes table, const Held& held) {
                   "?12, 0, ?13)",
                   table),
       {held.system, held.bucket, file.id, file.key, static_cast<int64_t>(file.size), file.type,
-       file.tag, number_of(file.stored), file.version, file.writer, held.content, held.digest,
-       number_of(held.used)});
+       file.tag, milliseconds_of(file.stored), file.version, file.writer, held.content, held.digest,
+       milliseconds_of(held.used)});
 }
 
 Result<> FileLedger::take_in(const files::Draft& draft, const std::string& content) {
@@ -252,7 +251,7 @@ Result<> FileLedger::put_copy(Held copy, const files::Name& alias, const files::
 
 Result<> FileLedger::note_use(const Held& copy, Time now) {
   return database_.run("UPDATE copies SET used = ?2 WHERE content = ?1",
-                       {copy.content, number_of(now)});
+                       {copy.content, milliseconds_of(now)});
 }
 
 // One that has been replaced meanwhile stays.
@@ -276,7 +275,7 @@ Result<uint64_t> FileLedger::size_of_copies() {
 
 Result<std::vector<Held>> FileLedger::copies_after(const Held& last, size_t limit) {
   return select("copies", "(used, number) > (?1, ?2) ORDER BY used, number LIMIT ?3",
-                {number_of(last.used), last.number, static_cast<int64_t>(limit)});
+                {milliseconds_of(last.used), last.number, static_cast<int64_t>(limit)});
 }
 
 Result<std::vector<std::string>> FileLedger::mentions_of(const Held& copy) {

@@ -110,11 +110,10 @@ std::unique_ptr<net::Protocol> Outpost::connect(net::Stream& stream) {
   auto link = std::make_unique<link::Link>(
       stream, link::Link::Terms{engine_, *this, surroundings_.runs, bus::own_login(), address()});
   link_ = link.get();
-  link_->send(Frame::hello,
-              json::object{{"system", address()},
-                           {"version", version()},
-                           {"installation", engine_.id()},
-                           {"time", engine_.context().clock.now().time_since_epoch().count()}});
+  link_->send(Frame::hello, json::object{{"system", address()},
+                                         {"version", version()},
+                                         {"installation", engine_.id()},
+                                         {"time", milliseconds_of(engine_.context().clock.now())}});
   return link;
 }
 

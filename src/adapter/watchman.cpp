@@ -110,7 +110,7 @@ json::object Watchman::describe(const Outpost& outpost) {
       link::describe_system(bus_, *bus_.directory().find_system(outpost.address()));
   health.insert({{"process", token_},
                  {"version", version()},
-                 {"started_at", started.time_since_epoch().count()},
+                 {"started_at", milliseconds_of(started)},
                  {"command", commands_.describe(outpost)},
                  {"disk", describe_disk()}});
   health["backlog"] = {{"to_hub", link::Backlog::count_in(outpost.outbound())},

@@ -29,8 +29,8 @@ json::object Silence::to_json() const {
           {"subject", subject},
           {"comment", comment},
           {"user", user},
-          {"since", since.time_since_epoch().count()},
-          {"until", until.time_since_epoch().count()}};
+          {"since", milliseconds_of(since)},
+          {"until", milliseconds_of(until)}};
 }
 
 Silences::Silences(bus::Bus& bus)

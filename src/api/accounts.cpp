@@ -22,7 +22,7 @@ json::object describe(const engine::Token& token) {
   return {{"id", token.id},
           {"user", token.user},
           {"name", token.name},
-          {"created_at", token.created.time_since_epoch().count()},
+          {"created_at", milliseconds_of(token.created)},
           {"expires_at", time_or_null(token.expires)}};
 }
 

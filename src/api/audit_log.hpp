@@ -14,7 +14,7 @@ class AuditLog : public definitions::Chronicle {
   // `version` is that of the definitions which the action made.
   void record(Bytes user, Bytes address, Bytes action, std::optional<uint64_t> version = {}) {
     json::object entry{{"id", newest() + 1},
-                       {"timestamp", clock_.now().time_since_epoch().count()},
+                       {"timestamp", milliseconds_of(clock_.now())},
                        {"user", user},
                        {"address", address},
                        {"action", action}};

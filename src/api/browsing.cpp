@@ -39,7 +39,7 @@ json::object describe(const engine::Selection& selection, const storage::Slice::
   const Identity identity(publication.properties(), selection.id_headers);
   object["journey"] = std::to_underlying(origin_of(message, entry.id));
   object["id"] = text_or_null(identity.id());
-  object["arrived_at"] = message.arrived.time_since_epoch().count();
+  object["arrived_at"] = milliseconds_of(message.arrived);
   object["redelivered"] = was_delivered || notes.find(annotation::retries).has_value();
   object["attempts"] = notes.integer(annotation::retries);
   if (const auto cause = notes.find(annotation::cause)) {

@@ -67,7 +67,7 @@ void describe(View& view, Client& client, const Call& call) {
                 {"channel_max", details.channel_max},
                 {"frame_max", details.frame_max},
                 {"timeout", details.heartbeat.count()},
-                {"connected_at", client.connected_at().time_since_epoch().count()}});
+                {"connected_at", milliseconds_of(client.connected_at())}});
   view.set("client_properties", to_json(details.client_properties));
   if (const auto given = details.client_properties.find("connection_name")) {
     view.set("user_provided_name", given->value);
@@ -122,7 +122,7 @@ Row session_row(const Session& session, const Call& call,
 }
 
 std::string rank_of(const Client& client) {
-  return fmt::format("{:016x}", client.connected_at().time_since_epoch().count());
+  return fmt::format("{:016x}", milliseconds_of(client.connected_at()));
 }
 
 json::object describe_consumer(const engine::Consumer& consumer, const Call& call) {

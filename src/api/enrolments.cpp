@@ -61,7 +61,7 @@ Result<> enrol_adapter(const CallRef& call) {
                {{"address", address},
                 {"token", token},
                 {"url", definitions::url_below(invitation->urls.front(), "/bus/enrol#" + token)},
-                {"expires_at", invitation->expires.time_since_epoch().count()}});
+                {"expires_at", milliseconds_of(invitation->expires)}});
   return {};
 }
 

@@ -53,8 +53,8 @@ json::object describe(const Job& job, const Call& call) {
       {"processed", progress.processed},
       {"outdated", progress.outdated},
       {"even_outdated", handling.even_outdated},
-      {"started_at", order.started.time_since_epoch().count()},
-      {"finished_at", unless(job.is_running(), progress.finished.time_since_epoch().count())}};
+      {"started_at", milliseconds_of(order.started)},
+      {"finished_at", unless(job.is_running(), milliseconds_of(progress.finished))}};
   if (handling.action == Action::move) {
     object[handling.to ? "to" : "to_exchange"] = handling.to.value_or(handling.to_exchange);
   }

@@ -29,10 +29,6 @@ struct Page {
   std::string note;  // why something may be missing
 };
 
-int64_t milliseconds_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 void set_if_any(json::object& object, Bytes key, const std::string& text) {
   if (!text.empty()) {
     object[key] = text;

@@ -89,7 +89,7 @@ json::object describe(const Call& call, const engine::User& user, const engine::
           {"tags", to_json(user.tags)},
           {"csrf", csrf_of(secret)},
           {"clustered", call.server().is_in_cluster()},
-          {"expires_at", token.expires.value_or(Time()).time_since_epoch().count()}};
+          {"expires_at", milliseconds_of(token.expires.value_or(Time()))}};
 }
 
 void end_one(engine::Users& users, const engine::Token* ending) {

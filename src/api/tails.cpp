@@ -79,7 +79,7 @@ Result<Tails::Tail*> Tails::open(Subject subject) {
     } else if (tails_.size() >= most_tails) {
       return fail(Errc::forced, "{} tails are being read already; try again later", most_tails);
     }
-    const uint64_t start = clock_.now().time_since_epoch().count() * 1000;
+    const uint64_t start = milliseconds_of(clock_.now()) * 1000;
     tails_.push_back({std::move(subject), start, start});
   }
   Tail& tail = tails_.back();
@@ -181,7 +181,7 @@ void Tails::take(Tail& tail, const Event& event) const {
     queues.emplace_back(queue->name);
   }
   json::object described{{"journey", std::to_underlying(origin_of(message, event.placing->id))},
-                         {"arrived_at", clock_.now().time_since_epoch().count()},
+                         {"arrived_at", milliseconds_of(clock_.now())},
                          {"user", event.user},
                          {"queue_count", event.placing->queues.size()}};
   described["queues"] = std::move(queues);

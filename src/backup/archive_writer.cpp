@@ -44,7 +44,7 @@ Result<Bytes> ArchiveWriter::next() {
 Result<char*> ArchiveWriter::add_block(char* to) {
   if (!chain_) {
     to = put(put(put_bytes(to, format::magic), format::version), storage::format_version);
-    to = put(put(to, description_.size), description_.taken.time_since_epoch().count());
+    to = put(put(to, description_.size), milliseconds_of(description_.taken));
     return put(put(to, uint64_t{description_.journals}), description_.last_run);
   }
   const auto& [section, files] = planned_[section_];

@@ -44,15 +44,51 @@ char* put_big(char* to, T value) {
   return put(to, std::byteswap(value));
 }
 
-inline char* put_bytes(char* to, Bytes bytes) {
-  if (!bytes.empty()) {
+// Names are short, and a call of memcpy or memcmp would cost more than the work. So this covers up
+// to 16 bytes with pieces that may overlap, and gives `visit` the type and the offset of each.
+inline constexpr size_t short_size = 16;
+template <typename Visit>
+[[gnu::always_inline]] inline void for_each_piece(size_t size, Visit visit) {
+  if (size >= 8) {
+    visit(uint64_t{}, 0);
+    visit(uint64_t{}, size - 8);
+  } else if (size >= 4) {
+    visit(uint32_t{}, 0);
+    visit(uint32_t{}, size - 4);
+  } else if (size > 0) {
+    visit(uint8_t{}, 0);
+    visit(uint8_t{}, size / 2);
+    visit(uint8_t{}, size - 1);
+  }
+}
+
+[[gnu::always_inline]] inline bool same_bytes(Bytes one, Bytes other) {
+  if (one.size() != other.size() || one.size() > short_size) {
+    return one == other;
+  }
+  uint64_t difference = 0;
+  for_each_piece(one.size(), [&]<typename Piece>(Piece, size_t at) {
+    difference |= load<Piece>(one.data() + at) ^ load<Piece>(other.data() + at);
+  });
+  return difference == 0;
+}
+
+[[gnu::always_inline]] inline char* put_bytes(char* to, Bytes bytes) {
+  if (bytes.empty()) {
+    return to;
+  }
+  if (bytes.size() > short_size) {
     std::memcpy(to, bytes.data(), bytes.size());
+  } else {
+    for_each_piece(bytes.size(), [&]<typename Piece>(Piece, size_t at) {
+      put(to + at, load<Piece>(bytes.data() + at));
+    });
   }
   return to + bytes.size();
 }
 
 // At most 255 bytes, behind their length.
-inline char* put_short_string(char* to, Bytes text) {
+[[gnu::always_inline]] inline char* put_short_string(char* to, Bytes text) {
   return put_bytes(put(to, static_cast<uint8_t>(text.size())), text);
 }
 

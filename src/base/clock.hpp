@@ -15,6 +15,11 @@ using namespace std::chrono_literals;
 using Duration = std::chrono::milliseconds;
 using Time = std::chrono::sys_time<Duration>;
 
+// Since 1970.
+inline int64_t milliseconds_of(Time time) {
+  return time.time_since_epoch().count();
+}
+
 class Clock;
 
 // Calls its action once for each start(). The action may destroy the timer.

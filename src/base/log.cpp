@@ -51,7 +51,7 @@ std::string as_json_string(Bytes whole) {
 
 std::string json_line(LogLevel level, Bytes host, Bytes text) {
   const auto now = std::chrono::floor<Duration>(std::chrono::system_clock::now());
-  const int64_t ms = now.time_since_epoch().count();
+  const int64_t ms = milliseconds_of(now);
   return fmt::format(
       R"({{"@timestamp":"{:%FT%T}.{:03}Z","level":"{}","brokerHost":{},"message":{}}})",
       fmt::gmtime(ms / 1000), ms % 1000, spdlog::level::to_string_view(translate(level)),

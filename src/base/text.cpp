@@ -38,6 +38,23 @@ std::string_view cut_between_characters(std::string_view text, size_t size) {
   return text.substr(0, size);
 }
 
+std::string_view trimmed(std::string_view text) {
+  const auto is_space = [](char letter) {
+    return letter == ' ' || letter == '\n' || letter == '\t' || letter == '\r';
+  };
+  while (!text.empty() && is_space(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_space(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
+}
+
+bool is_printable(std::string_view text) {
+  return std::ranges::all_of(text, [](unsigned char code) { return code >= ' ' && code < 0x7f; });
+}
+
 bool is_same_but_for_case(std::string_view one, std::string_view other) {
   static const std::locale unicode("C.UTF-8");
   const auto wide = [](std::string_view text) {

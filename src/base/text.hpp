@@ -12,6 +12,12 @@ namespace waybill {
 // The longest prefix of at most `size` bytes that does not end inside a UTF-8 character.
 std::string_view cut_between_characters(std::string_view text, size_t size);
 
+inline constexpr std::string_view white_space = " \t\r\n";
+std::string_view trimmed(std::string_view text);
+
+// In ASCII.
+bool is_printable(std::string_view text);
+
 // In any alphabet whose capitals take as many bytes of UTF-8 as its small letters.
 bool is_same_but_for_case(std::string_view one, std::string_view other);
 

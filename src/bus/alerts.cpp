@@ -40,8 +40,8 @@ json::object Alert::to_json() const {
       {"subject", subject},
       {"text", text},
       {"state", resolved ? "resolved" : "open"},
-      {"raised_at", raised.time_since_epoch().count()},
-      {"resolved_at", resolved ? json::value(resolved->time_since_epoch().count()) : json::value()},
+      {"raised_at", milliseconds_of(raised)},
+      {"resolved_at", resolved ? json::value(milliseconds_of(*resolved)) : json::value()},
       {"count", count},
       {"help", definitions::help_for(kind)}};
   if (is_adopted) {

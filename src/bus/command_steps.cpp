@@ -61,7 +61,7 @@ Result<Attributes> attributes_of(const xmlNode* node, std::initializer_list<Byte
 }
 
 Result<> check_no_text(const xmlNode* node) {
-  if (!transform::trimmed(text_in(node->children)).empty()) {
+  if (!trimmed(text_in(node->children)).empty()) {
     return refuse(node, fmt::format("<{}> takes no text", name_of(node)));
   }
   return {};
@@ -120,10 +120,10 @@ Result<> read_body(xmlNode* node, CommandStep& step) {
     }
     const auto written = output.take();
     WAYBILL_TRY(written);
-    step.body = transform::trimmed(*written);
+    step.body = trimmed(*written);
   } else {
     step.body = text_in(node->children);
-    const Bytes start = transform::trimmed(step.body);
+    const Bytes start = trimmed(step.body);
     if (!start.starts_with('<')) {
       usual_type = start.find_first_of("{[") == 0 ? "application/json" : "text/plain";
     }

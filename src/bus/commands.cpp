@@ -5,6 +5,7 @@
 #include "base/encodings.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "bus/command_steps.hpp"
 #include "bus/error_log.hpp"
 #include "transform/tree.hpp"
@@ -33,7 +34,7 @@ std::string seal_of(const engine::Publication& command) {
 std::vector<std::string> destinations_of(Table headers) {
   std::vector<std::string> names;
   for (const auto part : std::views::split(headers.text(envelope::destination), ',')) {
-    if (const Bytes name = transform::trimmed(Bytes(part)); !name.empty()) {
+    if (const Bytes name = trimmed(Bytes(part)); !name.empty()) {
       names.emplace_back(name);
     }
   }

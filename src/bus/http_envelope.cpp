@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "base/encodings.hpp"
+#include "base/text.hpp"
 #include "bus/envelope_check.hpp"
 #include "bus/error_log.hpp"
 
@@ -20,10 +21,6 @@ bool is_token(Bytes name) {
   return std::ranges::all_of(name, [](unsigned char code) {
     return code > ' ' && code < 0x7f && !Bytes(R"("(),/:;<=>?@[\]{})").contains(code);
   });
-}
-
-bool is_printable(Bytes text) {
-  return std::ranges::all_of(text, [](unsigned char code) { return code >= ' ' && code < 0x7f; });
 }
 
 }  // namespace

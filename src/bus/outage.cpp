@@ -24,8 +24,8 @@ void Outage::erase(engine::Ledger& ledger, uint64_t queue_id) {
 
 void Outage::save(engine::Ledger& ledger, uint64_t queue_id) const {
   ledger.put(key_of(queue_id), TableWriter()
-                                   .integer("since", since.time_since_epoch().count())
-                                   .integer("next", next_probe.time_since_epoch().count())
+                                   .integer("since", milliseconds_of(since))
+                                   .integer("next", milliseconds_of(next_probe))
                                    .integer("probes", probes)
                                    .flag("told", has_told)
                                    .text("cause", cause)

@@ -27,8 +27,7 @@ class Readmitter final : public Recipient {
         timer_(context_.clock, [this] { run(); }) {}
 
   void deliver(const Message& message, MessageId id, Done done) override {
-    waiting_.push_back({std::string(message.encoded_size(), '\0'), id, std::move(done)});
-    message.encode(waiting_.back().message.data());
+    waiting_.push_back({message.encode(), id, std::move(done)});
     timer_.start_within(1ms);
   }
 

@@ -104,8 +104,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
     for (const Field& header : headers) {
       result_.envelope.emplace_back(bus_.http_envelope().name_of(header.name), header.value);
     }
-    message_->resize(publication.message().encoded_size());
-    publication.message().encode(message_->data());
+    *message_ = publication.message().encode();
     if (const Bytes type = headers.text(envelope::data_type);
         type == engine::command_type || type == result_type) {
       return fail(ErrorCode::no_route, "no route applies to the data type '{}'", type);

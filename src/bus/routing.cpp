@@ -196,9 +196,8 @@ Routing::Kin Routing::find_kin(std::span<const Route> routes, const Shares& shar
 
 // A queue has one retry policy, and that matters only to a leg that calls.
 engine::Queue* Routing::Kin::queue() const {
-  const auto calling = std::ranges::find_if(legs, [](const Leg* leg) {
-    return std::ranges::any_of(leg->defined->steps, is_call);
-  });
+  const auto calling = std::ranges::find_if(
+      legs, [](const Leg* leg) { return std::ranges::any_of(leg->defined->steps, is_call); });
   return old != nullptr ? old : (calling != legs.end() ? *calling : legs.front())->queue;
 }
 

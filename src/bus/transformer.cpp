@@ -23,8 +23,7 @@ class Transformer final : public Recipient {
   Transformer(Bus& bus, const engine::Queue& queue) : bus_(bus), queue_(queue), runner_(bus) {}
 
   void deliver(const Message& message, MessageId id, Done done) override {
-    auto encoded = std::make_shared<std::string>(message.encoded_size(), '\0');
-    message.encode(encoded->data());
+    auto encoded = std::make_shared<std::string>(message.encode());
     const auto work =
         std::make_shared<Work>(bus_.current_directory(), std::move(encoded), id, std::move(done));
     auto shares = shares_after(*work->directory, queue_, message);

@@ -30,8 +30,8 @@ json::object describe_recipient(const bus::Progress& progress, Bytes kind) {
           {"name", kind},
           {"state", progress.unreachable_since ? "failing" : calm},
           {"cause", progress.cause},
-          {"since", describe_time(progress.unreachable_since)},
-          {"last_success", describe_time(progress.last_delivery)}};
+          {"since", time_or_null(progress.unreachable_since)},
+          {"last_success", time_or_null(progress.last_delivery)}};
 }
 
 }  // namespace

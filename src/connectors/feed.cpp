@@ -34,10 +34,6 @@ std::string with_code(const Error& error) {
 
 }  // namespace
 
-json::value describe_time(std::optional<Time> time) {
-  return time ? json::value(time->time_since_epoch().count()) : json::value();
-}
-
 Feed::Feed(bus::Bus& bus, const Settings& local, Bytes system, json::object definition,
            bool& has_worked, std::unique_ptr<Source> source)
     : bus_(bus),
@@ -72,8 +68,8 @@ json::object Feed::describe() const {
                       {"name", definition_.at("name")},
                       {"state", trouble ? (wait_ ? "waiting" : "failing") : calm},
                       {"cause", trouble ? trouble->cause : ""},
-                      {"since", trouble ? describe_time(trouble->since) : nullptr},
-                      {"last_success", describe_time(last_success_)},
+                      {"since", trouble ? time_or_null(trouble->since) : nullptr},
+                      {"last_success", time_or_null(last_success_)},
                       {"sent", sent_},
                       {"refused", refused_},
                       {"last_refusal", last_refusal_}};

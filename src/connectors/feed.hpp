@@ -13,9 +13,6 @@ inline constexpr Bytes refused_alert = "source-refused";
 
 inline constexpr Bytes cursor_prefix = "cursor:";
 
-// Milliseconds since 1970, or null.
-json::value describe_time(std::optional<Time> time);
-
 class Feed final : Inlet, engine::Client::Connection {
  public:
   // `definition` is an item of the system's `sources`. It sets `has_worked` whenever it has given

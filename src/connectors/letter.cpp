@@ -15,10 +15,6 @@ namespace {
 constexpr size_t longest_text = 900;
 constexpr size_t longest_file_name = 200;
 
-bool is_printable(Bytes text) {
-  return std::ranges::all_of(text, [](unsigned char code) { return code >= ' ' && code < 0x7f; });
-}
-
 // Without `%` and `!`, by which some servers route to a further address.
 bool is_local_part(Bytes text) {
   return !text.empty() && text.size() <= 64 && !text.starts_with('.') && !text.ends_with('.') &&
@@ -103,12 +99,12 @@ void write_part(const Letter::Part& part, bool is_attachment, std::string& out) 
 }  // namespace
 
 Mailbox Mailbox::split(Bytes text) {
-  text = transform::trimmed(text);
+  text = trimmed(text);
   const size_t open = text.rfind('<');
   if (open == Bytes::npos || !text.ends_with('>')) {
     return {"", std::string(text)};
   }
-  Bytes name = transform::trimmed(text.substr(0, open));
+  Bytes name = trimmed(text.substr(0, open));
   if (name.size() > 1 && name.starts_with('"') && name.ends_with('"')) {
     name = name.substr(1, name.size() - 2);
   }

@@ -2,6 +2,7 @@
 // names its object's key, so one that is repeated changes nothing.
 #include <boost/algorithm/string/join.hpp>
 
+#include "base/text.hpp"
 #include "connectors/batch.hpp"
 #include "connectors/odata_service.hpp"
 #include "connectors/templates.hpp"
@@ -139,8 +140,8 @@ class Writer final : public bus::Recipient {
     const bool removes = write.operation == "delete" || write.operation == "mark-deleted";
     const bool needs_body = write.operation == "create" || write.operation == "update";
     // The body of a removal may be anything, and then the object's id is the key.
-    const bool has_body = removes ? text && transform::trimmed(*text).starts_with('{')
-                                  : needs_body || !message.body.empty();
+    const bool has_body =
+        removes ? text && trimmed(*text).starts_with('{') : needs_body || !message.body.empty();
     if (has_body && !text) {
       return std::unexpected(text.error());
     }

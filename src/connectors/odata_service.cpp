@@ -1,6 +1,7 @@
 #include "connectors/odata_service.hpp"
 
 #include "base/encodings.hpp"
+#include "base/text.hpp"
 #include "bus/answer_text.hpp"
 #include "connectors/batch.hpp"
 #include "connectors/templates.hpp"
@@ -127,7 +128,7 @@ void ODataService::hear(const net::HttpOutcome& outcome, bool wants_atom, const 
   auto decoded = transform::to_utf8(outcome->body, outcome->header("Content-Type").value_or(""));
   const bool is_readable = decoded.has_value();
   transform::Tree tree(std::move(decoded).value_or(""));
-  answer.text = transform::trimmed(tree.source());
+  answer.text = trimmed(tree.source());
   answer.json =
       answer.text.starts_with('{') ? transform::read_json(tree).value_or(nullptr) : nullptr;
   const auto fail_as = [&](Is is, Bytes lead = {}) {

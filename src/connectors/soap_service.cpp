@@ -5,6 +5,7 @@
 #include "base/encodings.hpp"
 #include "base/quantities.hpp"
 #include "base/random.hpp"
+#include "base/text.hpp"
 #include "bus/answer_text.hpp"
 #include "bus/envelope_check.hpp"
 #include "connectors/templates.hpp"
@@ -240,7 +241,7 @@ void SoapService::hear(net::HttpOutcome outcome,
     answer.fault = judge_fault(fault);
   } else if (!answer.fault && outcome->is_cut) {
     answer.loss = "the answer is over " + format_size(outcome->body.size());
-  } else if (!answer.fault && answer.body == nullptr && !transform::trimmed(text).empty()) {
+  } else if (!answer.fault && answer.body == nullptr && !trimmed(text).empty()) {
     answer.fault = caller_.failed(
         Is::unreachable,
         bus::with_status(*outcome, "the answer is not SOAP: " + bus::useful_text_of(*outcome)));

@@ -1,5 +1,6 @@
 #include "connectors/xml_document.hpp"
 
+#include "base/text.hpp"
 #include "transform/tree.hpp"
 
 namespace waybill::connectors {
@@ -46,7 +47,7 @@ std::string find_text(xmlNode* start, Bytes path) {
       at == Bytes::npos
           ? xmlNodeGetContent(element)
           : xmlGetProp(element, transform::xml_text(std::string(path.substr(at + 1)).c_str()));
-  std::string text(transform::trimmed(view(found)));
+  std::string text(trimmed(view(found)));
   xmlFree(found);
   return text;
 }

@@ -211,7 +211,7 @@ Result<Report> Editor::carry_out(Request& request) {
 
 void Editor::record(const std::vector<const Change*>& changes, Bytes user) {
   json::object entry{{"version", summaries_.newest() + 1},
-                     {"timestamp", engine_.context().clock.now().time_since_epoch().count()},
+                     {"timestamp", milliseconds_of(engine_.context().clock.now())},
                      {"user", user},
                      {"summary", summarize(changes)}};
   summaries_.append(entry);

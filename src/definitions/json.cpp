@@ -25,10 +25,8 @@ json::value to_json(const Field& field) {
       return field.boolean().value_or(false);
     case 'T':
       return reader.big<uint64_t>();
-    case 'D': {
-      const auto scale = reader.read<uint8_t>();
-      return static_cast<int32_t>(reader.big<uint32_t>()) / std::pow(10.0, scale);
-    }
+    case 'D':
+      return field.decimal().value_or(0);
     case 'V':
       return nullptr;
     case 'F':

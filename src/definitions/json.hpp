@@ -34,7 +34,7 @@ inline json::value text_or_null(Bytes text) {
 }
 // In milliseconds since 1970.
 inline json::value time_or_null(std::optional<Time> time) {
-  return time ? json::value(time->time_since_epoch().count()) : json::value();
+  return time ? json::value(milliseconds_of(*time)) : json::value();
 }
 
 }  // namespace waybill

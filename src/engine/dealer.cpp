@@ -104,7 +104,7 @@ Dealer::Verdict Dealer::try_to_give(Consumer& consumer, const storage::Scan::Sig
     // Long headers take long to search.
     work_left_ -= static_cast<int64_t>(message.properties.size() * consumer.selector.cost() / kib);
     if (!consumer.selector.matches(message, properties,
-                                   count_earlier(queue_.front_of(seen, sight.message), message))) {
+                                   count_earlier({queue_.index(), seen, sight.message}, message))) {
       return Verdict::unwanted;
     }
     group = is_grouped(queue_, sight.message) ? jms::group_of(properties.headers()) : Bytes();
@@ -113,7 +113,7 @@ Dealer::Verdict Dealer::try_to_give(Consumer& consumer, const storage::Scan::Sig
     if (sight.message.empty()) {
       return Verdict::unwanted;
     }
-    consumer.session->show(consumer, queue_.front_of(seen, sight.message));
+    consumer.session->show(consumer, {queue_.index(), seen, sight.message});
     consumer.search->scan.pass(seen);
     return Verdict::wanted;
   }
@@ -131,7 +131,7 @@ Dealer::Verdict Dealer::try_to_give(Consumer& consumer, const storage::Scan::Sig
     queue_.discard(queue_.index(), queue_.index().extract(lane, seen.id).value());
     return Verdict::unwanted;
   }
-  Queue::Front front = queue_.front_of(*entry, sight.message);
+  Queue::Front front(queue_.index(), *entry, sight.message);
   front.lane = lane;
   if (queue_.serves_bus()) {
     if (const auto turn = queue_.take_turn(*entry, sight.message);

@@ -35,7 +35,7 @@ Result<Time> due_time(const Publication& publication, Time now) {
     if ((!is_relative && header.name != instruction::scheduled) || header.is_void()) {
       continue;
     }
-    const auto from = is_relative ? 0 : now.time_since_epoch().count();
+    const auto from = is_relative ? 0 : milliseconds_of(now);
     const double delay = number_in(header).value_or(NAN) - static_cast<double>(from);
     if (std::isnan(delay) || delay > max_ttl_ms) {
       return fail(Errc::precondition_failed,

@@ -137,7 +137,7 @@ void DuplicateFilter::index_ready() {
 
 void DuplicateFilter::remember(const Key& key, uint64_t body, int64_t version, MessageId origin,
                                bool lasting) {
-  const uint64_t now = clock_.now().time_since_epoch().count();
+  const uint64_t now = milliseconds_of(clock_.now());
   const Sighting sighting{key, body, version, origin, now, lasting, false};
   lookups_.at(key).lock()->last_ = sighting;
   add(sighting);
@@ -151,7 +151,7 @@ void DuplicateFilter::withdraw(const Key& key, MessageId origin) {
       lookup->last_->withdrawn = true;
     }
   }
-  const uint64_t now = clock_.now().time_since_epoch().count();
+  const uint64_t now = milliseconds_of(clock_.now());
   add({.key = key, .origin = origin, .time_ms = now, .withdrawn = true});
   store_.journal().note_rider();
 }

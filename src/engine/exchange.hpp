@@ -35,7 +35,7 @@ class Exchange : public Destination {
   Result<> check_equivalent(const ExchangeDeclaration& other) const;
   bool is_default() const { return name().empty(); }
   bool is_topic() const { return is_topic_; }
-  bool is_bus() const { return type_ == bus_mark; }
+  bool is_bus() const { return same_bytes(type_, bus_mark); }
   bool is_for_delays() const { return type_ == delayed_exchange_type; }
   Deduplicate deduplicate() const { return deduplicate_; }
   void apply_policies();

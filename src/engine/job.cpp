@@ -7,10 +7,6 @@
 namespace waybill::engine {
 namespace {
 
-int64_t count_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 std::optional<std::string> text_in(Table table, Bytes name) {
   const auto field = table.find(name);
   return field ? std::optional(std::string(field->value)) : std::nullopt;
@@ -50,7 +46,7 @@ TableWriter Job::Order::encode() const {
       .integer("rate", rate)
       .integer("limit", limit)
       .integer("total", total)
-      .integer("started", count_of(started));
+      .integer("started", milliseconds_of(started));
   if (handling.to) {
     table.text("to", *handling.to);
   }
@@ -78,7 +74,7 @@ TableWriter Job::Progress::encode() const {
       .integer("after", static_cast<int64_t>(cursor.after))
       .integer("examined", examined)
       .integer("processed", processed)
-      .integer("finished", count_of(finished))
+      .integer("finished", milliseconds_of(finished))
       .text("error", error)
       .integer("outdated", outdated);
   return table;

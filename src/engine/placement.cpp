@@ -16,15 +16,14 @@ Slot among_delayed(Queue& queue, Time due, Time now) {
   return {&queue.index(Part::delayed), due, static_cast<uint8_t>(lane)};
 }
 
-Placement store(Context& context, const Publication& publication, const Slots& destinations,
-                Event& cause, Placing& placing) {
+Placement store(Context& context, const Publication& publication,
+                std::span<const Slot> destinations, Event& cause, Placing& placing) {
   const Message& message = publication.message();
   const bool persistent = publication.properties().persistent();
   Placement placement{.accepted = !destinations.empty()};
   if (placement.accepted) [[likely]] {
-    const auto appended =
-        context.store.append({destinations.data(), destinations.size()}, persistent,
-                             message.encoded_size(), static_cast<uint32_t>(message.body.size()));
+    const auto appended = context.store.append(destinations, persistent, message.encoded_size(),
+                                               static_cast<uint32_t>(message.body.size()));
     message.encode(appended.message);
     placement.id = appended.id;
     placement.journaled = appended.journaled;
@@ -54,17 +53,24 @@ Placement put_in(Context& context, Queue& queue, const Publication& publication,
                   .due = part == Part::delayed ? destination.expires : Time(),
                   .part = part};
   const MessageId before = cause.id;
-  const Placement placement = store(context, publication, {destination}, cause, placing);
+  const Placement placement = store(context, publication, {&destination, 1}, cause, placing);
   if (queue.serves_bus()) {
     queue.note_placing(publication, part, before, placement.id);
   }
   return placement;
 }
 
-}  // namespace
+void tell_queue(const Context& context, Queue& queue, Time expires, Placement& placement) {
+  queue.meter.add(Count::publish);
+  queue.accept(placement.id, expires);
+  const uint64_t backlog_limit = context.settings.backlog_limit;
+  if (backlog_limit > 0 && queue.size() > backlog_limit && queue.consumer_count() > 0) {
+    placement.lagging = &queue;
+  }
+}
 
-Placement place(Context& context, const Publication& publication, const Targets& targets,
-                Event&& cause, Placing&& terms) {
+[[gnu::noinline]] Placement place_anywhere(Context& context, const Publication& publication,
+                                           const Targets& targets, Event& cause, Placing& terms) {
   const Message& message = publication.message();
   const Time now = context.clock.now();
   const bool is_delayed = terms.due > now;
@@ -74,14 +80,16 @@ Placement place(Context& context, const Publication& publication, const Targets&
   traced.reserve(targets.size());
   Targets refusing;
   Targets remote;
+  const bool is_expendable = publication.expendable;
+  const size_t body_size = message.body.size();
   for (Queue* queue : targets) {
     if (queue->is_remote()) [[unlikely]] {
       remote.push_back(queue);
       traced.push_back(&queue->traced());
       continue;
     }
-    const bool spared = publication.expendable && queue->spares_itself();
-    if (spared || queue->refuses(message.body.size())) [[unlikely]] {
+    const bool spared = is_expendable && queue->spares_itself();
+    if (spared || queue->refuses(body_size)) [[unlikely]] {
       if (!spared || queue->consumer_count() > 0) {  // an absent subscriber is no news
         refusing.push_back(queue);
       }
@@ -105,7 +113,8 @@ Placement place(Context& context, const Publication& publication, const Targets&
 
   terms.queues = {traced.data(), traced.size()};
   terms.part = is_delayed ? Part::delayed : Part::waiting;
-  Placement placement = store(context, publication, destinations, cause, terms);
+  Placement placement =
+      store(context, publication, {destinations.data(), destinations.size()}, cause, terms);
   placement.refused = !refusing.empty();
   if (context.cluster != nullptr && (!remote.empty() || context.home() == Home::none))
       [[unlikely]] {
@@ -114,14 +123,9 @@ Placement place(Context& context, const Publication& publication, const Targets&
     placement.journaled |= publication.properties().persistent();
   }
 
-  const uint64_t backlog_limit = context.settings.backlog_limit;
   for (const Slot& destination : destinations) {
-    Queue& queue = Queue::of(*destination.index);
-    queue.meter.add(Count::publish);
-    queue.accept(placement.id, is_delayed ? storage::never : destination.expires);
-    if (backlog_limit > 0 && queue.size() > backlog_limit && queue.consumer_count() > 0) {
-      placement.lagging = &queue;
-    }
+    tell_queue(context, Queue::of(*destination.index),
+               is_delayed ? storage::never : destination.expires, placement);
   }
   context.enqueued_since_run += destinations.size();
 
@@ -140,6 +144,29 @@ Placement place(Context& context, const Publication& publication, const Targets&
       placement.journaled |= dead_letter(context, *queue, message, refusal);
     }
   }
+  return placement;
+}
+
+}  // namespace
+
+// Most messages go straight into one queue, and need no lists.
+Placement place(Context& context, const Publication& publication, const Targets& targets,
+                Event&& cause, Placing&& terms) {
+  const Time now = context.clock.now();
+  Queue* const queue = targets.size() == 1 ? targets.front() : nullptr;
+  if (queue == nullptr || context.cluster != nullptr || queue->is_remote() || terms.due > now ||
+      queue->settings().overflow != Overflow::drop_head ||
+      (publication.expendable && queue->spares_itself())) {
+    return place_anywhere(context, publication, targets, cause, terms);
+  }
+  Slot destination;
+  queue->address(destination, publication, now);
+  const TracedQueue* traced = &queue->traced();
+  terms.queues = {&traced, 1};
+  terms.part = Part::waiting;
+  Placement placement = store(context, publication, {&destination, 1}, cause, terms);
+  tell_queue(context, *queue, destination.expires, placement);
+  ++context.enqueued_since_run;
   return placement;
 }
 
@@ -183,7 +210,7 @@ Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, 
                Bytes group) {
   successor.annotations()
       .text(annotation::cause, why)
-      .integer(annotation::since, context.clock.now().time_since_epoch().count());
+      .integer(annotation::since, milliseconds_of(context.clock.now()));
   cause.kind = EventKind::parked;
   return put_in(context, queue, Publication(successor.message()), Part::parked,
                 {&queue.index(Part::parked), storage::never,
@@ -195,7 +222,7 @@ Placement park_arrival(Context& context, Queue& queue, const Message& message, B
                        Event&& cause) {
   TableWriter annotations(message.annotations, {annotation::filter_keys});
   annotations.text(annotation::cause, why)
-      .integer(annotation::since, context.clock.now().time_since_epoch().count());
+      .integer(annotation::since, milliseconds_of(context.clock.now()));
   Message parked = message;
   parked.annotations = annotations.view();
   return put_in(context, queue, Publication(parked), Part::parked,

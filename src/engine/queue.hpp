@@ -51,10 +51,16 @@ class Queue final : public Destination,
   // A message at the front of the queue. The caller must pop() it before any other call, or leave
   // it.
   struct Front {
+    Front(const storage::QueueIndex& index, const storage::Entry& entry, Bytes encoded)
+        : id(entry.id),
+          message(encoded),
+          redelivered(index.was_delivered(entry)),
+          deliveries(entry.deliveries) {}
+
     MessageId id;
     Bytes message;
     bool redelivered;
-    uint8_t deliveries = 0;
+    uint8_t deliveries;
     std::optional<uint8_t> lane;  // if a dealer has found it, anywhere in the queue
   };
 
@@ -122,11 +128,13 @@ class Queue final : public Destination,
   bool has_filtered() const { return has_filtered_; }
 
   Event event_of(EventKind kind, const storage::Entry& entry, Bytes user = {}) const {
-    return {.kind = kind,
-            .lasting = storage::in_journal(entry.position),
-            .id = entry.id,
-            .queue = &traced_,
-            .user = user};
+    Event event;  // with braces it is first cleared as a block, which is slow to start
+    event.kind = kind;
+    event.lasting = storage::in_journal(entry.position);
+    event.id = entry.id;
+    event.queue = &traced_;
+    event.user = user;
+    return event;
   }
 
   // "classic" or "quorum", as it was declared. Both are the same queue.
@@ -305,10 +313,6 @@ class Queue final : public Destination,
   }
   bool refuses_when_full(size_t body_size);
   void accept_with_limits(MessageId id, Time expires);
-  Front front_of(const storage::Entry& entry, Bytes message) const {
-    return {entry.id, message, index_->was_delivered(entry),
-            static_cast<uint8_t>(entry.deliveries)};
-  }
   bool withholds() const {
     return service_ && (service_->terms.is_paused || service_->is_surveying);
   }

@@ -221,12 +221,12 @@ void Queue::schedule_retry(const Entry& entry, const Message& message, Duration 
   next.annotations()
       .integer(annotation::retries, message.annotations.integer(annotation::retries) + 1)
       .text(annotation::cause, why)
-      .integer(annotation::since, now.time_since_epoch().count());
+      .integer(annotation::since, milliseconds_of(now));
   if (const auto keys = message.annotations.find(annotation::filter_keys)) {
     next.annotations().add(*keys);
   }
   if (entry.expires() != storage::never) {
-    next.annotations().integer(annotation::expires, entry.expires().time_since_epoch().count());
+    next.annotations().integer(annotation::expires, milliseconds_of(entry.expires()));
   }
   put_off(context_, *this, next.message(), std::min(now + delay, entry.expires()),
           event_of(EventKind::retry_scheduled, entry));

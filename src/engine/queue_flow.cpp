@@ -137,7 +137,7 @@ std::optional<Queue::Front> Queue::front(MessageId fresh) {
       if (readiness == Readiness::stuck) [[unlikely]] {
         break;
       }
-      return front_of(*entry, content.message);
+      return std::optional<Front>(std::in_place, *index_, *entry, content.message);
     }
     if (content.state == State::cold) {
       index_->fetch_front();

@@ -52,7 +52,7 @@ TableWriter Selection::encode() const {
       .integer("all_below", static_cast<int64_t>(all_below));
   for (const auto& [name, time] : {std::pair("since", since), std::pair("until", until)}) {
     if (time) {
-      table.integer(name, time->time_since_epoch().count());
+      table.integer(name, milliseconds_of(*time));
     }
   }
   return table;

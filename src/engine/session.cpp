@@ -127,7 +127,11 @@ void Session::count(Count what, Meter* also) {
 }
 
 Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
-  Delivery delivery{++last_tag_, front.redelivered, Message::decode(front.message), front.id};
+  Delivery delivery;  // without braces, as in Queue::event_of()
+  delivery.tag = ++last_tag_;
+  delivery.redelivered = front.redelivered;
+  delivery.message = Message::decode(front.message);
+  delivery.id = front.id;
   if (context_.cluster != nullptr) [[unlikely]] {
     delivery.redelivered |= delivery.message.annotations.find(resent_annotation).has_value();
   }
@@ -232,9 +236,10 @@ void Session::hand_over(Queue& queue, const Queue::Front& front, const Delivery&
   Event event = queue.event_of(EventKind::left, entry, client_.user_name());
   event.message = &delivery.message;
   // Under an installation's own prefix, the trace would not find the envelope in what leaves.
-  std::optional<Message> stored;
+  std::unique_ptr<Message> stored;
   if (queue.serves_bus() && context_.events.wants_contents) [[unlikely]] {
-    event.message = &stored.emplace(Message::decode(front.message));
+    stored = std::make_unique<Message>(Message::decode(front.message));
+    event.message = stored.get();
   }
   if (consumer != nullptr) {
     count(acknowledges ? Count::deliver : Count::deliver_no_ack, &queue.meter);

@@ -159,10 +159,12 @@ class Session : public Link<Session>, public Link<Getting> {
  private:
   // Publishers tend to repeat themselves.
   struct Route {
-    uint64_t topology_version = 0;
+    uint64_t topology_version = 0;  // when it was let into the exchange
     std::string exchange;
     std::string key;
     Exchange* through = nullptr;
+    bool checks_keys = false;  // the user may write only some to that exchange
+    bool is_by_key = false;    // nothing else decided the targets
     Targets targets;
     uint64_t number = 0;  // another each time that it is found anew
     Deduplicate deduplicate = Deduplicate::no;
@@ -171,7 +173,9 @@ class Session : public Link<Session>, public Link<Getting> {
 
   void count(Count what, Meter* also);
   Result<> route(Publication& publication);
-  Result<> route_on_bus(Exchange& exchange, Publication& publication);
+  Result<> enter_exchange(Bytes name);
+  Result<> check_keys(const Publication& publication) const;
+  Result<> route_on_bus(Publication& publication);
   Result<std::optional<Published>> publish_elsewhere(Publication& publication, bool mandatory);
   Home engine_to_decide(const Publication& publication) const;
   Result<bool> commit_elsewhere(std::vector<Published>* each);

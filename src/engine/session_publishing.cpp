@@ -43,43 +43,62 @@ void hyphenate_envelope(Publication& publication, Bytes prefix) {
 
 }  // namespace
 
-Result<> Session::route(Publication& publication) {
-  const Message& message = publication.message();
-  if (route_.topology_version == context_.topology_version && route_.key == message.routing_key &&
-      route_.exchange == message.exchange && !publication.has_more_keys()) [[likely]] {
+Result<> Session::enter_exchange(Bytes name) {
+  WAYBILL_TRY(client_.check(Right::write, Destination::Kind::exchange, name));
+  const auto found = client_.host().exchange(name);
+  WAYBILL_TRY(found);
+  Exchange& exchange = **found;
+  if (exchange.is_internal() && !exchange.is_bus()) {
+    return fail(Errc::access_refused, "cannot publish to internal {}", exchange.describe());
+  }
+  route_.topology_version = context_.topology_version;
+  route_.exchange = name;
+  route_.through = &exchange;
+  route_.checks_keys = exchange.is_default() ||
+                       (exchange.is_topic() && client_.user().find_key_grant(exchange) != nullptr);
+  return {};
+}
+
+Result<> Session::check_keys(const Publication& publication) const {
+  if (route_.through->is_default()) {
+    const Queue* named = client_.host().find_queue(publication.message().routing_key);
+    if (named != nullptr && named->serves_bus()) {
+      return fail(Errc::access_refused, "only the bus writes to {}; publish to the exchange '{}'",
+                  named->describe(), bus_exchange);
+    }
     return {};
   }
-  WAYBILL_TRY(client_.check(Right::write, Destination::Kind::exchange, message.exchange));
-  auto exchange = client_.host().exchange(message.exchange);
-  WAYBILL_TRY(exchange);
-  if ((*exchange)->is_bus()) {
-    return route_on_bus(**exchange, publication);
+  // Keys in CC and BCC too, or they would be a way round.
+  Result<> allowed;
+  publication.for_each_key([&](Bytes key) {
+    allowed = allowed ? client_.user().check_key(Right::write, *route_.through, key) : allowed;
+  });
+  return allowed;
+}
+
+Result<> Session::route(Publication& publication) {
+  const Message& message = publication.message();
+  const bool is_entered = route_.topology_version == context_.topology_version &&
+                          same_bytes(route_.exchange, message.exchange);
+  if (is_entered && route_.is_by_key && same_bytes(route_.key, message.routing_key) &&
+      !publication.has_more_keys()) [[likely]] {
+    return {};
   }
-  if (const Queue* named =
-          message.exchange.empty() ? client_.host().find_queue(message.routing_key) : nullptr;
-      named != nullptr && named->serves_bus()) {
-    return fail(Errc::access_refused, "only the bus writes to {}; publish to the exchange '{}'",
-                named->describe(), bus_exchange);
+  route_.is_by_key = false;
+  if (!is_entered) {
+    WAYBILL_TRY(enter_exchange(message.exchange));
   }
-  if ((*exchange)->is_internal()) {
-    return fail(Errc::access_refused, "cannot publish to internal {}", (*exchange)->describe());
+  if (route_.through->is_bus()) {
+    return route_on_bus(publication);
   }
-  if ((*exchange)->is_topic()) {
-    // Keys in CC and BCC too, or they would be a way round.
-    Result<> allowed;
-    publication.for_each_key([&](Bytes key) {
-      allowed = allowed ? client_.user().check_key(Right::write, **exchange, key) : allowed;
-    });
-    WAYBILL_TRY(allowed);
+  if (route_.checks_keys) {
+    WAYBILL_TRY(check_keys(publication));
   }
   publication.client_key = client_.key();
   publication.client_name = client_.name();
-  route_.through = *exchange;
   route_.system = {};
   route_.targets.clear();
-  const bool by_key = client_.host().route(**exchange, publication, route_.targets);
-  route_.topology_version = by_key ? context_.topology_version : 0;
-  route_.exchange = message.exchange;
+  route_.is_by_key = client_.host().route(*route_.through, publication, route_.targets);
   route_.key = message.routing_key;
   route_.number = context_.routing_stamp;
   route_.deduplicate = route_.through->deduplicate();
@@ -91,10 +110,9 @@ Result<> Session::route(Publication& publication) {
   return {};
 }
 
-Result<> Session::route_on_bus(Exchange& exchange, Publication& publication) {
-  route_.topology_version = 0;
+Result<> Session::route_on_bus(Publication& publication) {
+  route_.topology_version = 0;  // its user may cease to be a system's
   route_.number = 0;
-  route_.through = &exchange;
   route_.targets.clear();
   if (context_.is_follower()) {
     return {};
@@ -103,7 +121,7 @@ Result<> Session::route_on_bus(Exchange& exchange, Publication& publication) {
   const auto system = context_.bus->take_in(client_.user(), publication, route_.targets);
   WAYBILL_TRY(system);
   route_.system = *system;
-  route_.deduplicate = std::max(system->deduplicate, exchange.deduplicate());
+  route_.deduplicate = std::max(system->deduplicate, route_.through->deduplicate());
   for (const Queue* queue : route_.targets) {
     route_.deduplicate = std::max(route_.deduplicate, queue->settings().deduplicate);
   }
@@ -167,7 +185,7 @@ Result<Session::Published> Session::publish_with_care(Publication& publication, 
   const Bytes source = route_.system.address;
   if (!source.empty()) {
     sender = {.user = source, .is_system = true, .gave_id = route_.system.gave_id};
-  } else if (route_.topology_version == 0) {  // its address alone does not say where it goes
+  } else if (!route_.is_by_key) {  // its address alone does not say where it goes
     for (const Queue* queue : route_.targets) {
       sender.recipients += storage::checksum(queue->name());
     }
@@ -286,9 +304,7 @@ void Session::start_transactions(bool is_whole) {
 
 Result<> Session::keep_for_commit(const Publication& publication, bool mandatory,
                                   Admission admission) {
-  Transaction::Publish publish{
-      std::string(publication.message().encoded_size(), '\0'), {}, mandatory, std::move(admission)};
-  publication.message().encode(publish.message.data());
+  Transaction::Publish publish{publication.message().encode(), {}, mandatory, std::move(admission)};
   transaction_->bytes += sizeof publish + publish.message.size();
   for (const Queue* queue : route_.targets) {
     publish.queues.push_back(queue->name());

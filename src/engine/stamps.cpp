@@ -33,11 +33,11 @@ void stamp(Context& context, const Queue& queue, Message& message) {
     set(retries_header, retries);
   }
   if (queue.settings().ingress_timestamp) {
-    set(ingress_header, message.arrived.time_since_epoch().count());
+    set(ingress_header, milliseconds_of(message.arrived));
   }
   if (mode == Mode::all ||
       (mode == Mode::if_present && properties.headers().find(departure_header))) {
-    set(departure_header, context.clock.now().time_since_epoch().count());
+    set(departure_header, milliseconds_of(context.clock.now()));
   }
   if (headers) {
     properties.set(Property::headers, headers->bytes());

@@ -6,6 +6,12 @@
 namespace waybill::engine {
 namespace {
 
+constexpr size_t known_keys_a_binding = 4;
+constexpr size_t most_known_keys = 8192;
+constexpr size_t most_known_ends = 16;
+// For each key that there is room for. So keys that never repeat are seldom copied in vain.
+constexpr size_t walks_before_forgetting = 32;
+
 // The empty key has no words, but `a..b` has an empty one. Stops when `visit` returns false.
 template <typename Visit>
 void for_each_word(Bytes key, Visit visit) {
@@ -45,6 +51,8 @@ TopicMatcher::Node* TopicMatcher::Node::find(Bytes word) const {
 }
 
 void TopicMatcher::add(Binding& binding) {
+  ++bindings_;
+  forget_keys();
   if (is_kept_queue(binding.destination.name())) {
     const Table arguments(binding.arguments);
     const Bytes filter = arguments.text(narrowing::filter);
@@ -65,6 +73,8 @@ void TopicMatcher::add(Binding& binding) {
 }
 
 void TopicMatcher::remove(Binding& binding) {
+  --bindings_;
+  forget_keys();
   binding.Link<Routed>::unlink();
   std::vector<std::pair<Node*, Bytes>> path;
   Node* node = &root_;
@@ -84,7 +94,35 @@ void TopicMatcher::remove(Binding& binding) {
 }
 
 void TopicMatcher::match(const Publication& publication, Matches& matches) {
-  publication.for_each_key([&](Bytes key) { match_key(key, publication, matches); });
+  publication.for_each_key([&](Bytes key) {
+    for (const Node* node : ends_of(key)) {
+      for (const Binding& binding : node->bindings) {
+        if ((binding.filter.empty() || filter_matches(binding.filter, key)) &&
+            (!binding.no_local || &binding.destination != publication.sender)) {
+          admit(binding, publication, matches);
+        }
+      }
+    }
+  });
+}
+
+std::span<const TopicMatcher::Node* const> TopicMatcher::ends_of(Bytes key) {
+  if (const auto found = known_.find(key); found != known_.end()) {
+    return {found->second.data(), found->second.size()};
+  }
+  walk(key);
+  const size_t room = std::min(known_keys_a_binding * bindings_, most_known_keys);
+  if (known_.size() < room && key.size() <= UINT8_MAX && reached_.size() <= most_known_ends) {
+    known_.try_emplace(std::string(key), reached_.begin(), reached_.end());
+  } else if (++left_out_ > walks_before_forgetting * room) {
+    forget_keys();
+  }
+  return reached_;
+}
+
+void TopicMatcher::forget_keys() {
+  known_ = TextMap<Ends>();
+  left_out_ = 0;
 }
 
 // A `#` below a node may stand for no word at all, so it is reached along with it.
@@ -95,7 +133,7 @@ void TopicMatcher::reach(Node* node) {
   }
 }
 
-void TopicMatcher::match_key(Bytes key, const Publication& publication, Matches& matches) {
+void TopicMatcher::walk(Bytes key) {
   ++step_;
   reached_.clear();
   reach(&root_);
@@ -110,14 +148,6 @@ void TopicMatcher::match_key(Bytes key, const Publication& publication, Matches&
     }
     return !reached_.empty();
   });
-  for (const Node* node : reached_) {
-    for (const Binding& binding : node->bindings) {
-      if ((binding.filter.empty() || filter_matches(binding.filter, key)) &&
-          (!binding.no_local || &binding.destination != publication.sender)) {
-        admit(binding, publication, matches);
-      }
-    }
-  }
 }
 
 }  // namespace waybill::engine

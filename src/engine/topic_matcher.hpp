@@ -30,13 +30,21 @@ class TopicMatcher : public Matcher {
     bool repeats = false;  // it stands for `#`
   };
 
-  void match_key(Bytes key, const Publication& publication, Matches& matches);
+  using Ends = boost::container::small_vector<const Node*, 2>;
+
+  std::span<const Node* const> ends_of(Bytes key);
+  void walk(Bytes key);
   void reach(Node* node);
+  void forget_keys();
 
   Node root_;
   uint64_t step_ = 0;
   std::vector<Node*> reached_;
   std::vector<Node*> previous_;
+  // Where recent keys have ended. There are only a few for each binding.
+  TextMap<Ends> known_;
+  size_t bindings_ = 0;
+  size_t left_out_ = 0;  // walks since there was last room in it
 };
 
 }  // namespace waybill::engine

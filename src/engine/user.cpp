@@ -47,10 +47,15 @@ Result<> User::check(Right right, const VirtualHost& host, Destination::Kind kin
               host.describe(kind, spelled), name);
 }
 
-Result<> User::check_key(Right right, const Destination& exchange, Bytes key) const {
+const Grant* User::find_key_grant(const Destination& exchange) const {
   const auto found = grants.find({exchange.host().name(), exchange.name()});
+  return found == grants.end() ? nullptr : &found->second;
+}
+
+Result<> User::check_key(Right right, const Destination& exchange, Bytes key) const {
+  const Grant* given = find_key_grant(exchange);
   const size_t index = std::to_underlying(right);
-  if (found == grants.end() || found->second.patterns.at(index).matches(key)) {
+  if (given == nullptr || given->patterns.at(index).matches(key)) {
     return {};
   }
   return fail(Errc::access_refused, "{} access to topic '{}' in {} refused for user '{}'",

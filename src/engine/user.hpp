@@ -40,6 +40,7 @@ struct User {
   Result<> check(Right right, const VirtualHost& host, Destination::Kind kind,
                  Bytes resource) const;
   // A topic exchange is open to all keys unless the user has a grant for it.
+  const Grant* find_key_grant(const Destination& exchange) const;
   Result<> check_key(Right right, const Destination& exchange, Bytes key) const;
 
   // A message may name no other user as its sender, unless this one is an impersonator.

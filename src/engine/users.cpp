@@ -53,9 +53,9 @@ void decode(Table body, User& user) {
 std::string encode(const Token& token) {
   TableWriter fields;
   fields.text("id", token.id).text("user", token.user).text("name", token.name);
-  fields.integer("created", token.created.time_since_epoch().count());
+  fields.integer("created", milliseconds_of(token.created));
   if (token.expires) {
-    fields.integer("expires", token.expires->time_since_epoch().count());
+    fields.integer("expires", milliseconds_of(*token.expires));
   }
   return fields.bytes();
 }

@@ -68,7 +68,7 @@ boost::json::object describe(const File& file, Bytes bucket, Bytes origin) {
           {"content_type", or_null(file.type)},
           {"etag", file.tag},
           {"version", file.version},
-          {"stored_at", file.stored.time_since_epoch().count()},
+          {"stored_at", milliseconds_of(file.stored)},
           {"writer", or_null(file.writer)}};
 }
 

@@ -6,10 +6,6 @@
 
 namespace waybill::files {
 
-inline int64_t number_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 // Takes the next columns: id, key, size, type, tag, stored, version and writer.
 inline File take_file(storage::Database::Row& row) {
   return {.id = row.text(),

@@ -126,7 +126,8 @@ Result<std::vector<File>> Index::list_old(Bytes space, Time until, const File& a
   return select(
       "INDEXED BY files_by_age WHERE space = ?1 AND missing = 0 AND stored <= ?2 "
       "AND (stored, id) > (?3, ?4) ORDER BY stored, id LIMIT ?5",
-      {space, number_of(until), number_of(after.stored), after.id, static_cast<int64_t>(limit)});
+      {space, milliseconds_of(until), milliseconds_of(after.stored), after.id,
+       static_cast<int64_t>(limit)});
 }
 
 Result<std::vector<std::string>> Index::aliases_of(Bytes space, const File& file) {
@@ -146,12 +147,13 @@ Result<bool> Index::has_tag(Bytes tag) {
 }
 
 Result<> Index::write(Bytes space, const File& file) {
-  return database_.run(R"(
+  return database_.run(
+      R"(
       INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, 0)
       ON CONFLICT (space, key) DO UPDATE SET size = ?4, type = ?5, tag = ?6, stored = ?7,
         version = ?8, writer = ?9, origin = ?10, missing = 0)",
-                       {space, file.id, file.key, static_cast<int64_t>(file.size), file.type,
-                        file.tag, number_of(file.stored), file.version, file.writer, file.origin});
+      {space, file.id, file.key, static_cast<int64_t>(file.size), file.type, file.tag,
+       milliseconds_of(file.stored), file.version, file.writer, file.origin});
 }
 
 Result<> Index::give_id(Bytes space, File& file, const std::optional<File>& before) {
@@ -237,13 +239,13 @@ Result<> Index::remove(Bytes space, const File& file) {
 
 Result<> Index::mark_missing(Bytes space, Bytes key, Time now) {
   return database_.run("UPDATE files SET missing = ?3 WHERE space = ?1 AND key = ?2",
-                       {space, key, number_of(now)});
+                       {space, key, milliseconds_of(now)});
 }
 
 Result<> Index::forget_missing(Bytes space, Time since_before) {
   return database_.run(
       "DELETE FROM files INDEXED BY files_by_age WHERE space = ?1 AND missing BETWEEN 1 AND ?2",
-      {space, number_of(since_before)});
+      {space, milliseconds_of(since_before)});
 }
 
 Result<std::vector<Change>> Index::changes_after(int64_t number, size_t limit) {

@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "files/transfer.hpp"
+#include "transform/xml_watch.hpp"
 
 namespace waybill::files {
 namespace {
@@ -17,7 +18,7 @@ constexpr size_t longest_answer = 8 * mib;
 // An answer's body. One that is not XML has no elements.
 class Document {
  public:
-  explicit Document(Bytes text) {
+  explicit Document(Bytes text) : watch_(text.size()) {
     // A store that is slow to answer sends spaces first.
     text.remove_prefix(std::min(text.find('<'), text.size()));
     if (!text.empty()) {
@@ -29,14 +30,14 @@ class Document {
   const xmlNode* root() const {
     return document_ ? xmlDocGetRootElement(document_.get()) : nullptr;
   }
-  bool is(Bytes name) const { return root() != nullptr && bytes_of(root()->name) == name; }
+  bool is(Bytes name) const { return root() != nullptr && transform::view(root()->name) == name; }
   std::string text(Bytes name) const { return text_in(root(), name); }
 
   static std::vector<const xmlNode*> children(const xmlNode* parent, Bytes name) {
     std::vector<const xmlNode*> found;
     for (const xmlNode* child = parent != nullptr ? parent->children : nullptr; child != nullptr;
          child = child->next) {
-      if (child->type == XML_ELEMENT_NODE && bytes_of(child->name) == name) {
+      if (child->type == XML_ELEMENT_NODE && transform::view(child->name) == name) {
         found.push_back(child);
       }
     }
@@ -46,13 +47,13 @@ class Document {
   static std::string text_in(const xmlNode* parent, Bytes name) {
     const auto found = children(parent, name);
     const xmlNode* text = found.empty() ? nullptr : found.front()->children;
-    return std::string(text != nullptr && xmlNodeIsText(text) != 0 ? bytes_of(text->content) : "");
+    return std::string(text != nullptr && xmlNodeIsText(text) != 0 ? transform::view(text->content)
+                                                                   : "");
   }
 
  private:
-  static Bytes bytes_of(const xmlChar* text) { return reinterpret_cast<const char*>(text); }
-
-  std::unique_ptr<xmlDoc, decltype(&xmlFreeDoc)> document_{nullptr, xmlFreeDoc};
+  transform::XmlWatch watch_;
+  transform::Owned<xmlDoc, xmlFreeDoc> document_;
 };
 
 std::string unquoted(Bytes tag) {

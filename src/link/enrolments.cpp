@@ -81,7 +81,7 @@ std::string invite(engine::Engine& engine, Bytes address, const Invitation& invi
   std::string token = new_secret(token_prefix);
   json::object record = record_of(engine, address);
   record["invitation"] = json::object{{"token", digest_of(token)},
-                                      {"expires", invitation.expires.time_since_epoch().count()},
+                                      {"expires", milliseconds_of(invitation.expires)},
                                       {"urls", to_json(invitation.urls)},
                                       {"publication", invitation.publication},
                                       {"offers", json::array()}};

@@ -71,7 +71,7 @@ std::string Mention::text() const {
 json::object to_json(const files::File& file) {
   return {{"id", file.id},           {"key", file.key},
           {"size", file.size},       {"type", file.type},
-          {"tag", file.tag},         {"stored", file.stored.time_since_epoch().count()},
+          {"tag", file.tag},         {"stored", milliseconds_of(file.stored)},
           {"version", file.version}, {"writer", file.writer}};
 }
 

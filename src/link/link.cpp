@@ -24,10 +24,6 @@ constexpr int hub_window_log = 15;
 // The two ends may have other limits, and a message over ours must arrive to be parked.
 constexpr size_t max_frame_size = 513 * mib;
 
-int64_t count_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 }  // namespace
 
 Link::Link(net::Stream& stream, const Terms& terms)
@@ -231,7 +227,7 @@ Result<bool> Link::take(Frame type, Bytes payload) {
     }
     Buffer pong;
     pong.append(payload);
-    pong.append_value(count_of(client_.context().clock.now()));
+    pong.append_value(milliseconds_of(client_.context().clock.now()));
     if (has_room()) {
       send(Frame::pong, pong.view());
     }

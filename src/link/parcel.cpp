@@ -8,7 +8,7 @@ namespace waybill::link {
 namespace {
 
 uint64_t time_of(const Parcel& parcel) {
-  return parcel.message.arrived.time_since_epoch().count();
+  return milliseconds_of(parcel.message.arrived);
 }
 
 }  // namespace

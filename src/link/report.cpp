@@ -26,8 +26,8 @@ void Note::write(Buffer& out) const {
   }
   out.append_value(relay.step);
   for (const uint64_t number : std::initializer_list<uint64_t>{
-           std::to_underlying(id), static_cast<uint64_t>(relay.time.time_since_epoch().count()),
-           static_cast<uint64_t>(relay.due.time_since_epoch().count()), relay.attempt, lineage,
+           std::to_underlying(id), static_cast<uint64_t>(milliseconds_of(relay.time)),
+           static_cast<uint64_t>(milliseconds_of(relay.due)), relay.attempt, lineage,
            to_zigzag(version)}) {
     out.append_varint(number);
   }

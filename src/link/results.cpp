@@ -26,7 +26,7 @@ json::array Results::of(Bytes address) const {
     if (kept.address == address) {
       described.push_back({{"id", kept.result.id},
                            {"state", kept.result.outcome},
-                           {"timestamp", kept.time.time_since_epoch().count()},
+                           {"timestamp", milliseconds_of(kept.time)},
                            {"body", kept.result.body}});
     }
   }

@@ -114,7 +114,7 @@ Result<> Roster::restore(storage::Catalog& catalog) {
               stored.at("alerts_seen").as_object()});
     if (entry->link["state"] == "up") {
       entry->link["state"] = "down";
-      entry->link["since"] = entry->last_seen.time_since_epoch().count();
+      entry->link["since"] = milliseconds_of(entry->last_seen);
       entry->link["cause"] = not_since_start;
     }
     entries_[entry->address] = std::move(entry);
@@ -124,13 +124,12 @@ Result<> Roster::restore(storage::Catalog& catalog) {
 
 void Roster::save(Entry& entry) {
   entry.save_due.reset();
-  context_.define(
-      {document_kind, entry.address,
-       serialize_json(json::object{{"health", entry.health},
-                                   {"link", entry.link},
-                                   {"last_seen", entry.last_seen.time_since_epoch().count()},
-                                   {"alerts", entry.alerts},
-                                   {"alerts_seen", entry.alerts_seen}})});
+  context_.define({document_kind, entry.address,
+                   serialize_json(json::object{{"health", entry.health},
+                                               {"link", entry.link},
+                                               {"last_seen", milliseconds_of(entry.last_seen)},
+                                               {"alerts", entry.alerts},
+                                               {"alerts_seen", entry.alerts_seen}})});
 }
 
 Link* Roster::link_of(Bytes address) const {
@@ -153,7 +152,7 @@ void Roster::connected(Station& station, const json::object& hello) {
   entry->installation = said_text(hello, "installation", longest_label);
   entry->last_seen = context_.clock.now();
   entry->link = {{"state", "up"},
-                 {"since", entry->last_seen.time_since_epoch().count()},
+                 {"since", milliseconds_of(entry->last_seen)},
                  {"cause", ""},
                  {"peer", station.link()->stream().peer().text()}};
   entry->health["adapter"].as_object()["state"] = "up";
@@ -170,7 +169,7 @@ void Roster::disconnected(Station& station, const std::string& why) {
   const bool has_stopped = why == "the adapter says: it is stopping";
   entry->health["adapter"].as_object()["state"] = has_stopped ? "down" : "unknown";
   entry->link["state"] = "down";
-  entry->link["since"] = context_.clock.now().time_since_epoch().count();
+  entry->link["since"] = milliseconds_of(context_.clock.now());
   entry->link["cause"] =
       context_.stopping ? not_since_start : said_text(json::object{{"why", why}}, "why");
   save(*entry);
@@ -316,7 +315,7 @@ json::object Roster::health_of(const bus::System& system) const {
     if (is_down) {
       put_in_doubt(all);
     }
-    all["last_seen"] = entry->last_seen.time_since_epoch().count();
+    all["last_seen"] = milliseconds_of(entry->last_seen);
   }
   const auto backlog = backlogs_.find(address);
   all["backlog"].as_object()["at_hub"] = static_cast<int64_t>(Backlog::count_in(*system.queue));

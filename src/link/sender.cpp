@@ -79,8 +79,7 @@ void Sender::deliver(const engine::Consumer& consumer, const engine::Delivery& d
   if (may_send(delivery.message)) {
     stage({lane, delivery.id, delivery.message});
   } else {
-    waiting_ = {lane, delivery.id, std::string(delivery.message.encoded_size(), '\0')};
-    delivery.message.encode(waiting_->message.data());
+    waiting_ = {lane, delivery.id, delivery.message.encode()};
   }
   if (!has_room()) {
     session_->set_window(0);

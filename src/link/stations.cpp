@@ -85,7 +85,7 @@ Result<> Station::greet(Link& link, const json::object& hello) {
   auto said = welcome();
   WAYBILL_TRY(said);
   welcome_ = *said;
-  (*said)["time"] = bus_.engine().context().clock.now().time_since_epoch().count();
+  (*said)["time"] = milliseconds_of(bus_.engine().context().clock.now());
   link.guess_skew(Time(Duration(now)));
   link.start(*bus_.directory().find_system(address_)->queue);
   link.send(Frame::welcome, *said);

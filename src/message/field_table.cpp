@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include <fmt/format.h>
@@ -114,6 +115,15 @@ std::optional<double> Field::real() const {
     return std::bit_cast<float>(reader.big<uint32_t>());
   }
   return type == 'd' ? std::optional(std::bit_cast<double>(reader.big<uint64_t>())) : std::nullopt;
+}
+
+std::optional<double> Field::decimal() const {
+  if (type != 'D') {
+    return std::nullopt;
+  }
+  ByteReader reader(value);
+  const double divisor = std::pow(10.0, reader.read<uint8_t>());
+  return static_cast<int32_t>(reader.big<uint32_t>()) / divisor;
 }
 
 std::optional<bool> Field::boolean() const {

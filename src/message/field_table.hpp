@@ -27,6 +27,7 @@ struct Field {
   bool is_void() const { return type == 'V'; }
   std::optional<int64_t> integer() const;
   std::optional<double> real() const;
+  std::optional<double> decimal() const;
   std::optional<bool> boolean() const;
   Table table() const;  // empty unless it is one
   Array array() const;

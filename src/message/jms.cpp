@@ -29,8 +29,8 @@ int64_t expiration_of(const Message& message, const Properties& properties) {
   if (!ttl) {
     return 0;
   }
-  return message.annotations[note::expiration].integer().value_or(
-      message.arrived.time_since_epoch().count() + std::min(*ttl, INT64_MAX / 2));
+  return message.annotations[note::expiration].integer().value_or(milliseconds_of(message.arrived) +
+                                                                  std::min(*ttl, INT64_MAX / 2));
 }
 
 Bytes group_of(Table headers) {

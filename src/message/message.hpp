@@ -22,7 +22,7 @@ struct Message {
   }
 
   void encode(char* to) const {
-    to = put(to, arrived.time_since_epoch().count());
+    to = put(to, milliseconds_of(arrived));
     to = put(to, static_cast<uint32_t>(annotations.bytes().size()));
     to = put(to, static_cast<uint32_t>(properties.size()));
     to = put_short_string(to, exchange);
@@ -32,18 +32,23 @@ struct Message {
     put_bytes(to, body);
   }
 
+  std::string encode() const {
+    std::string encoded(encoded_size(), '\0');
+    encode(encoded.data());
+    return encoded;
+  }
+
   // The bytes must come from encode().
-  static Message decode(Bytes encoded) {
+  [[gnu::always_inline]] static Message decode(Bytes encoded) {
     const char* at = encoded.data() + 16;
     const auto take = [&](size_t size) { return Bytes(std::exchange(at, at + size), size); };
-    Message message;
-    message.arrived = Time(Duration(load<int64_t>(encoded.data())));
-    message.exchange = take(static_cast<uint8_t>(*at++));
-    message.routing_key = take(static_cast<uint8_t>(*at++));
-    message.annotations = Table(take(load<uint32_t>(encoded.data() + 8)));
-    message.properties = take(load<uint32_t>(encoded.data() + 12));
-    message.body = Bytes(at, encoded.data() + encoded.size());
-    return message;
+    const Bytes exchange = take(static_cast<uint8_t>(*at++));
+    const Bytes routing_key = take(static_cast<uint8_t>(*at++));
+    const Table annotations(take(size_of_annotations_in(encoded)));
+    const Bytes properties = take(load<uint32_t>(encoded.data() + 12));
+    return {exchange,    routing_key,
+            properties,  Bytes(at, encoded.data() + encoded.size()),
+            annotations, Time(Duration(load<int64_t>(encoded.data())))};
   }
 
   // These two are quicker than decode().

@@ -15,10 +15,6 @@ constexpr Bytes messages_parked = "messages-parked";
 constexpr Bytes messages_retrying = "messages-retrying";
 constexpr Duration certificate_notice = std::chrono::days(14);
 
-int64_t count_of(Time time) {
-  return time.time_since_epoch().count();
-}
-
 using Descriptions = TextMap<std::string>;
 
 Descriptions descriptions_of(engine::Engine& engine, const definitions::Kind& kind) {
@@ -56,9 +52,10 @@ constexpr std::array<Bytes, 3> brokers_alerts{bus::alert::queue_growing,
 constexpr size_t most_alerts_shown = 10;
 
 Problem problem_of(Bytes code, const bus::Alert& alert) {
-  return {code,
-          State::warning,
-          {{"alert", alert.id}, {"subject", alert.subject}, {"since", count_of(alert.raised)}}};
+  return {
+      code,
+      State::warning,
+      {{"alert", alert.id}, {"subject", alert.subject}, {"since", milliseconds_of(alert.raised)}}};
 }
 
 void add_senders_alerts(Member& system, const bus::Alerts& alerts, const json::value& health) {
@@ -107,7 +104,7 @@ Member judge_system(bus::Bus& bus, const bus::System& system, const json::value&
     // An adapter's report does not have that time.
     if (const auto progress = bus.progress_of(system.address);
         found.code == "delivery-failing" && progress && progress->unreachable_since) {
-      found.facts["since"] = count_of(*progress->unreachable_since);
+      found.facts["since"] = milliseconds_of(*progress->unreachable_since);
     }
     member.problems.push_back(
         {found.code, found.is_failure ? State::failed : State::warning, std::move(found.facts)});
@@ -172,7 +169,7 @@ Member judge_broker(const Node& node, Time now) {
     const bool is_over = *expiry <= now;
     member.problems.push_back({is_over ? "certificate-expired" : "certificate-expiring",
                                is_over ? State::failed : State::warning,
-                               {{"expires_at", count_of(*expiry)}}});
+                               {{"expires_at", milliseconds_of(*expiry)}}});
   }
   const auto check_use = [&](Bytes code, uint64_t used, uint64_t limit) {
     if (used > limit / 5 * 4) {
@@ -192,7 +189,7 @@ void add_stalled_routes(Member& broker, bus::Bus& bus) {
       broker.problems.push_back({"route-stalled",
                                  State::warning,
                                  {{"queue", queue->name()},
-                                  {"since", count_of(*progress->unreachable_since)},
+                                  {"since", milliseconds_of(*progress->unreachable_since)},
                                   {"cause", progress->cause}}});
     }
   }
@@ -226,7 +223,7 @@ void add_failing_schedules(Member& storage, engine::Engine& engine) {
     storage.problems.push_back(
         {is_backup ? "backup-failed" : "schedule-failed",
          is_backup ? State::failed : State::warning,
-         {{"schedule", schedule}, {"since", count_of(since)}, {"cause", cause}}});
+         {{"schedule", schedule}, {"since", milliseconds_of(since)}, {"cause", cause}}});
   }
   std::ranges::stable_sort(storage.problems, std::greater(), &Problem::state);
 }

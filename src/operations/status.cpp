@@ -115,7 +115,7 @@ json::object Status::to_json() const {
       tiles.push_back(describe(*tile, shown));
     }
   }
-  json::object described{{"state", name_of(worst)}, {"timestamp", time.time_since_epoch().count()}};
+  json::object described{{"state", name_of(worst)}, {"timestamp", milliseconds_of(time)}};
   described["tiles"] = std::move(tiles);
   return described;
 }

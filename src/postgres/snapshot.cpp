@@ -92,10 +92,10 @@ Result<Snapshot> take_snapshot(Database::Address address,
   address.timeout = 60s;
   address.first_statement = "SET lock_timeout = 0";
   const auto database = std::make_shared<Database>(std::move(address));
-  const auto locks = rows_of(
-      database->run(fmt::format("SELECT set_config('waybill.frozen', 'yes', false), "
-                                "pg_advisory_lock_shared({}, number) IS NULL FROM journals",
-                                sweeping_lock)));
+  const auto locks =
+      rows_of(database->run(fmt::format("SELECT set_config('waybill.frozen', 'yes', false), "
+                                        "pg_advisory_lock_shared({}, number) IS NULL FROM journals",
+                                        sweeping_lock)));
   WAYBILL_TRY(locks);
   std::vector<FrozenJournal> journals;
   while (journals.size() < locks->values.size()) {

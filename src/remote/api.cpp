@@ -12,6 +12,7 @@
 #include <curl/curl.h>
 
 #include "base/shared_library.hpp"
+#include "base/text.hpp"
 #include "base/version.hpp"
 #include "remote/signals.hpp"
 #include "remote/terminal.hpp"
@@ -54,15 +55,9 @@ struct Endpoint {
   std::string password;
 };
 
-std::string trimmed(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return std::string(text.substr(0, text.find_last_not_of(blanks) + 1));
-}
-
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
-  return trimmed(value != nullptr ? value : "");
+  return std::string(trimmed(value != nullptr ? value : ""));
 }
 
 std::string decoded_if_encoded(std::string_view text) {
@@ -190,7 +185,8 @@ Api::Api() : curl_(libcurl().easy_init(), libcurl().easy_cleanup) {
 }
 
 Result<Api> Api::open(const Options& options) {
-  const std::string url = options.url.empty() ? environment("WAYBILL_URL") : trimmed(options.url);
+  const std::string url =
+      options.url.empty() ? environment("WAYBILL_URL") : std::string(trimmed(options.url));
   auto endpoint = read_url(url.empty() ? default_url : url);
   WAYBILL_TRY(endpoint);
   if (!libcurl().is_loaded()) {

@@ -135,7 +135,7 @@ json::object Scheduler::state_of(Bytes name) {
   state["running_since"] = nullptr;
   state["next_at"] = time_or_null(planned.next);
   if (const auto running = running_.find(name); running != running_.end()) {
-    state["running_since"] = running->second.time_since_epoch().count();
+    state["running_since"] = milliseconds_of(running->second);
   }
   if (const auto folder = duties_.folder_for_backups();
       folder && planned.schedule.does == definitions::Schedule::Does::backup &&

@@ -50,7 +50,7 @@ Result<std::string> to_gelf(Source source, Bytes line) {
   if (is_log) {
     const auto time = parse_time(fields.at("@timestamp").as_string());
     WAYBILL_TRY(time);
-    ms = time->time_since_epoch().count();
+    ms = milliseconds_of(*time);
   } else {
     ms = fields.at("timestamp").to_number<int64_t>();
     for (const auto& field : fields) {

@@ -21,7 +21,7 @@ struct PublishRecord {
   static char* put_destination(char* to, IndexId index, uint8_t priority, Time expires) {
     const bool plain = priority == 0 && expires == never;
     to = put_varint(to, std::to_underlying(index) << 1 | (plain ? 0 : 1));
-    return plain ? to : put_varint(put(to, priority), expires.time_since_epoch().count());
+    return plain ? to : put_varint(put(to, priority), milliseconds_of(expires));
   }
 
   // Returns where the message goes.

@@ -19,7 +19,7 @@ void encode_page(Buffer& out, const Page& page) {
   out.append_varint(std::to_underlying(stored.last) - std::to_underlying(stored.first));
   out.append_varint(stored.journaled.count);
   out.append_varint(stored.journaled.body_bytes);
-  out.append_varint(never_ms - page.earliest_expiry.time_since_epoch().count());
+  out.append_varint(never_ms - milliseconds_of(page.earliest_expiry));
   for (const auto& [segment, weight] : stored.usage) {
     if (in_journal(segment)) {
       out.append_varint(std::to_underlying(segment));

@@ -25,11 +25,19 @@ Page* Lane::page_after(const Page& page) const {
 }
 
 Page& Lane::add_page(const Page* next) {
-  return **pages_.insert(place_of(next), std::make_shared<Page>(*this, memory_));
+  Page& page = **pages_.insert(place_of(next), std::make_shared<Page>(*this, memory_));
+  find_ends();
+  return page;
 }
 
 void Lane::remove(const Page& page) {
   pages_.erase(place_of(&page));
+  find_ends();
+}
+
+void Lane::find_ends() {
+  head_ = pages_.empty() ? nullptr : pages_.front().get();
+  tail_ = pages_.empty() ? nullptr : pages_.back().get();
 }
 
 void Lane::add_tail() {

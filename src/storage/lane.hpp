@@ -20,22 +20,23 @@ class Lane {
 
   // Only a lane's sole page can be empty: it is kept for the next entry.
   const std::vector<std::shared_ptr<Page>>& pages() const { return pages_; }
-  bool empty() const { return pages_.empty() || pages_.front()->empty(); }
-  Page& front() const { return *pages_.front(); }
+  bool empty() const { return head_ == nullptr || head_->empty(); }
+  Page& front() const { return *head_; }
 
   // Its id must be the highest.
   void push(Entry entry) {
-    if (pages_.empty() || !has_room(*pages_.back())) [[unlikely]] {
+    if (tail_ == nullptr || !has_room(*tail_)) [[unlikely]] {
       add_tail();
     }
-    pages_.back()->push(entry);
+    tail_->push(entry);
   }
 
   // The front page must be in memory.
   void pop() {
-    front().pop();
-    if (pages_.size() > 1 && front().empty()) [[unlikely]] {
-      remove(front());
+    Page& page = front();
+    page.pop();
+    if (&page != tail_ && page.empty()) [[unlikely]] {
+      remove(page);
     }
   }
 
@@ -62,12 +63,16 @@ class Lane {
   }
   Iterator place_of(const Page* page) const;
   void add_tail();
+  void find_ends();
 
   QueueIndex* index_;
   PageMemory& memory_;
   std::vector<std::shared_ptr<Page>> pages_;
   const uint32_t page_entries_;
   const uint8_t priority_;
+  // Of `pages_`, one load nearer for each message.
+  Page* head_ = nullptr;
+  Page* tail_ = nullptr;
 };
 
 }  // namespace waybill::storage

@@ -87,8 +87,7 @@ Store::Appended Store::append(std::span<const Destination> destinations, bool pe
                     .share = Entry::share_among(destinations.size())};
   for (const auto& [index, expires, priority] : destinations) {
     index->push({entry.id, entry.position, entry.size, body_size,
-                 static_cast<uint64_t>(expires.time_since_epoch().count()), priority, entry.share,
-                 0});
+                 static_cast<uint64_t>(milliseconds_of(expires)), priority, entry.share, 0});
   }
   core_.logs.of(entry.position).retain(entry.position, entry.weight(), std::ssize(destinations));
   core_.journal.count_changes(journaled ? destinations.size() : 0);

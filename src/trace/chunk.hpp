@@ -95,10 +95,6 @@ enum : uint8_t {
 inline constexpr size_t longest_text = 255;
 inline constexpr uint32_t longest_run = 255;
 
-inline uint64_t milliseconds_of(Time time) {
-  return static_cast<uint64_t>(time.time_since_epoch().count());
-}
-
 // One event, or a run of like ones for consecutive ids. The views are into the chunk.
 struct Entry {
   enum class Type : uint8_t {

@@ -276,7 +276,8 @@ inline char* ChunkWriter::put_id(char* to, MessageId id) {
 }
 
 inline char* ChunkWriter::put_time(char* to, Time time) const {
-  return put_varint(to, to_zigzag(milliseconds_of(time) - milliseconds_of(time_)));
+  return put_varint(
+      to, to_zigzag(static_cast<uint64_t>(milliseconds_of(time)) - milliseconds_of(time_)));
 }
 
 inline uint8_t ChunkWriter::flags_of(const Event& event, const Identity* identity) const {

@@ -70,23 +70,9 @@ class ChunkWriter {
   }
 
   void set_text(uint8_t which, Bytes text) {
-    if (!is_same(texts_[which], text)) [[unlikely]] {
+    if (!same_bytes(texts_[which], text)) [[unlikely]] {
       write_text(which, text);
     }
-  }
-
-  // Names are short, and a call of memcmp would cost as much as the rest of an event.
-  static bool is_same(Bytes one, Bytes other) {
-    const size_t size = one.size();
-    if (size != other.size() || size > 8) {
-      return one == other;
-    }
-    if (size < 4) {
-      return size == 0 ||
-             (one[0] == other[0] && one[size / 2] == other[size / 2] && one.back() == other.back());
-    }
-    return load<uint32_t>(one.data()) == load<uint32_t>(other.data()) &&
-           load<uint32_t>(&one[size - 4]) == load<uint32_t>(&other[size - 4]);
   }
 
   // A queue's note is the segment that last gave it a label, and that label.

@@ -90,7 +90,7 @@ void put_news(Buffer& out, const News& news) {
     put_string(out, R"(,"cause":)", news.cause);
   }
   if (news.due != Time()) {
-    put_number(out, R"(,"dueAt":)", news.due.time_since_epoch().count());
+    put_number(out, R"(,"dueAt":)", milliseconds_of(news.due));
   }
   if (news.count != 0) {
     put_number(out, R"(,"count":)", news.count);
@@ -98,7 +98,7 @@ void put_news(Buffer& out, const News& news) {
 }
 
 void put_ending(Buffer& out, Time now) {
-  put_number(out, R"(,"timestamp":)", now.time_since_epoch().count());
+  put_number(out, R"(,"timestamp":)", milliseconds_of(now));
   out.append("}\n");
 }
 

@@ -50,7 +50,7 @@ void write(Buffer& out, const Thing& thing) {
   if constexpr (std::is_scalar_v<Thing>) {
     out.append_varint(static_cast<uint64_t>(thing));
   } else if constexpr (Is<Thing, Time>) {
-    write(out, thing.time_since_epoch().count());
+    write(out, milliseconds_of(thing));
   } else if constexpr (std::convertible_to<Thing, Bytes>) {
     write(out, thing.size());
     out.append(thing);

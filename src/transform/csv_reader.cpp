@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/csv_text.hpp"
 #include "transform/decimal.hpp"

@@ -2,6 +2,7 @@
 #include <span>
 
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "transform/csv_text.hpp"
 #include "transform/decimal.hpp"
 #include "transform/json_text.hpp"

@@ -2,6 +2,7 @@
 #include <array>
 #include <set>
 
+#include "base/text.hpp"
 #include "transform/decimal.hpp"
 #include "transform/expression.hpp"
 #include "transform/formats.hpp"

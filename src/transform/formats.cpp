@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/json_text.hpp"
 

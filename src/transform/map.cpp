@@ -1,4 +1,5 @@
 #include "base/encodings.hpp"
+#include "base/text.hpp"
 #include "transform/formats.hpp"
 #include "transform/makers.hpp"
 #include "transform/map_rule.hpp"

@@ -26,19 +26,6 @@ std::unexpected<Error> Tree::too_many_values() {
   return fail(ErrorCode::step_over_limit, "the document has more than {} values", max_values);
 }
 
-Bytes trimmed(Bytes text) {
-  const auto is_space = [](char letter) {
-    return letter == ' ' || letter == '\n' || letter == '\t' || letter == '\r';
-  };
-  while (!text.empty() && is_space(text.front())) {
-    text.remove_prefix(1);
-  }
-  while (!text.empty() && is_space(text.back())) {
-    text.remove_suffix(1);
-  }
-  return text;
-}
-
 const Node& without_attributes(const Node& node) {
   static const Node empty(Kind::text, 0);
   const Node* text = &empty;

@@ -128,9 +128,6 @@ class Tree {
   size_t values_ = 0;
 };
 
-inline constexpr Bytes white_space = " \t\r\n";
-Bytes trimmed(Bytes text);
-
 // The XML element with no children that this stands for has that text. Else the node itself.
 const Node& without_attributes(const Node& node);
 

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/decimal.hpp"
 #include "transform/formats.hpp"

@@ -6,6 +6,7 @@
 #include <libxml/SAX2.h>
 #include <libxml/parserInternals.h>
 
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/tree.hpp"
 

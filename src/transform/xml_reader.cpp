@@ -3,6 +3,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
+#include "base/text.hpp"
 #include "transform/xml_parser.hpp"
 #include "transform/xml_text.hpp"
 

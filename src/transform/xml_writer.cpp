@@ -2,6 +2,7 @@
 #include <array>
 
 #include "base/containers.hpp"
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/xml_parser.hpp"
 #include "transform/xml_text.hpp"

@@ -73,7 +73,7 @@ class Composition {
       fields.boolean(stored_.is_persistent);
       stored_.priority ? fields.number(Type::uint8, *stored_.priority) : fields.null();
       if (stored_.expiration > 0) {
-        const int64_t left = stored_.expiration - now.time_since_epoch().count();
+        const int64_t left = stored_.expiration - milliseconds_of(now);
         fields.number<uint32_t>(Type::uint32, std::clamp<int64_t>(left, 1, UINT32_MAX));
       } else {
         fields.null();

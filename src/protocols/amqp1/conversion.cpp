@@ -1,7 +1,5 @@
 #include "protocols/amqp1/conversion.hpp"
 
-#include <cmath>
-
 #include <fmt/format.h>
 
 #include "base/encodings.hpp"
@@ -142,10 +140,8 @@ void write_field(Writer& out, const Field& field, bool is_in_body) {
     out.boolean(field.boolean().value_or(false));
   } else if (field.type == 'T') {
     out.number(Type::timestamp, bytes.big<uint64_t>() * 1000);
-  } else if (field.type == 'D') {
-    const double scale = std::pow(10.0, bytes.read<uint8_t>());
-    const double number = static_cast<int32_t>(bytes.big<uint32_t>()) / scale;
-    out.number(Type::float64, std::bit_cast<uint64_t>(number));
+  } else if (const auto number = field.decimal()) {
+    out.number(Type::float64, std::bit_cast<uint64_t>(*number));
   } else if (field.type == 'F') {
     out.map([&](Writer& items) {
       for (const Field& item : field.table()) {

@@ -51,7 +51,7 @@ Reading::Reading(const Sections& sections)
 }
 
 void Reading::complete(Time now, Buffer& native) {
-  const int64_t now_ms = now.time_since_epoch().count();
+  const int64_t now_ms = milliseconds_of(now);
   const auto [durable, priority, ttl] = fields_of<3>(sections_.header);
   content_.is_persistent = durable.is_true();
   if (priority.type == Type::uint8) {

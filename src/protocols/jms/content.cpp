@@ -218,8 +218,8 @@ Result<Message> Packer::pack(const Content& content, const Destination& to, Time
   }
   std::string ttl;
   if (content.expiration > 0) {
-    ttl = std::to_string(std::clamp<int64_t>(content.expiration - now.time_since_epoch().count(), 0,
-                                             engine::max_ttl_ms));
+    ttl = std::to_string(
+        std::clamp<int64_t>(content.expiration - milliseconds_of(now), 0, engine::max_ttl_ms));
     properties.set(Property::expiration, ttl);
   }
 

@@ -34,7 +34,7 @@ void Session::save() {
     TableWriter note;
     note.text("user", user_->name).integer("expiry", expiry_s_);
     if (attendant_ == nullptr) {
-      note.integer("left", left_at_.time_since_epoch().count());
+      note.integer("left", milliseconds_of(left_at_));
     }
     notes_.put(Notes::Kind::session, {}, note.bytes());
   }

@@ -99,9 +99,8 @@ void Wills::arm(Bytes key, std::optional<uint32_t> session_expiry_s) {
         std::min<int64_t>(find_number(will.text("properties"), Tag::will_delay).value_or(0),
                           session_expiry_s.value_or(will.integer("session_expiry"))));
     const Time due = context.clock.now() + delay;
-    context.ledger.put(
-        ledger_key(key),
-        TableWriter(will, {"due"}).integer("due", due.time_since_epoch().count()).bytes());
+    context.ledger.put(ledger_key(key),
+                       TableWriter(will, {"due"}).integer("due", milliseconds_of(due)).bytes());
   }
   publish_when_due(std::string(key));
 }

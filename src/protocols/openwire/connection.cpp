@@ -147,7 +147,7 @@ Result<Step> Connection::connect(const Value& info) {
   if (*step == Step::done) {
     timer_.stop();
     sessions_.emplace(Consumer::Outlet{*this, server_.outbound, server_.advisories,
-                                       context().clock.now().time_since_epoch().count() << 12,
+                                       milliseconds_of(context().clock.now()) << 12,
                                        info[Name::is_reconnect].is_set()},
                       server_.inbound);
     answer(info);

@@ -162,8 +162,8 @@ void Consumer::take(const engine::Delivery& delivery, const Destination& through
       .set(Name::original_destination, sent_to_.value())
       .set(Name::reply_to, reply_to.value())
       .set(Name::redeliveries, delivery.earlier)
-      .set(Name::arrived, stored.arrived.time_since_epoch().count())
-      .set(Name::left, wire_.context().clock.now().time_since_epoch().count())
+      .set(Name::arrived, milliseconds_of(stored.arrived))
+      .set(Name::left, milliseconds_of(wire_.context().clock.now()))
       .set(Name::is_first_of_group, starts_group(content));
   outlet_.wire.write(Draft<Type::dispatch>()
                          .set(Name::consumer, *id_)
@@ -273,7 +273,7 @@ Result<> Consumer::settle_one(Entry& entry, Outcome outcome, Transaction* transa
 }
 
 void Consumer::return_expired() {
-  const int64_t now = wire_.context().clock.now().time_since_epoch().count();
+  const int64_t now = milliseconds_of(wire_.context().clock.now());
   for (const int64_t sequence : std::exchange(expired_, {})) {
     Entry* entry = dispatched_.find(sequence);
     ensure(entry != nullptr);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 
 #include "base/encodings.hpp"
 #include "protocols/openwire/java_text.hpp"
@@ -162,11 +161,8 @@ void write_primitive(const Field& field, Use use, Buffer& out) {
     write_number(Primitive::int32, static_cast<uint32_t>(integer), out);
   } else if (type == 'i') {
     write_number(Primitive::int64, integer, out);
-  } else if (type == 'D') {
-    ByteReader decimal(field.value);
-    const double divisor = std::pow(10.0, decimal.read<uint8_t>());
-    const double number = static_cast<int32_t>(decimal.big<uint32_t>()) / divisor;
-    write_number(Primitive::float64, std::bit_cast<uint64_t>(number), out);
+  } else if (const auto number = field.decimal()) {
+    write_number(Primitive::float64, std::bit_cast<uint64_t>(*number), out);
   } else {
     out.append_value(static_cast<uint8_t>(table_types.find(type)));
     out.append(field.value);

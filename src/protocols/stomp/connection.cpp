@@ -69,7 +69,7 @@ Result<Step> Connection::take(Frame& frame) {
   if (step == Step::done && frame.has(Header::receipt) && !has_left()) {
     write_receipt(frame.get(Header::receipt));
   }
-  if (frame.command == Command::disconnect) [[unlikely]] {
+  if (frame.command == Command::disconnect && step != Step::wait) [[unlikely]] {
     has_disconnected_ = true;
     beat_timer_.stop();
     timer_.start(parting_time);

@@ -11,11 +11,6 @@ namespace {
 
 constexpr Duration shortest_beat = 100ms;
 
-Bytes trimmed(Bytes text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
-
 std::optional<Version> highest_in(Bytes accepted) {
   std::optional<Version> highest;
   for (const auto item : std::views::split(accepted, ',')) {

@@ -8,6 +8,24 @@
 namespace waybill {
 namespace {
 
+TEST(Bytes, AreCopiedAndComparedAtEverySize) {
+  const std::string letters = "abcdefghijklmnopqrstuvwxyz";
+  for (size_t size = 0; size <= letters.size(); ++size) {
+    const Bytes original = Bytes(letters).substr(0, size);
+    std::string copy(size + 1, '-');
+    EXPECT_EQ(put_bytes(copy.data(), original), copy.data() + size);
+    EXPECT_EQ(copy, std::string(original) + '-');
+    EXPECT_FALSE(same_bytes(copy, original));
+    copy.pop_back();
+    EXPECT_TRUE(same_bytes(copy, original));
+    for (char& letter : copy) {
+      const char was = std::exchange(letter, '-');
+      EXPECT_FALSE(same_bytes(copy, original)) << copy;
+      letter = was;
+    }
+  }
+}
+
 TEST(Varint, TakesOneByteForEachSevenBitsAndComesBack) {
   for (size_t bits = 1; bits <= 64; ++bits) {
     for (const uint64_t value : {uint64_t{1} << (bits - 1), UINT64_MAX >> (64 - bits)}) {

@@ -98,6 +98,26 @@ TEST_F(TopicMatcher, AgreesWithANaiveMatcherAsBindingsComeAndGo) {
   EXPECT_GT(matched, 1000U);
 }
 
+TEST_F(TopicMatcher, AKeyThatItHasSeenFollowsTheBindings) {
+  bind("all", "#");
+  EXPECT_EQ(queues_for("a.b"), Words{"all"});
+  bind("one", "a.*");
+  EXPECT_EQ(queues_for("a.b"), (Words{"all", "one"}));
+  EXPECT_EQ(queues_for("a.b"), (Words{"all", "one"}));
+  ASSERT_TRUE(host.unbind(binding("all", "#"), nullptr));
+  EXPECT_EQ(queues_for("a.b"), Words{"one"});
+}
+
+TEST_F(TopicMatcher, MoreKeysThanItRemembersAreRoutedAlike) {
+  bind("even", "*.0");
+  bind("odd", "*.1");
+  for (int step = 0; step < 2000; ++step) {
+    const auto number = broker.machine.chance.below(30);
+    ASSERT_EQ(queues_for(fmt::format("{}.{}", number, number % 2)),
+              Words{number % 2 == 0 ? "even" : "odd"});
+  }
+}
+
 TEST_F(TopicMatcher, AHashMayStandForNoWord) {
   EXPECT_TRUE(matches("a.#", "a"));
   EXPECT_TRUE(matches("#.news", "news"));
