@@ -1,5 +1,7 @@
 """Servers that watch a broker."""
 
+import os
+import signal
 import socket
 import subprocess
 from contextlib import closing
@@ -11,9 +13,9 @@ from harness.waiting import PATIENCE_S
 
 
 @pytest.fixture
-def database():
-    with closing(Postgres()) as server:
-        yield server.start().new_database()
+def database(cleanup):
+    """It outlasts the servers that a test starts on it."""
+    return cleanup.enter_context(closing(Postgres())).start().new_database()
 
 
 @pytest.fixture
@@ -31,12 +33,12 @@ def free_port(cleanup):
 
 @pytest.fixture
 def run_server(cleanup):
-    """Starts a command, and ends it with the test."""
+    """Starts a command, and ends it and its children with the test."""
 
     def start(*command, **options):
-        process = subprocess.Popen(list(map(str, command)), **options)
+        process = subprocess.Popen(list(map(str, command)), start_new_session=True, **options)
         cleanup.callback(process.wait, PATIENCE_S)
-        cleanup.callback(process.terminate)
+        cleanup.callback(os.killpg, process.pid, signal.SIGKILL)
         return process
 
     return start
