@@ -33,6 +33,7 @@ Result<> show_status(const CallRef& call) {
                                 call->query("tiles")};
   const auto status = operations::Status::of(server.bus(), *server.roster, measure_nodes(*call),
                                              measure_database(*call), shown);
+  WAYBILL_TRY(status.check_shown());
   call->respond(200, status.to_json());
   return {};
 }

@@ -18,8 +18,19 @@ Result<Mailbox> mailbox_of(Bytes pattern, const std::function<std::string(Bytes)
   const Mailbox parts = Mailbox::split(pattern);
   const auto name = fill_in(parts.name, value);
   WAYBILL_TRY(name);
-  const auto address = fill_in(parts.address, value);
+  std::optional<std::string> lacking;
+  const auto address = fill_in(parts.address, [&](Bytes field_name) {
+    std::string text = value(field_name);
+    if (text.empty()) {
+      lacking = field_name;
+    }
+    return text;
+  });
   WAYBILL_TRY(address);
+  if (lacking) {
+    return fail(Errc::malformed, "the address '{}' needs the field '{}', which the message lacks",
+                parts.address, *lacking);
+  }
   return Mailbox::make(*name, *address);
 }
 

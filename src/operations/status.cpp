@@ -1,5 +1,10 @@
 #include "operations/status.hpp"
 
+#include <boost/algorithm/string/split.hpp>
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+
 namespace waybill::operations {
 namespace {
 
@@ -104,6 +109,21 @@ void Tile::add(Member member) {
     problems[{problem.state, problem.code}] += counted.insert(problem.code).second ? 1 : 0;
   }
   members.push_back(std::move(member));
+}
+
+// A monitor that misspelt one would be told for ever that all is well.
+Result<> Status::check_shown() const {
+  const std::array<Bytes, 5> ids{shops.id, central.id, brokers.id, storage.id, parked.id};
+  std::vector<std::string> asked;
+  if (shown.tiles) {
+    boost::split(asked, *shown.tiles, [](char letter) { return letter == ','; });
+  }
+  for (const std::string& id : asked) {
+    if (std::ranges::find(ids, trimmed(id)) == ids.end()) {
+      return fail(Errc::malformed, "there is no tile '{}'; they are {}", id, fmt::join(ids, ", "));
+    }
+  }
+  return {};
 }
 
 json::object Status::to_json() const {

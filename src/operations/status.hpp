@@ -116,6 +116,8 @@ struct Status {
   static Status of(bus::Bus& bus, const link::Roster& roster, std::span<const Node> nodes,
                    const std::optional<Database>& database, const Shown& shown);
 
+  // Fails if it was asked for a tile that it does not have.
+  Result<> check_shown() const;
   json::object to_json() const;
 
   Shown shown;

@@ -40,6 +40,12 @@ def test_new_broker_is_well(own_api):
     assert own_api.status("GET", "status", members=-1) == 400
 
 
+def test_tile_that_does_not_exist_is_not_reported_well(api):
+    assert list(tiles(api, tiles="central,shops")) == ["shops", "central"]
+    for asked in ["shop", "shops,", "Shops", ""]:
+        assert api.status("GET", "status", tiles=asked) == 400
+
+
 def test_systems_fall_into_tiles_and_groups_worst_first(hub, endpoint):
     erp = hub.system("adr:erp", description="Центральная база")
     hub.system("adr:shop:1")

@@ -129,8 +129,15 @@ def test_field_adds_no_header_and_no_recipient(mail, server):
     letter = deliver(site, server, name="a%0D%0ABcc: b@shop.example, <c@shop.example>", box="a")
     assert letter.recipients == [each.addr_spec for each in letter["To"].addresses]
     assert letter.recipients == ["a@shop.example"] and b"\nBcc" not in letter.raw
-    for box in ["a@shop.example,b", "a>%0D%0ARCPT TO:<b", "a%b.example", "a b", None]:
+    for box in ["a@shop.example,b", "a>%0D%0ARCPT TO:<b", "a%b.example", "a b"]:
         assert "not one mail address" in refusal(site, box=box)
+    assert len(server.attempts) == 1
+
+
+def test_address_with_a_missing_field_is_not_written_to(mail, server):
+    site = mail(server, to="{name} <shop-{box}@shop.example>")
+    assert "needs the field 'box'" in refusal(site)
+    assert deliver(site, server, box="7").recipients == ["shop-7@shop.example"]
     assert len(server.attempts) == 1
 
 
