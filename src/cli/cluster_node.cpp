@@ -115,7 +115,6 @@ class ClusterNode {
 };
 
 Result<> run_node(const ServeOptions& options, const Configuration& configuration, Errand errand) {
-  prepare_for_many_engines();
   auto database = postgres::cluster_address(configuration.cluster.database);
   WAYBILL_TRY(database);
   net::Loop loop;

@@ -16,9 +16,8 @@
 namespace waybill::cli {
 
 void prepare_process() {
-  // Blocks and buffers come and go by the thousand a second. These keep them in one heap, where
+  // Blocks and buffers come and go by the thousand a second. These keep them on the heap, where
   // they are used again, rather than mapped and faulted in each time.
-  mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 4 * mib);
   mallopt(M_TRIM_THRESHOLD, 8 * mib);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
@@ -30,12 +29,9 @@ void prepare_process() {
   std::ignore = std::signal(SIGXFSZ, SIG_IGN);
 }
 
-// They would queue for the lock of one heap.
-void prepare_for_many_engines() {
-  mallopt(M_ARENA_MAX, 8);
-}
-
+// Not for a hub: two threads that parse XML in one arena are slower than one thread alone.
 void prefer_little_memory() {
+  mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, 256 * kib);
   mallopt(M_TRIM_THRESHOLD, 512 * kib);
 }

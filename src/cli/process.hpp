@@ -8,9 +8,8 @@ namespace waybill::cli {
 
 // Sets up the allocator, limits and signals for serving.
 void prepare_process();
-// After that, and before any thread starts, for a process with several engines.
-void prepare_for_many_engines();
-// Or for an adapter: freed memory goes back to the system at once.
+// After that, and before any thread starts, for an adapter: freed memory goes back to the system at
+// once.
 void prefer_little_memory();
 // Gives back the free heap, and the pages of code. What runs again is mapped again, from the cache.
 void release_unused_memory();

@@ -75,9 +75,6 @@ Result<> serve(const ServeOptions& options) {
   WAYBILL_TRY(configuration);
   prepare_process();
   const bool is_alone = configuration->cluster.database.empty();
-  if (!is_alone) {
-    prepare_for_many_engines();  // before the log's thread starts
-  }
   allow_restart(options);
   const auto run = [&] {
     const Logging logging(configuration->log, configuration->cluster.node);

@@ -31,7 +31,7 @@ def broker(tmp_path: Path) -> Iterator[Broker]:
 @pytest.mark.parametrize(
     ("arguments", "figure"),
     [
-        ("bus-send --peers none --duration 0.1 --warmup 0.05 --count 300", "pushed as JSON:"),
+        ("bus-send --peers none --duration 0.1 --warmup 0.05 --count 300", "by xslt:"),
         ("bus-push --count 300 --objects 20 --duration 1", "64 with object ids, ratio to wrk:"),
         (
             "bus-fan-out --shops 5 --lists 3 --dead 4 --count 300 --timed 10 --repeat 1",

@@ -37,6 +37,17 @@ BODY = text_of(KIB, NEW_ID)
 RECEIPT_LINE = "<line><code>0123456789012</code><name>Mug and saucer</name><sum>19.90</sum></line>"
 RECEIPT_LINES = 11
 RECEIPT = f'<receipt number="{NEW_ID}">{RECEIPT_LINE * RECEIPT_LINES}</receipt>'.ljust(KIB)
+STYLESHEET = """
+<stylesheet version="1.0" xmlns="http://www.w3.org/1999/XSL/Transform">
+  <output method="text" media-type="application/json"/>
+  <template match="/">{"sums": [<apply-templates select="receipt/line"/>]}</template>
+  <template match="line"><if test="position() > 1">, </if>"<value-of select="sum"/>"</template>
+</stylesheet>
+""".strip()
+CONVERSIONS: dict[str, dict[str, str]] = {
+    "convert": {"from": "xml", "to": "json"},
+    "xslt": {"stylesheet": STYLESHEET},
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -121,8 +132,8 @@ def require_conversion(broker: Broker) -> None:
     require(is_converted, f"a receipt was converted to {body[:300]!r}")
 
 
-def conversion_rate(broker: Broker, args: argparse.Namespace) -> float:
-    start_with_puller(broker, steps=[{"convert": {"from": "xml", "to": "json"}}])
+def conversion_rate(broker: Broker, step: str, args: argparse.Namespace) -> float:
+    start_with_puller(broker, steps=[{step: CONVERSIONS[step]}])
     require_conversion(broker)
     request = request_of(envelope(SINK, NEW_ID) | {"Content-Type": "application/xml"}, RECEIPT)
     with Nginx(args.folder) as nginx:
@@ -153,4 +164,6 @@ def run(generator: Generator, args: argparse.Namespace) -> None:
     rate = send_rate(broker, request_of(envelope(SINK, NEW_ID), text_of(100 * KIB, NEW_ID)), args)
     show("100 KiB with ids", rate, "messages/s")
     show("pulled and settled", pull_rate(broker, args.count), "messages/s")
-    show("sent as XML and pushed as JSON", conversion_rate(broker, args), "messages/s")
+    for step in CONVERSIONS:
+        rate = conversion_rate(broker, step, args)
+        show(f"sent as XML and pushed as JSON, by {step}", rate, "messages/s")
