@@ -105,6 +105,7 @@ void Reactor::end_turn() {
   while (!unflushed.empty()) {
     unflushed.front().flush();
   }
+  large_sends = 0;
   if (more) {
     request_turn();
   }

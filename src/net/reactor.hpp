@@ -53,6 +53,8 @@ class Reactor : public Workers {
   size_t socket_count = 0;
   List<Socket, Unflushed> unflushed;
   std::unique_ptr<Resolver> resolver;
+  size_t large_sends = 0;    // in this turn
+  size_t lent_sockets = 0;   // to the wire workers
   bool is_stopping = false;  // so it makes no connection
 
  private:

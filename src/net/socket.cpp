@@ -234,14 +234,18 @@ void Socket::flush() {
     owes_flush_ = true;
   } else if (sendable == 0) {
     note_sent(0, 0);
-  } else if (sendable >= worth_lending && may_lend()) {
+  } else if (is_better_sent_by_worker(sendable)) {
     send_on_worker(sendable);
   } else {
-    const ssize_t count = tls_ ? tls_->send({output_.data(), sendable})
-                               : ::send(socket_.native_handle(), output_.data(), sendable,
-                                        MSG_DONTWAIT | MSG_NOSIGNAL);
-    note_sent(count < 0 && would_block() ? 0 : count, sendable);
+    note_sent(send(socket_.native_handle(), tls_.get(), {output_.data(), sendable}), sendable);
   }
+}
+
+ssize_t Socket::send(int descriptor, TlsConnection* tls, Bytes bytes) {
+  const ssize_t count =
+      tls != nullptr ? tls->send(bytes)
+                     : ::send(descriptor, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+  return count < 0 && would_block() ? 0 : count;
 }
 
 void Socket::note_sent(ssize_t count, size_t offered) {

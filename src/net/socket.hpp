@@ -70,6 +70,8 @@ class Socket final : public Stream,
   static constexpr size_t worth_lending = 16 * kib;
 
   static bool would_block() { return errno == EAGAIN || errno == EINTR; }
+  // How much was taken, or less than zero if the connection has failed. Any thread.
+  static ssize_t send(int descriptor, TlsConnection* tls, Bytes bytes);
 
   void begin_opening();
   void continue_opening();
@@ -101,6 +103,7 @@ class Socket final : public Stream,
   void close_descriptor();
 
   bool may_lend() const { return tls_ && is_client_; }
+  bool is_better_sent_by_worker(size_t sendable);
   template <typename Work, typename Done>
   void lend(Work work, Done done);
   void shake_hands_on_worker();
@@ -130,7 +133,7 @@ class Socket final : public Stream,
   bool peer_closed_ = false;
   bool half_closed_ = false;
   bool broken_ = false;   // nothing can be sent
-  bool is_lent_ = false;  // a worker is using `tls_`
+  bool is_lent_ = false;  // a worker is using `tls_` or the descriptor
   bool owes_read_ = false;
   bool owes_flush_ = false;
   bool reads_much_ = false;

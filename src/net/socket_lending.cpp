@@ -1,5 +1,6 @@
-// What a Socket leaves to the wire worker: the TLS of a client, when that is much work. The socket
-// touches neither its TLS nor its descriptor's data meanwhile, and catches up afterwards.
+// What a Socket leaves to the wire worker: a client's TLS when that is much work, and its output in
+// a wide fan-out. The socket touches neither its TLS nor its descriptor's data meanwhile, and
+// catches up afterwards.
 #include "net/socket.hpp"
 
 namespace waybill::net {
@@ -8,9 +9,11 @@ namespace waybill::net {
 template <typename Work, typename Done>
 void Socket::lend(Work work, Done done) {
   is_lent_ = true;
+  ++reactor_.lent_sockets;
   reactor_.Workers::run(Worker::wire, std::move(work),
                         [self = shared_from_this(), done](auto made) {
                           self->is_lent_ = false;
+                          --self->reactor_.lent_sockets;
                           if (!self->self_) {
                             self->close_descriptor();
                           } else if (self->state_ != State::ended) {
@@ -48,6 +51,19 @@ void Socket::read_on_worker() {
       });
 }
 
+// In a wide fan-out the kernel's part is the larger one. The loop still does its share of that
+// whenever the workers are behind.
+bool Socket::is_better_sent_by_worker(size_t sendable) {
+  constexpr size_t large = 4 * kib;
+  constexpr size_t few = 16;
+  constexpr size_t most_for_a_worker = 16;
+  if (may_lend() && sendable >= worth_lending) {
+    return true;
+  }
+  return is_client_ && state_ == State::open && sendable >= large && ++reactor_.large_sends > few &&
+         reactor_.lent_sockets < most_for_a_worker * reactor_.width(Worker::wire);
+}
+
 // The worker gets a copy, since the protocol goes on writing.
 void Socket::send_on_worker(size_t sendable) {
   const size_t offered = std::min(sendable, Protocol::max_read);
@@ -55,8 +71,8 @@ void Socket::send_on_worker(size_t sendable) {
   Buffer copy = reactor_.buffers.take();
   copy.append({output_.data(), offered});
   lend(
-      [&tls = *tls_, copy = std::move(copy)]() mutable {
-        const ssize_t count = tls.send(copy.view());
+      [descriptor = socket_.native_handle(), tls = tls_.get(), copy = std::move(copy)]() mutable {
+        const ssize_t count = send(descriptor, tls, copy.view());
         return std::pair(count, std::move(copy));
       },
       [this, offered](std::pair<ssize_t, Buffer> sent) {

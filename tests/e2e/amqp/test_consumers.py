@@ -4,10 +4,12 @@ import re
 
 from harness.amqp import (
     Consumer,
+    bound_queue,
     channel_error,
     depth,
     drain,
     get,
+    new_exchange,
     new_queue,
     publish,
     texts,
@@ -180,3 +182,18 @@ def test_consumer_count_falls_when_a_socket_drops(raw, channel, queue):
     assert consumer_count() == 1
     raw.close()
     wait_until(lambda: consumer_count() == 0, "the consumer to go")
+
+
+def test_burst_to_many_connections_reaches_each_whole_and_in_order(connect):
+    sender = connect().channel()
+    exchange = new_exchange(sender, "fanout", auto_delete=True)
+    channels = [connect().channel() for _ in range(40)]
+    consumers = [Consumer(each, bound_queue(each, exchange), auto_ack=True) for each in channels]
+    bodies = [str(number).ljust(8000) for number in range(60)]
+    sender.tx_select()
+    for start in range(0, len(bodies), 20):
+        publish(sender, "", *bodies[start : start + 20], exchange=exchange)
+        sender.tx_commit()
+    consumers.pop().channel.connection.discard()
+    for consumer in consumers:
+        assert texts(consumer.wait_for(len(bodies))) == bodies
