@@ -70,6 +70,7 @@ export function useApi<T>(
       if (signal.aborted) {
         return;
       }
+      controller = undefined;
       noteSilence(again, "data" in result ? result.silent : []);
       setOutcome((last) =>
         "data" in result
@@ -87,6 +88,8 @@ export function useApi<T>(
     };
     let wasEnded = session.value.ended;
     const resume = () => (every || due) && poll();
+    // An answer that is on its way is fresh enough.
+    const comeIntoView = () => controller === undefined && resume();
     const watches = [
       changes.watch(() => every && poll()),
       session.watch(({ ended }) => {
@@ -96,7 +99,7 @@ export function useApi<T>(
         wasEnded = ended;
       }),
     ];
-    document.addEventListener("visibilitychange", resume);
+    document.addEventListener("visibilitychange", comeIntoView);
     again.current = () => void load();
     void load();
     return () => {
@@ -104,7 +107,7 @@ export function useApi<T>(
       noteSilence(again, []);
       again.current = () => {};
       watches.forEach((end) => end());
-      document.removeEventListener("visibilitychange", resume);
+      document.removeEventListener("visibilitychange", comeIntoView);
     };
   }, [url, every]);
 
