@@ -117,11 +117,11 @@ Result<> test_receiver(const CallRef& call) {
 
 void add_alerting_progress(const Call& call, const definitions::Kind& kind,
                            definitions::Item& item) {
-  alerting::Service& service = *call.server().alerting;
+  alerting::Service* service = call.server().alerting;  // only the main engine has one
   if (&kind == &definitions::alert_receivers()) {
-    item["delivery"] = service.describe_receiver(text_at(item, "name"));
+    item["delivery"] = service->describe_receiver(text_at(item, "name"));
   } else if (&kind == &definitions::telegram_bots()) {
-    const telegram::Bot* bot = service.find_bot(text_at(item, "name"));
+    const telegram::Bot* bot = service->find_bot(text_at(item, "name"));
     item["link"] = bot != nullptr ? bot->describe() : json::object{{"state", "down"}};
   }
 }

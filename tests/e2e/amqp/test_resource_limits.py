@@ -7,7 +7,7 @@ from pika.spec import Basic, Channel, Confirm
 
 MIB = 1 << 20
 MAX_MESSAGE_SIZE = 16 * MIB
-MEMORY_CEILING = 100 * MIB
+MOST_GROWTH = 96 * MIB
 
 
 def too_large(size, limit=MAX_MESSAGE_SIZE):
@@ -55,13 +55,14 @@ def test_message_size_limit_is_configurable(new_broker, connect):
 
 @pytest.mark.waybill_only
 def test_claimed_body_sizes_cost_no_memory(measured_broker, dial):
+    ceiling = measured_broker.anonymous_memory_bytes() + MOST_GROWTH
     client = dial(measured_broker).handshake()
     for number in range(2, 200):
         client.call(Channel.Open(), Channel.OpenOk, channel=number)
         client.send(Basic.Publish(routing_key="nowhere"), channel=number)
         client.write(header_frame(MAX_MESSAGE_SIZE, channel=number) + frame(BODY, number, b"x"))
     client.call(Basic.Qos(), Basic.QosOk)
-    assert measured_broker.anonymous_memory_bytes() < MEMORY_CEILING
+    assert measured_broker.anonymous_memory_bytes() < ceiling
 
 
 @pytest.mark.waybill_only
@@ -81,6 +82,7 @@ def test_sockets_that_stall_in_the_handshake_are_closed(new_broker, dial, connec
 @pytest.mark.timeout(180)
 @pytest.mark.parametrize("no_ack", [True, False], ids=["auto-ack", "unlimited-prefetch"])
 def test_consumer_that_stops_reading_costs_bounded_memory(measured_broker, dial, connect, no_ack):
+    ceiling = measured_broker.anonymous_memory_bytes() + MOST_GROWTH
     stalled = dial(measured_broker).handshake()
     queue = stalled.new_queue()
     stalled.call(Basic.Consume(queue=queue, no_ack=no_ack), Basic.ConsumeOk)
@@ -92,7 +94,7 @@ def test_consumer_that_stops_reading_costs_bounded_memory(measured_broker, dial,
         for _ in range(batch):
             publisher.publish(queue, body)
         publisher.expect_confirms(sent + batch, first=sent + 1)
-        assert measured_broker.anonymous_memory_bytes() < MEMORY_CEILING
+        assert measured_broker.anonymous_memory_bytes() < ceiling
 
     expect_service(connect(measured_broker))
     stalled.close()

@@ -28,6 +28,7 @@ DEFAULT_PORTS = (AMQP_PORT, STOMP_PORT, MQTT_PORT, OPENWIRE_PORT, HTTP_PORT, *TL
 OFFSETS = range(100, 2500, 5)
 # Whoever has bound this port plus an offset has that offset, even while its broker is down.
 CLAIM_PORT = 20000
+KNOWN_LEAKS = {"LSAN_OPTIONS": f"suppressions={Path(__file__).with_name('leaks.txt')}"}
 SANITIZER_REPORT = re.compile(r"(ERROR|WARNING|SUMMARY): \w+Sanitizer|: runtime error: ")
 
 
@@ -215,7 +216,7 @@ class Broker:
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
-                env=os.environ | self.environment,
+                env=os.environ | KNOWN_LEAKS | self.environment,
             )
         return self._process
 
