@@ -166,10 +166,12 @@ def test_step_fails(erp, shop, adapter, endpoint, step, words):
 
 
 def test_command_that_expires_on_the_link_is_refused(erp, shop, adapter):
+    # The hub's welcome tells the time, so it must not be among what is held up.
+    result_of(erp, post_command(erp, shop, MARK).ok().id, "done")
     adapter.relay.silence("down")
     expires = datetime.now(UTC) + timedelta(seconds=1)
     id = post_command(erp, shop, MARK, expires=expires.isoformat()).ok().id
-    let_pass((expires - datetime.now(UTC)).total_seconds())
+    let_pass((expires - datetime.now(UTC)).total_seconds() + 0.2)
     adapter.relay.mend()
     assert "expired" in result_of(erp, id, "refused").findtext("cause")
 
