@@ -21,6 +21,10 @@ set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches")
 
 option(WAYBILL_TESTS "Build the tests and the benchmark" OFF)
 option(WAYBILL_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
+if(WAYBILL_FUZZ)
+  # Later Clangs name some templates otherwise than the GCC that built Debian's libfmt.
+  add_compile_options(-fclang-abi-compat=17 -Wno-deprecated-declarations)
+endif()
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)
 find_package(CURL REQUIRED)

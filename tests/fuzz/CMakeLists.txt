@@ -1,5 +1,5 @@
 # The unit tests run the harness too.
-add_library(amqp_harness STATIC amqp_harness.cpp staging.cpp)
+add_library(amqp_harness STATIC amqp_conversation.cpp amqp_harness.cpp staging.cpp)
 target_link_libraries(amqp_harness PUBLIC fakes waybill_protocols_amqp)
 add_library(amqp1_harness STATIC amqp1_harness.cpp)
 target_link_libraries(amqp1_harness PUBLIC amqp_harness waybill_protocols_amqp1)
