@@ -3,10 +3,15 @@
 namespace waybill::amqp {
 
 void Incoming::copy_body(Bytes part) {
-  // Room follows what has really come, never what the header claims.
-  constexpr size_t growth = 8;
-  if (body_.capacity() - body_.size() < part.size()) {
-    body_.reserve(std::min(missing(), growth * (body_.size() + part.size())));
+  // Room follows what has really come, never what the header claims. Its steps are counted back
+  // from the whole size, so that the last one moves little.
+  constexpr size_t growth = 16;
+  if (const size_t needed = body_.size() + part.size(); needed > body_.capacity()) {
+    size_t room = body_size_;
+    while (room / growth >= needed) {
+      room /= growth;
+    }
+    body_.reserve(room - body_.size());
   }
   body_.append(part);
   assembling_ += part.size();

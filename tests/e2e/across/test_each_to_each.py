@@ -1,5 +1,7 @@
 """A message goes from any protocol to any other, and is traced, retried and authorised alike."""
 
+import random
+
 import pytest
 from harness.amqp import unique
 from harness.api import path
@@ -112,6 +114,21 @@ def test_message_arrives_whole_and_is_traced_and_retried(
         assert_same(listener.take(), letter, speaker, listener)
         listener.settle(done)
     assert story(guest, letter, "delivered")[0] == [ARRIVED, LEFT, *FAILED, LEFT, ACKNOWLEDGED]
+
+
+@pytest.mark.parametrize("receiver", ON_TCP)
+def test_bodies_that_overfill_the_socket_arrive_whole_between_small_ones(guest, speak, receiver):
+    key = f"large.{unique('key')}"
+    listener, speaker = speak(receiver, guest), speak("amqp", guest)
+    listener.listen(key)
+    sizes = [1, 32_767, 32_768, 2, 7_000_001, 3, 200_000, 2_097_153, 4]
+    bodies = [random.Random(size).randbytes(size) for size in sizes]
+    for body in bodies:
+        speaker.send(new_letter(key, body))
+    for body in bodies:
+        is_whole = listener.take().body == body
+        assert is_whole, len(body)
+        listener.settle(done=True)
 
 
 @pytest.mark.parametrize("answerer", ON_TCP)
