@@ -71,6 +71,13 @@ std::string edited_properties(const Handling& handling, const Queue& queue,
   return properties.encode();
 }
 
+// Not by way of a Publication, since the headers of an edit have yet to be checked.
+uint64_t lineage_of(Bytes encoded_properties) {
+  Properties properties;
+  ensure(properties.decode(encoded_properties));
+  return Standing::of(properties).lineage;
+}
+
 // Takes it out of its queue, lets `act` see to it, and discards it.
 template <typename Act>
 Step take_out(Context& context, storage::QueueIndex& index, const storage::Slice::Item& item,
@@ -140,11 +147,8 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
   const std::string changed =
       action == Action::edit ? edited_properties(*this, queue, message) : "";
   // One that is edited into another object has no earlier version to be judged by.
-  const auto is_same_object = [&] {
-    return action != Action::edit || Publication({.properties = changed}).standing().lineage ==
-                                         Publication(message).standing().lineage;
-  };
-  if (minds_version && action != Action::move && is_same_object()) {
+  if (minds_version && action != Action::move &&
+      (action != Action::edit || lineage_of(changed) == lineage_of(message.properties))) {
     next.annotations().flag(annotation::unless_outdated, true);
   }
   next.set_properties(action == Action::edit ? Bytes(changed) : message.properties);

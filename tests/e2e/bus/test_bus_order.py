@@ -174,6 +174,14 @@ def test_edit_of_an_outdated_version_needs_the_override_too(erp, outdated):
     assert erp.receive().text == "edited"
 
 
+@pytest.mark.parametrize("header", ["CC", "BCC"])
+def test_edit_with_a_malformed_header_is_refused_and_the_message_stays(outdated, header):
+    sequence = outdated.only("parked", text="bread")["sequence"]
+    refusal = outdated.edit(sequence, headers={header: "not a list"})
+    assert refusal.status == 400 and header in refusal.text
+    outdated.wait_for(parked=2)
+
+
 def test_replayed_version_does_not_follow_a_newer_one_that_still_waits(hub, shop, erp, retry):
     retry()
     shop.send("1", object_id="milk", version=1)
