@@ -232,7 +232,7 @@ Result<Bus::Sender> Bus::take_in(const engine::User& user, engine::Publication& 
     sender.deduplicate = std::max(sender.deduplicate, engine::Deduplicate::by_id);
   }
   const Bytes type = publication.message().routing_key;
-  if (type == result_type) {
+  if (type == engine::command_result_type) {
     return fail(ErrorCode::forbidden, "only an adapter sends the data type '{}'", type);
   }
   const bool is_command = type == engine::command_type;

@@ -147,7 +147,7 @@ std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
   const std::string id = excerpt(said.text(envelope::correlation_id), UINT8_MAX);
   const std::string destination = excerpt(said.text(envelope::destination), UINT8_MAX);
   const std::string cause = from_base64(said.text(envelope::error_message)).value_or("");
-  Notice notice{.data_type = result_type,
+  Notice notice{.data_type = engine::command_result_type,
                 .data_action = action,
                 .content_type = xml_content_type,
                 .body = body.substr(0, max_result_size),
@@ -163,8 +163,8 @@ std::optional<CommandResult> take_result(Bus& bus, Bytes user, Bytes address,
   }
   if (bus.audit) {
     bus.audit(user, address,
-              fmt::format("{} {} for {} ({}{}{})", result_type, id, destination, action,
-                          cause.empty() ? "" : ": ", excerpt(cause)));
+              fmt::format("{} {} for {} ({}{}{})", engine::command_result_type, id, destination,
+                          action, cause.empty() ? "" : ": ", excerpt(cause)));
   }
   if (const System* commander = bus.directory().find_system(destination);
       commander != nullptr && commander->may_command) {

@@ -8,7 +8,6 @@
 
 namespace waybill::bus {
 
-inline constexpr Bytes result_type = "command-result";
 inline constexpr Bytes seal_annotation = "seal";
 
 // The data action of a result.

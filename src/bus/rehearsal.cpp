@@ -106,7 +106,7 @@ class Stage : public std::enable_shared_from_this<Stage> {
     }
     *message_ = publication.message().encode();
     if (const Bytes type = headers.text(envelope::data_type);
-        type == engine::command_type || type == result_type) {
+        type == engine::command_type || type == engine::command_result_type) {
       return fail(ErrorCode::no_route, "no route applies to the data type '{}'", type);
     }
     return share_out(Routing(**source, headers), routes);

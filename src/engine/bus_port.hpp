@@ -12,6 +12,7 @@ struct User;
 inline constexpr Bytes bus_host = "/";
 inline constexpr Bytes bus_exchange = "bus";
 inline constexpr Bytes command_type = "command";
+inline constexpr Bytes command_result_type = "command-result";
 // The exchange has this type, and each of the bus's queues this argument. No client can declare
 // either.
 inline constexpr Bytes bus_mark = "x-bus";

@@ -99,67 +99,48 @@ Step take_out(Context& context, storage::QueueIndex& index, const storage::Slice
   return Step::done;
 }
 
-}  // namespace
+Successor successor_of(const Handling& handling, Part part, const Message& message, MessageId id) {
+  const bool is_early = handling.action == Action::replay && part == Part::delayed;
+  Successor next(message, id, is_early ? Keeps::everything : Keeps::nothing);
+  // It has not failed, so the duplicate filter still knows it, and must hear if it does.
+  if (const auto keys = message.annotations.find(annotation::filter_keys); keys && !is_early) {
+    next.annotations().add(*keys);
+  }
+  if (handling.action == Action::move && !handling.to) {
+    next.readdress(handling.to_exchange,
+                   handling.routing_key ? Bytes(*handling.routing_key) : message.routing_key);
+  }
+  if (handling.body) {
+    next.set_body(*handling.body);
+  }
+  return next;
+}
 
-Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
-                             const storage::Slice::Item& item, std::function<void()> loaded) {
-  if (action == Action::count) {
-    return Step::done;
-  }
-  if (queue.is_surveying()) {
-    return Step::no_disk;
-  }
-  storage::QueueIndex& index = queue.index(part);
-  const auto event = [&](EventKind kind) { return queue.event_of(kind, item.entry, user); };
-  if (item.message.empty()) {
-    return take_out(context, index, item, std::move(loaded),
-                    [&] { context.events.record(event(EventKind::lost)); });
-  }
+// A replay, a move or an edit.
+Result<Step> store_again(Handling& handling, Context& context, Queue& queue, Part part,
+                         const storage::Slice::Item& item, std::function<void()> loaded) {
   const Message message = Message::decode(item.message);
-  if (action == Action::drop) {
-    if (context.events.is_behind()) {
-      return Step::no_disk;
-    }
-    return take_out(context, index, item, std::move(loaded), [&] {
-      Event deleted = event(EventKind::deleted);
-      deleted.message = &message;
-      context.events.record(deleted);
-      if (queue.has_filtered() && part != Part::original) {
-        allow_resend(context, message, item.entry.id);
-      }
-    });
-  }
-
-  const bool minds_version = part == Part::parked && queue.serves_bus() && !even_outdated;
+  const bool moves = handling.action == Action::move;
+  const bool edits = handling.action == Action::edit;
+  const bool minds_version = part == Part::parked && queue.serves_bus() && !handling.even_outdated;
   if (minds_version && queue.is_outdated(message)) {
     return Step::outdated;
   }
-  const bool is_early = action == Action::replay && part == Part::delayed;
-  Successor next(message, item.entry.id, is_early ? Keeps::everything : Keeps::nothing);
-  // It has not failed, so the duplicate filter still knows it, and must hear if it does.
-  const auto keys = message.annotations.find(annotation::filter_keys);
-  if (keys && !is_early) {
-    next.annotations().add(*keys);
-  }
-  if (action == Action::move && !to) {
-    next.readdress(to_exchange, routing_key ? Bytes(*routing_key) : message.routing_key);
-  }
-  const std::string changed =
-      action == Action::edit ? edited_properties(*this, queue, message) : "";
+  Successor next = successor_of(handling, part, message, item.entry.id);
+  const std::string changed = edits ? edited_properties(handling, queue, message) : "";
+  next.set_properties(edits ? Bytes(changed) : message.properties);
   // One that is edited into another object has no earlier version to be judged by.
-  if (minds_version && action != Action::move &&
-      (action != Action::edit || lineage_of(changed) == lineage_of(message.properties))) {
+  if (minds_version && !moves &&
+      (!edits || lineage_of(changed) == lineage_of(message.properties))) {
     next.annotations().flag(annotation::unless_outdated, true);
   }
-  next.set_properties(action == Action::edit ? Bytes(changed) : message.properties);
-  next.set_body(body ? Bytes(*body) : message.body);
   Publication publication;
   WAYBILL_TRY(publication.take(next.message()));
-  if (action == Action::edit && queue.serves_bus() &&
-      publication.properties().headers().text(envelope::data_type) == "command-result") {
+  if (edits && queue.serves_bus() &&
+      publication.properties().headers().text(envelope::data_type) == command_result_type) {
     return fail(Errc::precondition_failed, "a command-result cannot be edited, or made by an edit");
   }
-  const auto targets = targets_of(*this, queue, publication);
+  const auto targets = targets_of(handling, queue, publication);
   WAYBILL_TRY(targets);
   // Even a queue that would drop its head for it: an operator does not mean that.
   const auto is_full = [&](Queue* target) {
@@ -172,19 +153,56 @@ Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
   if (!context.store.admit_move(item.entry.size + publication.message().body.size())) {
     return Step::no_disk;
   }
-  return take_out(context, index, item, std::move(loaded), [&] {
-    if (keys) {
+  const auto event = [&](EventKind kind) {
+    return queue.event_of(kind, item.entry, handling.user);
+  };
+  return take_out(context, queue.index(part), item, std::move(loaded), [&] {
+    if (message.annotations.find(annotation::filter_keys)) {
       std::ranges::for_each(*targets, &Queue::note_filtered);
     }
-    if (action == Action::move) {
+    if (moves) {
       place(context, publication, *targets, event(EventKind::moved), {.host = queue.traced().host});
       return;
     }
-    if (action == Action::edit) {
+    if (edits) {
       Successor kept(message, item.entry.id, Keeps::everything);
-      original = keep_original(context, queue, kept.message(), event(EventKind::edited)).id;
+      handling.original =
+          keep_original(context, queue, kept.message(), event(EventKind::edited)).id;
     }
-    edited = put_in_line(context, queue, publication.message(), event(EventKind::replayed)).id;
+    handling.edited =
+        put_in_line(context, queue, publication.message(), event(EventKind::replayed)).id;
+  });
+}
+
+}  // namespace
+
+Result<Step> Handling::apply(Context& context, Queue& queue, Part part,
+                             const storage::Slice::Item& item, std::function<void()> loaded) {
+  if (action == Action::count) {
+    return Step::done;
+  }
+  if (queue.is_surveying()) {
+    return Step::no_disk;
+  }
+  if (item.message.empty()) {
+    return take_out(context, queue.index(part), item, std::move(loaded), [&] {
+      context.events.record(queue.event_of(EventKind::lost, item.entry, user));
+    });
+  }
+  if (action != Action::drop) {
+    return store_again(*this, context, queue, part, item, std::move(loaded));
+  }
+  if (context.events.is_behind()) {
+    return Step::no_disk;
+  }
+  const Message message = Message::decode(item.message);
+  return take_out(context, queue.index(part), item, std::move(loaded), [&] {
+    Event deleted = queue.event_of(EventKind::deleted, item.entry, user);
+    deleted.message = &message;
+    context.events.record(deleted);
+    if (queue.has_filtered() && part != Part::original) {
+      allow_resend(context, message, item.entry.id);
+    }
   });
 }
 
