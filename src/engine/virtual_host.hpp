@@ -111,6 +111,7 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   TextMap<const Client*> client_names;  // see Client::take_name()
 
  private:
+  static std::unexpected<Error> default_exchange_refusal();
   void store_new(const Queue& queue);
   void reapply_policies(const Policy& changed);
   void remove_bindings_to(Destination& destination, std::vector<std::string>& emptied);
