@@ -164,26 +164,29 @@ void Logins::verify_next() {
       line_up(std::move(attempt), true);
       continue;
     }
-    verifying_ = true;
-    const PasswordHash hash = user ? user->password : PasswordHash();
-    const std::string password = attempt.password;
-    workers_.run(
-        Worker::compute,
-        [hash, password] {
-          // An unknown name takes as long to refuse as a wrong password.
-          return hash.text.empty() ? PasswordHash::of(password).text.empty()
-                                   : hash.verify(password);
-        },
-        [this, user, hash, attempt = std::move(attempt)](bool matches) {
-          const bool is_right = matches && !user->removed && user->password == hash;
-          if (is_right) {
-            user->verified_digest = digest(attempt.password, digest_key_);
-          }
-          conclude(attempt, is_right ? user : nullptr);
-          verifying_ = false;
-          verify_next();
-        });
+    verify(std::move(attempt), user);
   }
+}
+
+void Logins::verify(Attempt attempt, const std::shared_ptr<User>& user) {
+  verifying_ = true;
+  const PasswordHash hash = user ? user->password : PasswordHash();
+  const std::string password = attempt.password;
+  workers_.run(
+      Worker::compute,
+      [hash, password] {
+        // An unknown name takes as long to refuse as a wrong password.
+        return hash.text.empty() ? PasswordHash::of(password).text.empty() : hash.verify(password);
+      },
+      [this, user, hash, attempt = std::move(attempt)](bool matches) {
+        const bool is_right = matches && !user->removed && user->password == hash;
+        if (is_right) {
+          user->verified_digest = digest(attempt.password, digest_key_);
+        }
+        conclude(attempt, is_right ? user : nullptr);
+        verifying_ = false;
+        verify_next();
+      });
 }
 
 void Logins::conclude(const Attempt& attempt, std::shared_ptr<User> user) {

@@ -59,6 +59,7 @@ class Logins {
   void decide(Attempt attempt, bool suspect);
   void line_up(Attempt attempt, bool suspect);
   void verify_next();
+  void verify(Attempt attempt, const std::shared_ptr<User>& user);
   void forget_old_failures();
   void conclude(const Attempt& attempt, std::shared_ptr<User> user);
 

@@ -180,8 +180,7 @@ Result<> Queue::subscribe(Consumer& consumer) {
   if (consumer.searches() && !dealer_) {
     dealer_ = std::make_unique<Dealer>(*this);
   }
-  if (sole_consumer_ == nullptr &&
-      (consumer.exclusive || consumer.wants_to_be_sole || settings_.single_active_consumer)) {
+  if (sole_consumer_ == nullptr && may_be_sole(consumer)) {
     choose_sole_consumer();
   }
   renew_lease();
@@ -193,8 +192,7 @@ Result<> Queue::subscribe(Consumer& consumer) {
 void Queue::choose_sole_consumer() {
   sole_consumer_ = nullptr;
   for (Consumer& consumer : consumers_) {
-    if (!consumer.browses &&
-        (consumer.exclusive || consumer.wants_to_be_sole || settings_.single_active_consumer) &&
+    if (!consumer.browses && may_be_sole(consumer) &&
         (sole_consumer_ == nullptr || consumer.priority > sole_consumer_->priority)) {
       sole_consumer_ = &consumer;
     }

@@ -318,6 +318,9 @@ class Queue final : public Destination,
   }
   bool has_latest_values() { return !last_values_ || catch_up_with_values(); }
   bool catch_up_with_values();
+  bool may_be_sole(const Consumer& consumer) const {
+    return consumer.exclusive || consumer.wants_to_be_sole || settings_.single_active_consumer;
+  }
   void choose_sole_consumer();
   void end_drains();
   void line_up(Consumer& consumer);
@@ -332,6 +335,10 @@ class Queue final : public Destination,
   void recall_due();
   void depart();
   void send_on(const Departure& departure, const storage::Entry& entry, const Message& message);
+  void retry_or_leave(const Departure& departure, const storage::Entry& entry,
+                      const Message& message);
+  void leave_for_good(const Departure& departure, const storage::Entry& entry,
+                      const Message& message, Bytes why);
   void rescue(const Message& message, Event event);
   void schedule_retry(const storage::Entry& entry, const Message& message, Duration delay,
                       Bytes why);

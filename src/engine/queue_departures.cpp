@@ -140,47 +140,51 @@ void Queue::depart() {
 }
 
 void Queue::send_on(const Departure& departure, const Entry& entry, const Message& message) {
-  if (departure.errand == Errand::come_due) {
+  const Errand errand = departure.errand;
+  if (errand == Errand::come_due) {
     put_in_line(context_, *this, Successor(message, entry.id, Keeps::everything).message(),
                 event_of(EventKind::came_due, entry));
-    return;
-  }
-  if (departure.errand == Errand::outdated && context_.settings.is_edge) {
+  } else if (errand == Errand::outdated && context_.settings.is_edge) {
     context_.bus->failed(*this, message,
                          Failure::of(ErrorCode::stale_version, std::string(outdated)));
-    return;
-  }
-  if (departure.errand == Errand::outdated) {
+  } else if (errand == Errand::outdated) {
     Successor parked(message, entry.id, Keeps::attempts);
     park(context_, *this, parked, outdated, event_of(EventKind::parked, entry));
-    return;
-  }
-  if (departure.errand == Errand::drop) {
+  } else if (errand == Errand::drop) {
     Event event = event_of(EventKind::discarded, entry);
     event.message = &message;
     context_.events.record(event);
-    return;
+  } else if (errand == Errand::leave || errand == Errand::rescue || closed_) {
+    leave_for_good(departure, entry, message, {});
+  } else {
+    retry_or_leave(departure, entry, message);
   }
+}
+
+void Queue::retry_or_leave(const Departure& departure, const Entry& entry, const Message& message) {
   const Failure* failure = departure.failure.get();
-  std::string why;
-  if (departure.errand != Errand::leave && departure.errand != Errand::rescue && !closed_) {
-    why = departure.errand == Errand::retry ? "rejected by a consumer"
-                                            : "held too long by a consumer";
-    if (failure != nullptr) {
-      why = failure->group + (failure->words.empty() ? "" : ": ") + failure->words;
-    }
-    // If the queue has lost its policy since the failure, it has one more try rather than none.
-    std::optional<Duration> delay = 0ms;
-    if (settings_.retry_policy) {
-      const RetryPolicy* policy = retry_policy();
-      const int64_t retries = message.annotations.integer(annotation::retries);
-      delay = policy != nullptr ? policy->delay_after(retries) : std::nullopt;
-    }
-    if (delay && (failure == nullptr || !failure->is_final)) {
-      schedule_retry(entry, message, *delay, why);
-      return;
-    }
+  std::string why =
+      departure.errand == Errand::retry ? "rejected by a consumer" : "held too long by a consumer";
+  if (failure != nullptr) {
+    why = failure->group + (failure->words.empty() ? "" : ": ") + failure->words;
   }
+  // If the queue has lost its policy since the failure, it has one more try rather than none.
+  std::optional<Duration> delay = 0ms;
+  if (settings_.retry_policy) {
+    const RetryPolicy* policy = retry_policy();
+    const int64_t retries = message.annotations.integer(annotation::retries);
+    delay = policy != nullptr ? policy->delay_after(retries) : std::nullopt;
+  }
+  if (delay && (failure == nullptr || !failure->is_final)) {
+    schedule_retry(entry, message, *delay, why);
+  } else {
+    leave_for_good(departure, entry, message, why);
+  }
+}
+
+// With no dead-letter exchange, one that has a `why` is parked under it.
+void Queue::leave_for_good(const Departure& departure, const Entry& entry, const Message& message,
+                           Bytes why) {
   if (has_filtered_) {
     allow_resend(context_, message, entry.id);
   }
@@ -195,7 +199,7 @@ void Queue::send_on(const Departure& departure, const Entry& entry, const Messag
   } else if (!why.empty()) {
     Successor parked(message, entry.id, Keeps::attempts);
     park(context_, *this, parked, why, std::move(event),
-         failure != nullptr ? Bytes(failure->group) : Bytes());
+         departure.failure ? Bytes(departure.failure->group) : Bytes());
   } else {
     event.message = &message;
     context_.events.record(event);
