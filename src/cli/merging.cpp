@@ -11,7 +11,7 @@
 #include "cluster/inbox.hpp"
 #include "cluster/outbox.hpp"
 #include "engine/placement.hpp"
-#include "engine/putting_back.hpp"
+#include "engine/queue.hpp"
 #include "engine/screening.hpp"
 #include "postgres/journal_store.hpp"
 #include "storage/index_reader.hpp"

@@ -4,7 +4,6 @@
 #include "cluster/parcel.hpp"
 #include "engine/placement.hpp"
 #include "engine/queue.hpp"
-#include "engine/resent.hpp"
 #include "engine/screening.hpp"
 
 namespace waybill::cluster {
@@ -95,8 +94,8 @@ std::optional<bool> Inbox::open(Reader parcel, bool is_resent) {
   }
   TableWriter annotations;
   if (is_resent) [[unlikely]] {
-    annotations = TableWriter(message.annotations, {engine::resent_annotation});
-    message.annotations = annotations.integer(engine::resent_annotation, 1).view();
+    annotations = TableWriter(message.annotations, {annotation::resent});
+    message.annotations = annotations.integer(annotation::resent, 1).view();
   }
   ensure(publication_.take(message).has_value());
   publication_.expendable = marks.expendable;

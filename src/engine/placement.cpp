@@ -1,7 +1,6 @@
 #include "engine/placement.hpp"
 
 #include "engine/onlooker.hpp"
-#include "engine/putting_back.hpp"
 #include "engine/virtual_host.hpp"
 
 namespace waybill::engine {

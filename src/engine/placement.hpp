@@ -57,6 +57,9 @@ Placement park(Context& context, Queue& queue, Successor& successor, Bytes why, 
 // For one that another engine has sent, and whose sender cannot be told that the queue is full.
 Placement park_arrival(Context& context, Queue& queue, const Message& message, Bytes why,
                        Event&& cause);
+// For one from another journal's backup, which keeps the lane and the expiry that it had.
+void put_back(Context& context, Queue& queue, const Message& message, Part part,
+              const storage::Entry& before, Event&& cause);
 Placement keep_original(Context& context, Queue& queue, const Message& message, Event&& cause);
 
 }  // namespace waybill::engine

@@ -29,9 +29,6 @@ inline constexpr Bytes duplicate_id = "_AMQ_DUPL_ID";
 inline constexpr Bytes deduplication = "x-deduplication-header";
 }  // namespace instruction
 
-// A key that is too long for a message. The routing key is then as much of it as fits.
-inline constexpr Bytes long_key_annotation = "long-key";
-
 // A protocol may mark each of its messages with one byte under a name of one letter. No annotation
 // that the engine acts on is as short, so such a message needs no search.
 inline constexpr size_t mark_size = 4;
@@ -43,7 +40,7 @@ inline Bytes whole_key(const Message& message) {
   if (message.routing_key.size() < UINT8_MAX - 3) [[likely]] {
     return message.routing_key;
   }
-  const Bytes key = message.annotations.text(long_key_annotation);
+  const Bytes key = message.annotations.text(annotation::long_key);
   return key.starts_with(message.routing_key) ? key : message.routing_key;  // or it was readdressed
 }
 

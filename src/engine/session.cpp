@@ -1,7 +1,6 @@
 // A session's consumers and deliveries. session_publishing.cpp has its publishes and transactions.
 #include "engine/session.hpp"
 
-#include "engine/resent.hpp"
 #include "engine/stamps.hpp"
 #include "engine/virtual_host.hpp"
 
@@ -133,7 +132,7 @@ Delivery Session::next_delivery(const Queue& queue, const Queue::Front& front) {
   delivery.message = Message::decode(front.message);
   delivery.id = front.id;
   if (context_.cluster != nullptr) [[unlikely]] {
-    delivery.redelivered |= delivery.message.annotations.find(resent_annotation).has_value();
+    delivery.redelivered |= delivery.message.annotations.find(annotation::resent).has_value();
   }
   delivery.earlier = count_earlier(front, delivery.message);
   if (!is_the_bus && may_need_stamps(context_, queue, delivery.message)) [[unlikely]] {

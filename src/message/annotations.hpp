@@ -18,8 +18,13 @@ inline constexpr Bytes filter_keys = "keys";    // under which the duplicate fil
 inline constexpr Bytes unless_outdated = "if-newest";  // it was replayed with no override
 inline constexpr Bytes grouped = "grouped";            // so deliveries need not search its headers
 inline constexpr Bytes legs = "legs";  // of the bus's routes, if not only that of its queue
-inline constexpr Bytes withdrawn =
-    "withdrawn";  // the filter's keys of the failure that it tells of
+// The filter's keys of the failure that it tells of.
+inline constexpr Bytes withdrawn = "withdrawn";
+// A key that is too long for a message. The routing key is then as much of it as fits.
+inline constexpr Bytes long_key = "long-key";
+// It has been sent to its journal more than once. A run that was lost may have delivered it before
+// it could store it, so it counts as redelivered.
+inline constexpr Bytes resent = "resent";
 }  // namespace annotation
 
 // The id of its journey. `id` is the one that it is stored under.

@@ -206,7 +206,7 @@ void Composer::elaborate(Bytes list, Message& message) {
     annotations_.text(layout_annotation, layout);
   }
   if (message.routing_key.size() > UINT8_MAX) {
-    annotations_.text(engine::long_key_annotation, message.routing_key);
+    annotations_.text(annotation::long_key, message.routing_key);
     message.routing_key = cut_between_characters(message.routing_key, UINT8_MAX);
   }
   message.properties = properties_;
