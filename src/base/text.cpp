@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <locale>
 #include <numeric>
 #include <utility>
@@ -36,6 +37,10 @@ std::string_view cut_between_characters(std::string_view text, size_t size) {
     --size;
   }
   return text.substr(0, size);
+}
+
+size_t count_characters(std::string_view text) {
+  return std::ranges::count_if(text, [](uint8_t byte) { return (byte & 0xc0) != 0x80; });
 }
 
 std::string_view trimmed(std::string_view text) {

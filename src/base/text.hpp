@@ -12,6 +12,9 @@ namespace waybill {
 // The longest prefix of at most `size` bytes that does not end inside a UTF-8 character.
 std::string_view cut_between_characters(std::string_view text, size_t size);
 
+// Of UTF-8.
+size_t count_characters(std::string_view text);
+
 inline constexpr std::string_view white_space = " \t\r\n";
 std::string_view trimmed(std::string_view text);
 

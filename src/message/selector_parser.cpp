@@ -1,6 +1,7 @@
 // Makes a selector's program, by recursive descent. selector.cpp runs it.
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "message/envelope.hpp"
 #include "message/selector_tokens.hpp"
 
@@ -212,7 +213,7 @@ class SelectorParser {
     if (take("ESCAPE")) {
       const size_t its_offset = next().offset;
       escape = expect_text();
-      if (std::ranges::count_if(escape, [](char byte) { return (byte & 0xc0) != 0x80; }) != 1) {
+      if (count_characters(escape) != 1) {
         refuse(its_offset, "an escape is one character");
       }
     }

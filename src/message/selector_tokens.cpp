@@ -109,8 +109,7 @@ Bytes read_token(Bytes rest, bool follows_minus, SelectorToken& token) {
 }  // namespace
 
 std::unexpected<Error> selector_mistake(Bytes selector, size_t offset, Bytes what) {
-  const auto before = std::ranges::count_if(selector.substr(0, offset),
-                                            [](char byte) { return (byte & 0xc0) != 0x80; });
+  const size_t before = count_characters(selector.substr(0, offset));
   if (offset >= selector.size()) {
     return fail(Errc::malformed, "invalid selector at position {}, its end: {}", before + 1, what);
   }

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "base/encodings.hpp"
+#include "base/text.hpp"
 
 namespace waybill::transform {
 namespace {
@@ -206,10 +207,6 @@ char32_t take_character(Bytes& text) {
   }
   text.remove_prefix(size);
   return character;
-}
-
-size_t count_characters(Bytes text) {
-  return std::ranges::count_if(text, [](uint8_t byte) { return (byte & 0xc0) != 0x80; });
 }
 
 size_t line_after(Bytes before) {

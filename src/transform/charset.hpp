@@ -23,7 +23,6 @@ Result<std::string> from_utf8(std::string text, Bytes charset, Lacking lacking =
 
 // Removes the first character of valid UTF-8, and returns it.
 char32_t take_character(Bytes& text);
-size_t count_characters(Bytes text);
 // Of the place that follows `before`, from 1.
 size_t line_after(Bytes before);
 

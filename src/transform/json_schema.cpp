@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "transform/charset.hpp"
 #include "transform/date_format.hpp"
 #include "transform/json_text.hpp"
