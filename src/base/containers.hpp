@@ -1,4 +1,5 @@
-// The containers that the standard library lacks, under short names.
+// The containers that the standard library lacks, under short names. Each is for one thread at a
+// time.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Identifiers that more than one layer speaks of.
+// Identifiers that more than one layer speaks of. Any thread.
 #pragma once
 
 #include <cstdint>

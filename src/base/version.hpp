@@ -1,4 +1,4 @@
-// The release that this executable is.
+// The release that this executable is. Any thread.
 #pragma once
 
 #include <string_view>

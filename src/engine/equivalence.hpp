@@ -1,4 +1,5 @@
-// A second declaration must agree with the first. These give RabbitMQ's words when it does not.
+// A second declaration must agree with the first. These give RabbitMQ's words when it does not. The
+// engine's thread only.
 #pragma once
 
 #include "base/error.hpp"

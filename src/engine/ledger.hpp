@@ -1,6 +1,6 @@
-// Small keyed notes that a protocol keeps about its clients, such as their sessions. They ride with
-// the journal's batches, so each change is on disk exactly when the messages of its moment are. All
-// of them are in memory. The engine's thread only.
+// Small keyed notes, such as MQTT's sessions and a link's sequence numbers. They ride with the
+// journal's batches, so each change is on disk exactly when the messages of its moment are. All of
+// them are in memory. The engine's thread only.
 #pragma once
 
 #include <map>

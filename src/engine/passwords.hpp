@@ -1,5 +1,5 @@
 // Hashes of passwords. Ours are Argon2id, and RabbitMQ's are accepted. Making or checking one takes
-// milliseconds, so do it on a worker.
+// milliseconds, so do it on a worker. Any thread.
 #pragma once
 
 #include <string>

@@ -231,9 +231,8 @@ class Queue final : public Destination,
   // Nothing if the queue is empty, or its next message is not in memory yet. A message whose time
   // is up is never given, except `fresh`, which has only just arrived.
   std::optional<Front> front(MessageId fresh = {});
-  // No consumer can be sent what front() just gave.
-  // No client has had a say, so as a dead letter it must not pass for a rejection, which may go
-  // round a cycle.
+  // No consumer can be sent what front() just gave. No client has had a say, so as a dead letter it
+  // must not pass for a rejection, which may go round a cycle.
   void decline_front() {
     shed(index_->pop(), settings_.dead_letter_exchange ? Reason::overflowed : Reason::rejected);
   }

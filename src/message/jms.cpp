@@ -17,8 +17,7 @@ int64_t timestamp_of(const Message& message, const Properties& properties) {
   if (const auto exact = message.annotations[note::timestamp].integer()) {
     return *exact;
   }
-  // It should be in seconds, but STOMP clients send milliseconds. As seconds, this is the year
-  // 5138.
+  // It should be in seconds, but STOMP clients send milliseconds. In seconds this is the year 5138.
   constexpr uint64_t least_in_milliseconds = 100'000'000'000;
   const auto stamp = load_big<uint64_t>(properties.get(Property::timestamp).data());
   return static_cast<int64_t>(stamp < least_in_milliseconds ? stamp * 1000 : stamp);
