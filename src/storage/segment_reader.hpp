@@ -27,7 +27,6 @@ class SegmentReader {
   SegmentReader(Disk& disk, Salt salt) : disk_(&disk), salt_(salt) {}
 
   Disk& disk() const { return *disk_; }
-  Salt salt() const { return salt_; }
 
   // Nothing if the header is damaged. Fails on another folder's file, or a newer format.
   Result<std::optional<FileHeader>> header(const std::string& name) const;

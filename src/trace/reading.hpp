@@ -26,7 +26,6 @@ class Reading {
   // Before all else.
   void prepare();
 
-  Stream stream() const { return stream_; }
   const std::vector<Tries>& probes() const { return snapshot_.probes; }
   std::optional<uint32_t> segment_after(uint32_t number) const;
   std::optional<uint32_t> segment_before(uint32_t number) const;

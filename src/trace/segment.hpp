@@ -26,7 +26,6 @@ class Segment {
   // Reads the footer, or without one every chunk. All that follows needs it done.
   Result<> load();
   bool is_loaded() const { return sealed_ || open_; }
-  bool is_sealed() const { return sealed_; }
 
   // A chunk that it has already is written again, unless it is sealed.
   Result<> append(const Chunk& chunk);

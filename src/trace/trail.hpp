@@ -73,7 +73,6 @@ class Trail {
   // Its queue was deleted just before a crash.
   void lose_queue(size_t stay);
 
-  uint64_t origin() const { return std::to_underlying(journey_.sequence); }
   const std::vector<Stay>& stays() const { return stays_; }
 
   // Once, after all events. Nothing if none of them has placed it.
