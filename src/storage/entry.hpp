@@ -1,4 +1,5 @@
-// One message's place in one queue: all that an index keeps of it, in memory and on disk.
+// One message's place in one queue: all that an index keeps of it, in memory and on disk. Any
+// thread.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// All of the outside world that the storage, and so the engine, can reach.
+// All of the outside world that the storage, and so the engine, can reach. The engine's thread
+// only, which leaves the disk and the catalog to workers once it has started.
 #pragma once
 
 #include "base/clock.hpp"

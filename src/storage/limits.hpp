@@ -1,5 +1,5 @@
 // The sizes that the storage works with. The simulation shrinks them all, so that a few hundred
-// messages meet every boundary.
+// messages meet every boundary. Any thread.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Where a record lies. A position is never used twice, even when its file is.
+// Where a record lies. A position is never used twice, even when its file is. Any thread.
 #pragma once
 
 #include <cstdint>

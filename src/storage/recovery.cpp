@@ -30,8 +30,7 @@ Result<> Recovery::load_checkpoint() {
   if (!start_) {
     survey_.report(
         fmt::format("the checkpoint at {} is damaged or cut off, so the queues are rebuilt from "
-                    "the whole journal; "
-                    "messages that were acknowledged may be delivered again",
+                    "the whole journal; messages that were acknowledged may be delivered again",
                     core_.reads.reader().describe(survey_.checkpoint().value())));
   }
   for (const auto& [id, segment] : core_.logs.journal.segments()) {

@@ -1,6 +1,6 @@
 // State that lives outside the queues but must agree with them after a crash: recent trace events,
-// the duplicate filter, the progress of jobs, clients' sessions. It rides at the end of each
-// journal batch, and a batch counts whole or not at all. The engine's thread only.
+// the duplicate filter, the progress of jobs, the ledger. It rides at the end of each journal
+// batch, and a batch counts whole or not at all. The engine's thread only.
 #pragma once
 
 #include "base/buffer.hpp"

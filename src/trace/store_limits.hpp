@@ -1,4 +1,4 @@
-// Every size of the trace store, so that a test can shrink them.
+// Every size of the trace store, so that a test can shrink them. Any thread.
 #pragma once
 
 #include <algorithm>
