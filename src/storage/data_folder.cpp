@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
+#include "storage/format.hpp"
 #include "storage/restoring.hpp"
 
 namespace waybill::storage {
@@ -62,7 +63,7 @@ Result<DataFolder> DataFolder::open(const fs::path& path, IfMissing if_missing) 
                 path.string());
   }
   const bool has_catalog = fs::exists(path / catalog_name, unknown);
-  if (!has_catalog && fs::exists(path / journal_name / "manifest", unknown)) {
+  if (!has_catalog && fs::exists(path / journal_name / manifest_name, unknown)) {
     return fail(Errc::damaged, "{} is missing, and the journal cannot be read without it",
                 (path / catalog_name).string());
   }

@@ -55,16 +55,16 @@ Result<Database> Database::open(const std::filesystem::path& file, const char* s
   // It counts only before the first page, and later would be a write that a full disk refuses.
   WAYBILL_TRY(database.run_script(*pages == 0 ? "PRAGMA auto_vacuum = INCREMENTAL" : ""));
   WAYBILL_TRY(database.run_script(settings));
-  int64_t found = 0;
-  WAYBILL_TRY(database.run("PRAGMA user_version", {}, [&](Row row) { found = row.number(); }));
-  if (found == 0) {
+  const auto found = pragma(database, "user_version");
+  WAYBILL_TRY(found);
+  if (*found == 0) {
     const std::string script = fmt::format("{} PRAGMA user_version = {};", schema, version);
     WAYBILL_TRY(database.transact([&] { return database.run_script(script.c_str()); }));
-  } else if (found != version) {
+  } else if (*found != version) {
     return fail(
         Errc::not_implemented,
         "{} has format {}, but this Waybill reads format {}: use the {} release that wrote it",
-        database.path_, found, version, found > version ? "newer" : "older");
+        database.path_, *found, version, *found > version ? "newer" : "older");
   }
   return database;
 }

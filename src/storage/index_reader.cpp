@@ -70,14 +70,7 @@ void IndexReader::read(QueueIndex& index, const Wanted& wanted, Cursor from, siz
   // Those that are aside may leave while the page is read, and are then no longer safe to read.
   const bool is_at_hand = page->stored() == nullptr;
   if (!is_at_hand && !select(wanted.aside, wanted, from).empty()) {
-    core.pager.read(*page, [&core, from, done](Page* same, PageContent content) {
-      if (same != nullptr) {
-        QueueIndex& its = same->lane().index();
-        core.pager.install(*same, std::move(content));
-        its.announce();
-      }
-      done({.end = from});
-    });
+    core.pager.load(*page, [from, done] { done({.end = from}); });
     return;
   }
   const auto go_on = [&core, wanted, from, most, done](Page* same, PageContent content) {

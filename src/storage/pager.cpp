@@ -80,6 +80,17 @@ void Pager::read(Page& page, Reply done) {
       });
 }
 
+void Pager::load(Page& page, std::function<void()> done) {
+  read(page, [this, done = std::move(done)](Page* same, PageContent content) {
+    if (same != nullptr) {
+      QueueIndex& index = same->lane().index();
+      install(*same, std::move(content));
+      index.announce();
+    }
+    done();
+  });
+}
+
 void Pager::load_front(Page& page) {
   if (std::exchange(page.loading, true)) {
     return;

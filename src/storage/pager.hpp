@@ -32,9 +32,10 @@ class Pager {
   void read(Page& page, Reply done);
 
   // These bring the stored part into memory. A page that turns out empty is removed, and install()
-  // then returns false. load_front() may bring in the first entries only, and tells the index
-  // when it is done.
+  // then returns false. load() tells the index if it has worked, and calls `done` in any case.
+  // load_front() may bring in the first entries only, and tells the index when it is done.
   bool install(Page& page, PageContent content);
+  void load(Page& page, std::function<void()> done);
   void load_front(Page& page);
   Result<> load_here(Page& page);  // at start-up, when this thread may block
 

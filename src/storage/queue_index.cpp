@@ -255,15 +255,7 @@ bool QueueIndex::load_page_of(uint8_t priority, MessageId id, std::function<void
   if (page == nullptr || page->stored() == nullptr) {
     return false;
   }
-  core_.pager.read(*page,
-                   [&pager = core_.pager, done = std::move(done)](Page* same, PageContent content) {
-                     if (same != nullptr) {
-                       QueueIndex& index = same->lane().index();
-                       pager.install(*same, std::move(content));
-                       index.announce();
-                     }
-                     done();
-                   });
+  core_.pager.load(*page, std::move(done));
   return true;
 }
 

@@ -135,19 +135,26 @@ void Relocation::mark(const Entry& entry) {
   }
 }
 
-void Relocation::mark_pages() {
+std::shared_ptr<Page> Relocation::take_page() {
   while (!pages_.empty()) {
-    const auto page = pages_.back().lock();
+    auto page = pages_.back().lock();
     pages_.pop_back();
     if (page && page->stored() != nullptr) {
-      core_.pager.read(*page, [this](Page* /*same*/, const PageContent& content) {
-        for (const Entry& entry : content.entries) {
-          mark(entry);
-        }
-        mark_pages();
-      });
-      return;
+      return page;
     }
+  }
+  return nullptr;
+}
+
+void Relocation::mark_pages() {
+  if (const auto page = take_page()) {
+    core_.pager.read(*page, [this](Page* /*same*/, const PageContent& content) {
+      for (const Entry& entry : content.entries) {
+        mark(entry);
+      }
+      mark_pages();
+    });
+    return;
   }
   spare_dense_victims();
   copy(Position{});
@@ -217,19 +224,15 @@ void Relocation::patch(Entry& entry) {
 }
 
 void Relocation::patch_pages() {
-  while (!pages_.empty()) {
-    const auto page = pages_.back().lock();
-    pages_.pop_back();
-    if (page && page->stored() != nullptr) {
-      core_.pager.read(*page, [this](Page* same, PageContent content) {
-        if (same != nullptr && core_.pager.install(*same, std::move(content))) {
-          std::ranges::for_each(same->entries(), [&](Entry& entry) { patch(entry); });
-          core_.pager.store(*same);
-        }
-        patch_pages();
-      });
-      return;
-    }
+  if (const auto page = take_page()) {
+    core_.pager.read(*page, [this](Page* same, PageContent content) {
+      if (same != nullptr && core_.pager.install(*same, std::move(content))) {
+        std::ranges::for_each(same->entries(), [&](Entry& entry) { patch(entry); });
+        core_.pager.store(*same);
+      }
+      patch_pages();
+    });
+    return;
   }
   finish();
 }

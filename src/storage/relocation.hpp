@@ -43,6 +43,8 @@ class Relocation {
   bool touches_victims(const StoredPage& stored) const;
   void for_each_resident(const std::function<void(Entry&)>& visit);
   void find_pages();
+  // The next of those that is still stored. Null if none is left.
+  std::shared_ptr<Page> take_page();
   void mark(const Entry& entry);
   void mark_pages();
   void spare_dense_victims();
