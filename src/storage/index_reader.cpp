@@ -37,6 +37,38 @@ Page* next_page(const Lane& lane, const Wanted& wanted, Cursor from) {
   return page != lane.pages().end() ? page->get() : nullptr;
 }
 
+// It reads nothing, but takes its turn at the worker so that the reply is late.
+void give_entries(Core& core, std::span<const Entry> entries, Cursor end, IndexReader::Reply done) {
+  Slice slice{.end = end, .is_last = end.after == last_cursor.after};
+  for (const Entry& entry : entries) {
+    slice.items.push_back({entry});
+  }
+  core.reads.run(
+      0, [](const SegmentReader& /*reader*/) { return Result<Fetched>(); },
+      [slice = std::move(slice), done = std::move(done)](const auto& /*nothing*/) mutable {
+        done(std::move(slice));
+      });
+}
+
+// Points the items that were not in memory at their messages. False if a record has moved or gone
+// meanwhile: that one is not damaged, and the caller must come back for it.
+bool fill_in(Slice& slice, const Fetched& fetched, Logs& logs) {
+  const auto position_of = [](const Fetched::Item& one) { return one.extent.position; };
+  for (Slice::Item& item : slice.items) {
+    if (!item.message.empty()) {
+      continue;
+    }
+    const Position position = item.entry.position;
+    const char* record = std::ranges::lower_bound(fetched.items, position, {}, position_of)->record;
+    if (record != nullptr) {
+      item.message = PublishRecord::message_of(payload_of(record, item.entry.size));
+    } else if (!logs.of(position).segments().contains(segment_of(position))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 bool Wanted::includes_any(MessageId first, MessageId last, bool are_journaled) const {
@@ -93,20 +125,12 @@ void IndexReader::read(QueueIndex& index, const Wanted& wanted, Cursor from, siz
 
 void IndexReader::read_messages(Core& core, std::span<const Entry> entries, Cursor from, Cursor end,
                                 size_t most, Reply done) {
-  size_t count = 0;
-  size_t bytes = 0;
-  if (most == 0) {  // the entries alone
-    Slice slice{.end = end, .is_last = end.after == last_cursor.after};
-    for (const Entry& entry : entries) {
-      slice.items.push_back({entry});
-    }
-    core.reads.run(
-        0, [](const SegmentReader& /*reader*/) { return Result<Fetched>(); },
-        [slice = std::move(slice), done = std::move(done)](const auto& /*nothing*/) mutable {
-          done(std::move(slice));
-        });
+  if (most == 0) {
+    give_entries(core, entries, end, std::move(done));
     return;
   }
+  size_t count = 0;
+  size_t bytes = 0;
   for (; count < std::min(entries.size(), most) && bytes < 2 * core.limits.block_size; ++count) {
     bytes += entries[count].size;
   }
@@ -131,28 +155,11 @@ void IndexReader::read_messages(Core& core, std::span<const Entry> entries, Curs
       },
       [&core, slice = std::move(slice), from,
        done = std::move(done)](Result<Fetched> fetched) mutable {
-        // A record that moved or went meanwhile is not damaged: the caller comes back for it.
-        bool is_stale = !fetched;
-        for (Slice::Item& item : slice.items) {
-          const Position position = item.entry.position;
-          if (is_stale || !item.message.empty()) {
-            continue;
-          }
-          const char* record =
-              std::ranges::lower_bound(fetched->items, position, {}, [](auto& one) {
-                return one.extent.position;
-              })->record;
-          if (record != nullptr) {
-            item.message = PublishRecord::message_of(payload_of(record, item.entry.size));
-          } else {
-            is_stale = !core.logs.of(position).segments().contains(segment_of(position));
-          }
-        }
-        if (is_stale) {
-          done({.end = from});
-        } else {
+        if (fetched && fill_in(slice, *fetched, core.logs)) {
           slice.fetched = std::move(*fetched);
           done(std::move(slice));
+        } else {
+          done({.end = from});
         }
       });
 }
