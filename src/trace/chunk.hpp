@@ -116,6 +116,14 @@ struct Entry {
   bool is_setback() const {
     return type == Type::copy && kind == EventKind::relayed && step > Relay::Step::delivered;
   }
+  // Its recipient has the copy for good.
+  bool is_delivery() const {
+    return type == Type::copy &&
+           (kind == EventKind::acknowledged || (kind == EventKind::left && settled) ||
+            (kind == EventKind::relayed && step == Relay::Step::delivered));
+  }
+  // Of a placing.
+  bool awaits_retry() const { return part() == Part::delayed && retries > 0; }
   bool is_passage() const { return type == Type::arrival && origin != id; }
   Part part() const { return static_cast<Part>(flags & flag::part); }
 

@@ -10,10 +10,9 @@ bool is_an_ending(const Entry& entry) {
   if (entry.type == Entry::Type::move) {
     return entry.leaves_here() && entry.kind != edited;
   }
-  return entry.type == Entry::Type::copy &&
-         (entry.kind == acknowledged || entry.kind == discarded || entry.kind == deleted ||
-          entry.kind == lost || (entry.kind == left && entry.settled) ||
-          (entry.kind == relayed && entry.step == Relay::Step::delivered));
+  return entry.is_delivery() ||
+         (entry.type == Entry::Type::copy &&
+          (entry.kind == discarded || entry.kind == deleted || entry.kind == lost));
 }
 
 }  // namespace

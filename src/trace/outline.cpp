@@ -59,7 +59,7 @@ struct Digest {
   }
 
   void add_placing(const Entry& entry) {
-    summary.placed.ids.add({entry.placed, entry.placed + entry.run - 1});
+    summary.placed.ids.add(placed_ids(entry));
     summary.placed.arrivals.add(milliseconds_of(entry.arrived));
     for (size_t which = 0; which < key::data_type; ++which) {
       if (!entry.keys.at(which).empty()) {

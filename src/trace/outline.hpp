@@ -45,6 +45,10 @@ struct Span {
   uint64_t last = 0;
 };
 
+inline Span placed_ids(const Entry& entry) {
+  return {entry.placed, entry.placed + entry.run - 1};
+}
+
 // Of some placings.
 struct Coverage {
   Span ids;

@@ -87,8 +87,7 @@ bool Sieve::was_tried_in_vain(const Span& ids, const Reading& reading) {
 // the setbacks at adapters, which a scan meets before their placings.
 bool Sieve::has_state(const Entry& entry, const Reading& reading) const {
   if (query_.state == State::retrying) {
-    return (entry.part() == Part::delayed && entry.retries > 0) ||
-           was_tried_in_vain({entry.placed, entry.placed + entry.run - 1}, reading);
+    return entry.awaits_retry() || was_tried_in_vain(placed_ids(entry), reading);
   }
   if (const auto state = present_state(); state == State::waiting || state == State::in_flight) {
     return entry.part() == Part::waiting || (entry.part() == Part::delayed && entry.retries == 0);
@@ -123,7 +122,7 @@ Span Sieve::passing_in_any_state(const Entry& entry, const Reading& reading) con
   if (names_a_queue() && std::ranges::none_of(entry.targets, is_named)) {
     return {};
   }
-  const Span ids{entry.placed, entry.placed + entry.run - 1};
+  const Span ids = placed_ids(entry);
   if (!query_.sequence) {
     return ids;
   }

@@ -212,7 +212,7 @@ void Trail::place(size_t stay, const Entry& entry, uint64_t id) {
   placed.due = entry.due;
   if (entry.part() == Part::parked) {
     placed.state = State::parked;
-  } else if (entry.part() == Part::delayed && entry.retries > 0) {
+  } else if (entry.awaits_retry()) {
     placed.state = State::retrying;
   }
   if (placed.state != State::waiting) {

@@ -43,7 +43,7 @@ void Traits::add_placing(const Entry& entry) {
     add(Trait::dropped);
   } else if (entry.part() == Part::parked) {
     add(Trait::parked);
-  } else if (entry.part() == Part::delayed && entry.retries > 0) {
+  } else if (entry.awaits_retry()) {
     add(Trait::retried);
   }
 }
@@ -63,8 +63,7 @@ void Traits::add_move(const Entry& entry) {
 // As Trail::apply() has it.
 void Traits::add_event_of_a_copy(const Entry& entry) {
   using enum EventKind;
-  if (entry.kind == acknowledged || (entry.kind == left && entry.settled) ||
-      (entry.kind == relayed && entry.step == Relay::Step::delivered)) {
+  if (entry.is_delivery()) {
     add(Trait::delivered);
   } else if (entry.kind == discarded || entry.kind == deleted || entry.kind == lost ||
              entry.kind == refused) {
