@@ -61,6 +61,30 @@ void end(Trail::Stay& stay, const Entry& entry) {
   stay.sweep.reset();
 }
 
+void change_state(Trail::Stay& copy, const Entry& entry) {
+  // What a consumer does with a message of a deleted queue cannot bring it back.
+  if (copy.sweep && copy.sweep->kind != EventKind::queue_deleted) {
+    copy.sweep.reset();
+  }
+  copy.since = entry.time;
+  if (entry.kind == EventKind::left && !copy.first_left) {
+    copy.first_left = entry.time;
+  }
+  copy.restarted.reset();
+  copy.cause.clear();
+  if (entry.is_delivery()) {
+    copy.state = State::delivered;
+    copy.sweep.reset();
+  } else if (entry.kind == EventKind::requeued) {
+    copy.state = State::waiting;
+  } else if (entry.kind == EventKind::left || entry.kind == EventKind::rejected ||
+             entry.kind == EventKind::timed_out) {
+    copy.state = State::in_flight;
+  } else {
+    end(copy, entry);
+  }
+}
+
 }  // namespace
 
 Trail::Trail(uint64_t origin, const Terms& terms)
@@ -277,6 +301,11 @@ void Trail::apply(size_t stay, const Entry& entry) {
     postpone(copy, entry, entry.time, entry.count);
     return;
   }
+  note_event(copy, entry);
+  change_state(copy, entry);
+}
+
+void Trail::note_event(const Stay& copy, const Entry& entry) {
   // What becomes of the original of an edit does not happen to the message.
   const Bytes text = wording_of(entry.kind, entry.reason).text;
   if (Step* step = copy.part != Part::original ? note_of(copy, text, entry.time) : nullptr) {
@@ -286,27 +315,6 @@ void Trail::apply(size_t stay, const Entry& entry) {
     if (entry.kind == EventKind::discarded && entry.reason == Reason::expired) {
       step->address = no_expiry_address;
     }
-  }
-  // What a consumer does with a message of a deleted queue cannot bring it back.
-  if (copy.sweep && copy.sweep->kind != EventKind::queue_deleted) {
-    copy.sweep.reset();
-  }
-  copy.since = entry.time;
-  if (entry.kind == EventKind::left && !copy.first_left) {
-    copy.first_left = entry.time;
-  }
-  copy.restarted.reset();
-  copy.cause.clear();
-  if (entry.kind == EventKind::acknowledged || (entry.kind == EventKind::left && entry.settled)) {
-    copy.state = State::delivered;
-    copy.sweep.reset();
-  } else if (entry.kind == EventKind::requeued) {
-    copy.state = State::waiting;
-  } else if (entry.kind == EventKind::left || entry.kind == EventKind::rejected ||
-             entry.kind == EventKind::timed_out) {
-    copy.state = State::in_flight;
-  } else {
-    end(copy, entry);
   }
 }
 
@@ -402,80 +410,6 @@ void Trail::lose_queue(size_t stay) {
   sweep(stay, {.type = Entry::Type::sweep,
                .kind = EventKind::queue_deleted,
                .time = stays_[stay].restarted.value()});
-}
-
-Step* Trail::note(Stream stream, Bytes text, Time time, const QueueName* queue) {
-  if (terms_.most_steps == 0) {
-    return nullptr;
-  }
-  std::vector<Noted>& steps = steps_[stream];
-  if (steps.size() >= 3 * terms_.most_steps) {
-    const auto middle = steps.begin() + static_cast<ptrdiff_t>(terms_.most_steps);
-    steps.erase(middle, middle + static_cast<ptrdiff_t>(terms_.most_steps));
-    journey_.steps_left_out += terms_.most_steps;
-  }
-  const Time order = steps.empty() ? time : std::max(time, steps.back().order.first);
-  steps.push_back({{order, last_placed_[stream]}, step_of(text, time, queue), ++noted_});
-  return &steps.back().step;
-}
-
-Step* Trail::note_of(const Stay& stay, Bytes text, Time time) {
-  if (stay.is_quiet &&
-      (text == text::left || text == text::acknowledged || text == text::transformed ||
-       text == text::stored_at_adapter || text == text::delivered_by_adapter)) {
-    ++journey_.steps_left_out;
-    return nullptr;
-  }
-  Step* step = note(stay.stream, text, time, stay.queue);
-  if (step != nullptr) {
-    step->part = stay.name;
-  }
-  return step;
-}
-
-Step* Trail::open_step_of(const Stay& stay) {
-  Noted* noted = open_note_of(stay);
-  return noted != nullptr ? &noted->step : nullptr;
-}
-
-Trail::Noted* Trail::open_note_of(const Stay& stay) {
-  std::vector<Noted>& steps = steps_[stay.stream];
-  const auto found = std::ranges::lower_bound(steps, stay.open_step, {}, &Noted::number);
-  return found != steps.end() && found->number == stay.open_step ? &*found : nullptr;
-}
-
-Step Trail::step_of(Bytes text, Time time, const QueueName* queue) const {
-  return queue != nullptr ? Step{text, time, queue->name, queue->name}
-                          : Step{text, time, journey_.address};
-}
-
-void Trail::gather_steps() {
-  std::vector<Noted> all = std::move(steps_.lasting);
-  std::ranges::move(steps_.transient, std::back_inserter(all));
-  const auto add = [&](Step step, Time not_before) {
-    all.push_back({{std::max(step.time, not_before), UINT64_MAX}, std::move(step)});
-    return &all.back().step;
-  };
-  for (const Stay& stay : stays_) {
-    if (const auto& sweep = stay.sweep; sweep && stay.part != Part::original) {
-      const Bytes text = sweep->kind == EventKind::started ? text::lost : text::deleted_or_moved;
-      Step* step = add(step_of(text, sweep->time, stay.queue), stay.since);
-      step->user = sweep->user;
-      step->cause = sweep->cause;
-      step->part = stay.name;
-    }
-  }
-  if (duplicates_ > 0) {
-    add(step_of(text::duplicate, first_duplicate_, nullptr), journey_.arrived)->count = duplicates_;
-  }
-  std::ranges::stable_sort(all, {}, &Noted::order);
-  for (size_t at = 0; at < all.size(); ++at) {
-    if (at < terms_.most_steps || at + terms_.most_steps >= all.size()) {
-      journey_.steps.push_back(std::move(all[at].step));
-    } else {
-      ++journey_.steps_left_out;
-    }
-  }
 }
 
 std::optional<Journey> Trail::finish() {

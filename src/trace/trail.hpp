@@ -97,6 +97,7 @@ class Trail {
   void store_at_adapter(Stay& stay, const Entry& entry, Time time);
   // For the step that was just noted, if it was.
   void put_at_adapter(Step* step, const Stay& stay, Hop hop);
+  void note_event(const Stay& copy, const Entry& entry);
   void note_move(Stream stream, const Entry& entry, const QueueName* queue, const Stay* from);
   Step* note_of(const Stay& stay, Bytes text, Time time);
   // Null if it has none, or that has been left out.
