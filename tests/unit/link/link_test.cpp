@@ -199,10 +199,7 @@ TEST(LinkNote, IsRefusedIfCutShortOrOfNoKnownKind) {
 
 class LinkSequences : public testing::Test {
  protected:
-  LinkSequences() {
-    broker.start();
-    broker.declare("q");
-  }
+  LinkSequences() { broker.declare("q"); }
 
   engine::Context& context() { return broker.machine.engine().context(); }
 
