@@ -123,7 +123,8 @@ TEST_F(Dealing, ABrowserChangesNothingAndEnds) {
   EXPECT_EQ(broker.queue("q").consumer_count(), 0U);
   EXPECT_EQ(all.got(), numbered(0, 500));
   EXPECT_EQ(some.got(), numbered(0, 2));
-  EXPECT_EQ(all.dry_runs + some.dry_runs, 2);
+  EXPECT_EQ(all.dry_runs, 1);
+  EXPECT_EQ(some.dry_runs, 1);
   EXPECT_TRUE(all.session.consumers().empty());
   all.settle("0", Outcome::acknowledge);
   EXPECT_TRUE(broker.events.empty());

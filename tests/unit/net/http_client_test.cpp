@@ -205,6 +205,7 @@ TEST_F(Client, ClosesAnIdleConnection) {
   play({{ok}});
   send();
   run({[&] { return !outcomes.empty(); }, [&] { return script.open == 0; }});
+  EXPECT_EQ(outcomes.at(0).value().status, 200);
 }
 
 TEST_F(Client, LetsNothingAddALine) {
@@ -244,7 +245,8 @@ TEST_F(Client, TakesAnEarlyRefusalButSendsTheRestAfterAnEarlyYes) {
   send(put);
   run({[&] { return outcomes.size() == 1 && send(put); },
        [&] { return outcomes.size() == 2 && script.heard.ends_with(body); }});
-  EXPECT_EQ(outcomes[0]->status + outcomes[1]->status, 413 + 200);
+  EXPECT_EQ(outcomes.at(0).value().status, 413);
+  EXPECT_EQ(outcomes.at(1).value().status, 200);
 }
 
 TEST_F(Client, MayBeDestroyedByItsOwnCall) {

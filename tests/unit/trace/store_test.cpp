@@ -73,6 +73,7 @@ TEST_F(TraceStore, AnEventWithNoRecordReachesTheJournalByItself) {
 // What the journal had synced must be there, whenever the power fails and whatever the trace files
 // suffer before that. What is there beyond it must be the next events in order.
 TEST(TraceStorePower, KeepsAnUnbrokenRunOfLastingEvents) {
+  int crashes = 0;
   for (uint64_t seed = 1; seed <= 40; ++seed) {
     StoreRig rig(seed);
     Ids kept;
@@ -95,7 +96,7 @@ TEST(TraceStorePower, KeepsAnUnbrokenRunOfLastingEvents) {
           }
         }
       } catch (const fakes::Crash&) {
-        EXPECT_LT(kept.size(), sent.size());
+        ++crashes;
       }
       rig.disk.faults = {};
       rig.chance.one_in(3) ? rig.kill() : rig.lose_power();
@@ -108,6 +109,7 @@ TEST(TraceStorePower, KeepsAnUnbrokenRunOfLastingEvents) {
       rig.lose_power();
     }
   }
+  EXPECT_GT(crashes, 0);
 }
 
 TEST_F(TraceStore, DamageCostsOnlyItsChunk) {
