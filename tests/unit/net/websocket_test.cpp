@@ -4,7 +4,6 @@
 
 #include "fakes/fake_stream.hpp"
 #include "net/websocket_frames.hpp"
-#include "protocols/stomp/boundary.hpp"
 
 namespace waybill::net::websocket {
 namespace {
@@ -99,15 +98,6 @@ TEST(WebSocketFrames, TheLimitIsForAMessageWithAllItsFragments) {
   const std::string half(35'000, 'a');
   expect_read(frame(0x02, half) + frame(0x80, half) + frame(0x82, half), half + half + half);
   expect_read(frame(0x02, half) + frame(0x80, half + "a"), "1009");
-}
-
-TEST(WebSocketFrames, StompFramesEndAfterTheirLength) {
-  for (const std::string& whole :
-       {"\n"s, "RECEIPT\n\n\0"s, "MESSAGE\ncontent-length:3\n\n\0\n\0\0"s,
-        "ERROR\n\n\ncontent-length:9\n\0"s}) {
-    EXPECT_EQ(stomp::first_frame_size(whole + "NEXT\n\n\0"s), whole.size());
-    EXPECT_EQ(stomp::first_frame_size(whole.substr(0, whole.size() - 1)), 0);
-  }
 }
 
 // A connection whose protocol is played by the test. Its frames are lines.

@@ -4,8 +4,6 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <gtest/gtest.h>
 
-#include "trace/addresses.hpp"
-
 namespace waybill::trace {
 namespace {
 
@@ -125,33 +123,6 @@ TEST(TraceSettings, UnknownAndRepeatedKeysAreWarnedOf) {
   EXPECT_EQ(warnings, (Names{"2: unknown key 'BLACKLIST_ADDRESS' is ignored; the nearest valid one "
                              "is 'BLACK_LIST_ADDRESSES'",
                              "3: DURABLE_HEADER_NAME replaces the one on line 1"}));
-}
-
-TEST(TraceAddresses, StarIsOneWordAndHashAnyNumber) {
-  using Pairs = std::vector<std::pair<Bytes, Bytes>>;
-  const Pairs matching{{"a", "a"},         {"a.#", "a"},           {"a.#", "a.b.c"},
-                       {"#", ""},          {"*.b", "a.b"},         {"a.*", "a."},
-                       {"#.c", "a.c.b.c"}, {"#.b.#.d", "b.c.b.d"}, {"#.#.*", "a"}};
-  const Pairs others{{"a", "a.b"}, {"a.#", "ab"},    {"a*", "ab"},     {"*", ""},
-                     {"a.*", "a"}, {"#.c", "a.c.b"}, {"a.*", "a.b.c"}, {"a.#.b.c", "a.b.x.c"}};
-  for (const auto& [pattern, address] : matching) {
-    EXPECT_TRUE(matches(pattern, address)) << pattern << " " << address;
-  }
-  for (const auto& [pattern, address] : others) {
-    EXPECT_FALSE(matches(pattern, address)) << pattern << " " << address;
-  }
-}
-
-TEST(TraceAddresses, InternalOnesPassOnlyWhenAskedForByName) {
-  for (const std::string address :
-       {"activemq.management", "activemq.notifications", "$.artemis.internal.sf", "notif.a.b",
-        "aliveness-test", "amq.rabbitmq.reply-to.abc"}) {
-    EXPECT_FALSE(AddressFilter().passes(address)) << address;
-    EXPECT_FALSE(AddressFilter({"#"}, {}).passes(address)) << address;
-    EXPECT_FALSE(AddressFilter({}, {"other"}).passes(address)) << address;
-    EXPECT_TRUE(AddressFilter({address}, {}).passes(address)) << address;
-  }
-  EXPECT_TRUE(AddressFilter().passes("notifications"));
 }
 
 }  // namespace

@@ -7,6 +7,11 @@
 
 namespace waybill::transform {
 
+inline const std::string sample_order =
+    "<Order xmlns:p='urn:p' no='0042'>\n<Day>31.01.2027</Day>\n<p:Total "
+    "unit='RUB'>019.90</p:Total>\n"
+    "<Line><Unit>796</Unit></Line>\n<Line><Unit>166</Unit></Line>\n<Note/></Order>";
+
 struct Trial {
   // In JSON with single quotes for double ones, and backquotes for single ones.
   Trial(Bytes name, Bytes definition);

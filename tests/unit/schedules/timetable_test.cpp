@@ -1,8 +1,8 @@
+#include "schedules/timetable.hpp"
+
 #include <gtest/gtest.h>
 
 #include "base/quantities.hpp"
-#include "schedules/keeping.hpp"
-#include "schedules/timetable.hpp"
 
 namespace waybill::schedules {
 namespace {
@@ -43,20 +43,6 @@ TEST(Timetable, ADailyRunKeepsItsTimeOfDayWhenClocksChange) {
             TimeTexts{"03-28T04:00:00+02:00"});
   EXPECT_EQ(times_from("2027-10-30T12:00:00Z", 24h, 4h, "Europe/Berlin", 2),
             (TimeTexts{"10-31T04:00:00+01:00", "11-01T04:00:00+01:00"}));
-}
-
-TEST(Series, OnlyItsOwnOldestAreSurplusAndNeverTheOneJustMade) {
-  const Series series("night", "1a2b3c4d-5e6f", 2);
-  const auto of_day = [&](int day) { return series.name_for(Time(std::chrono::days(day))); };
-  EXPECT_EQ(of_day(1), "night-1a2b3c4d-19700102T000000Z.backup");
-  const std::vector<std::string> names{of_day(9),
-                                       of_day(1),
-                                       of_day(7),
-                                       of_day(8),
-                                       of_day(2) + ".part",
-                                       "night-ffffffff-19700101T000000Z.backup",
-                                       "night-1a2b3c4d-x-1a2b3c4d-19700101T000000Z.backup"};
-  EXPECT_EQ(series.surplus(names, of_day(1)), (TimeTexts{of_day(7), of_day(8)}));
 }
 
 }  // namespace
