@@ -24,6 +24,7 @@ option(WAYBILL_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 if(WAYBILL_FUZZ)
   # Later Clangs name some templates otherwise than the GCC that built Debian's libfmt.
   add_compile_options(-fclang-abi-compat=17 -Wno-deprecated-declarations)
+  add_compile_options("-fsanitize-ignorelist=${CMAKE_SOURCE_DIR}/tests/fuzz/ignored.txt")
 endif()
 
 find_package(Boost 1.81 REQUIRED CONFIG COMPONENTS json url)

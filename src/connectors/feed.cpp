@@ -181,6 +181,9 @@ Sent Feed::refuse(Error error, const bus::Posting* to_park) {
   properties.set(Property::delivery_mode, "\2");
   const std::string encoded = properties.encode();
   const Message message{engine::bus_exchange, {}, encoded, to_park->body, {}, context_.clock.now()};
+  if (!engine::Publication().take(message)) {  // no queue can hold it, so it stays where it is
+    return {.refusal = std::move(error)};
+  }
   if (bus_.edge == nullptr) {
     bus::park_refused(bus_, message, client_.user(), error);
   } else if (const auto queue = bus_.edge->way_out(*bus_.directory().find_system(system_))) {

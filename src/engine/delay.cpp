@@ -61,7 +61,7 @@ void remove_scheduled_delay(Publication& publication) {
 void negate_delay(Publication& publication) {
   Properties properties = publication.properties();
   const Field asked = properties.headers()[instruction::delay];
-  const int64_t negated = -std::llround(number_in(asked).value_or(0));
+  const int64_t negated = -std::llround(std::max(number_in(asked).value_or(0), 0.0));
   if (negated >= 0) {
     return;
   }

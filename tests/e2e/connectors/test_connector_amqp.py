@@ -94,6 +94,17 @@ def test_refused_message_is_parked_and_a_huge_one_stays(consume, host):
     assert left_after_a_stop(site, orders) == ["x" * 300_000]
 
 
+def test_message_with_a_malformed_header_stays(consume, host, relay):
+    orders = host.queue()
+    orders.publish("broken", headers={"outer": {"inner": True}})
+    orders.publish("fine")
+    relay.garbles = (b"innert", b"inner?")  # a type that AMQP does not have
+    site = consume()
+    assert site.erp.receive().text == "fine"
+    site.wait_for("failing", cause="left unacknowledged")
+    assert left_after_a_stop(site, orders) == ["broken"]
+
+
 def test_equal_messages_without_ids_all_pass(consume, host):
     orders = host.queue()
     orders.publish(*["same"] * 120)

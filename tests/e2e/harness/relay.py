@@ -11,7 +11,7 @@ class Relay:
     """It keeps its port until it is closed, so nothing else is ever called in its place.
 
     `up` and `down` count the bytes that it has passed towards the hub and from it. If `heard` is
-    set, they are added to that too.
+    set, they are added to that too. If `garbles` is, its first bytes become its second on the way.
     """
 
     def __init__(self, target_port: int) -> None:
@@ -20,6 +20,7 @@ class Relay:
         self.down = 0
         self.connections = 0  # that have reached the target
         self.heard: bytearray | None = None
+        self.garbles: tuple[bytes, bytes] | None = None
         self._is_cut = False
         self._limits: dict[str, int] = {}
         self._flows = {"up": threading.Event(), "down": threading.Event()}
@@ -100,7 +101,7 @@ class Relay:
                     if getattr(self, direction) >= self._limits.get(direction, float("inf")):
                         del self._limits[direction]
                         flow.clear()
-                sink.sendall(data)
+                sink.sendall(data.replace(*self.garbles) if self.garbles else data)
         flow.wait()
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)
