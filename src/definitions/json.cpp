@@ -101,9 +101,10 @@ Result<json::value> parse_json(Bytes text) {
   json::error_code error;
   const size_t used = parser.write(text, error);
   if (error) {
-    return fail(Errc::malformed, "the body is not JSON of at most {} levels: {} in line {}",
+    return fail(Errc::malformed, "the body is not JSON of at most {} levels: {} in line {}{}",
                 max_table_depth, error.message(),
-                1 + std::ranges::count(text.substr(0, used), '\n'));
+                1 + std::ranges::count(text.substr(0, used), '\n'),
+                text.substr(used).starts_with('/') ? "; JSON allows no comment" : "");
   }
   return parser.release();
 }

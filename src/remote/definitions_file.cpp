@@ -30,7 +30,9 @@ bool is_json(std::string_view file, std::string_view text) {
   }
   const size_t first = text.find_first_not_of(blanks);
   const size_t second = text.find_first_not_of(blanks, first + 1);
-  return second != std::string_view::npos && text[first] == '{' && text[second] == '"';
+  // No definitions in YAML start with a slash, but JSON with a comment does.
+  return second != std::string_view::npos &&
+         (text[first] == '/' || (text[first] == '{' && text[second] == '"'));
 }
 
 // Finds the lines and the repeated keys of JSON that is known to be valid. Boost.JSON tells

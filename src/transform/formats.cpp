@@ -13,6 +13,16 @@ std::optional<Format> read_format(Options& options, Bytes key) {
   return options.choice<Format>(key, {"xml", "json", "csv"});
 }
 
+// JSON has none, but a text that is JSON after them must not be taken for CSV.
+Bytes past_comments(Bytes text) {
+  while (text.starts_with("//") || text.starts_with("/*")) {
+    const Bytes end = text[1] == '/' ? Bytes("\n") : Bytes("*/");
+    const size_t at = text.find(end, 2);
+    text = at != Bytes::npos ? trimmed(text.substr(at + end.size())) : Bytes();
+  }
+  return text;
+}
+
 std::optional<char> read_separator(Options& options, Bytes key) {
   const auto given = options.text(key);
   if (given == "tab" || given == "\\t") {
@@ -130,7 +140,8 @@ Result<Format> Input::format_of(Bytes text, Bytes content_type) const {
   if (names("xml") || names("json")) {
     return names("xml") ? Format::xml : Format::json;
   }
-  if (text.starts_with('<') || text.starts_with('{') || text.starts_with('[')) {
+  const Bytes start = past_comments(text);
+  if (text.starts_with('<') || start.starts_with('{') || start.starts_with('[')) {
     return text.starts_with('<') ? Format::xml : Format::json;
   }
   if (csv_.separator || text.substr(0, 4 * kib).find_first_of(usual_separators) != Bytes::npos) {

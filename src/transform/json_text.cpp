@@ -169,6 +169,8 @@ Result<const Node*> read_json(Tree& tree) {
     cause.remove_suffix(1);
     if (!parsed.IsError() || (at < source.size() && static_cast<uint8_t>(source[at]) < ' ')) {
       cause = "A control character needs an escape";
+    } else if (const Bytes next = Bytes(source).substr(at, 2); next == "//" || next == "/*") {
+      cause = "It may have no comments";
     }
     return fail(ErrorCode::unreadable_document, "line {}: this is not valid JSON: {}{}",
                 line_after(Bytes(source).substr(0, at)), static_cast<char>(std::tolower(cause[0])),

@@ -159,3 +159,8 @@ def test_connection_serves_on_after_a_refusal(api, vhost, cleanup):
         response.read()
         statuses.append(response.status)
     assert statuses == [400, 201]
+
+
+@pytest.mark.waybill_only
+def test_comment_in_a_body_is_named(api):
+    assert "no comment" in api.request("POST", "definitions", b"// ours\n{}").expect(400)["reason"]

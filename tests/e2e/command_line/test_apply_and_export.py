@@ -153,6 +153,8 @@ MISTAKES = {
     "json-repeated-key": ("json", JSON_QUEUE + ' "n\\u0061me": "r"}]}', 4, "given twice"),
     "json-syntax": ("json", JSON_QUEUE + ' "password": hunter2}]}\n\n', 4, "not valid JSON"),
     "json-last-comma": ("json", JSON_QUEUE + "}]}", 4, "no comma after the last"),
+    "json-comment": ("json", "// ours\n{}", 1, "no comment"),
+    "unnamed-json-comment": ("txt", '// ours\n{\n"queues": []}', 1, "no comment"),
     "json-cut-short": ("json", JSON_QUEUE, 3, "not valid JSON"),
     "json-two-documents": ("json", "{}\n{}\n\n", 2, "not valid JSON"),
     "json-deep": ("json", '{"queues":\n' + "[" * 9999, 2, "too deep"),

@@ -110,3 +110,16 @@ def test_examples_in_the_manual_are_accepted(hub, erp, tmp_path):
     for example in examples:
         (tmp_path / "bus.yaml").write_text(route(example))
         hub.command("apply", "--dry-run", tmp_path / "bus.yaml")
+
+
+@pytest.mark.parametrize("comment", ["// prices, today\n", "/* prices,\ntoday */ "])
+def test_json_after_a_comment_is_not_taken_for_csv(hub, shop, erp, comment):
+    hub.apply(route("- convert: {to: json}"))
+    shop.send(comment + '{"a": 1, "b": 2, "c": 3}', {"Content-Type": "text/plain"})
+    assert "not valid JSON: it may have no comments" in shop.receive().text
+
+
+def test_csv_may_start_with_slashes(hub, shop, erp):
+    hub.apply(route("- convert: {to: json, header: false}"))
+    shop.send("//host/a,1\n//host/b,2\n", {"Content-Type": "text/plain"})
+    assert erp.receive().json == [["//host/a", "1"], ["//host/b", "2"]]
