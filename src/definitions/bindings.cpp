@@ -1,5 +1,6 @@
 // Bindings. All their fields are their identity.
 #include "definitions/kind.hpp"
+#include "engine/queue_settings.hpp"
 
 namespace waybill::definitions {
 namespace {
@@ -76,7 +77,12 @@ class Bindings : public Kind {
   Result<> check(const Check& check, Item& item) const override {
     const std::string arguments = arguments_of(item);
     const auto valid = matcher_of(check.needed.front())->validate(Table(arguments));
-    return valid ? valid : fault_at("arguments", valid.error());
+    if (!valid) {
+      return fault_at("arguments", valid.error());
+    }
+    const auto selector =
+        engine::selector_in(Table(arguments), check.engine.context().settings.envelope_prefix);
+    return selector ? Result<>() : fault_at("arguments", selector.error());
   }
 
   void put(engine::Engine& engine, const Item& item) const override {

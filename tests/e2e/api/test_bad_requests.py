@@ -164,3 +164,12 @@ def test_connection_serves_on_after_a_refusal(api, vhost, cleanup):
 @pytest.mark.waybill_only
 def test_comment_in_a_body_is_named(api):
     assert "no comment" in api.request("POST", "definitions", b"// ours\n{}").expect(400)["reason"]
+
+
+@pytest.mark.waybill_only
+@pytest.mark.parametrize("selector", [5, "colour = "])
+def test_binding_with_a_bad_selector_is_refused(own_api, selector):
+    own_api.add_queue("/", "q")
+    body = {"arguments": {"x-selector": selector}}
+    answer = own_api.request("POST", "bindings/%2F/e/amq.topic/q/q", body).expect(400)
+    assert answer["field"] == "/arguments"
