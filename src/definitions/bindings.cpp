@@ -78,7 +78,8 @@ class Bindings : public Kind {
     const std::string arguments = arguments_of(item);
     const auto valid = matcher_of(check.needed.front())->validate(Table(arguments));
     if (!valid) {
-      return fault_at("arguments", valid.error());
+      const auto is_text = engine::check_text_value(Table(arguments), "x-match");
+      return fault_at("arguments", (is_text ? valid : is_text).error());
     }
     const auto selector =
         engine::selector_in(Table(arguments), check.engine.context().settings.envelope_prefix);

@@ -37,6 +37,7 @@ class Exchanges : public Kind {
     if (!engine::is_exchange_type(type)) {
       form.complain("type", fmt::format("will not do: unknown exchange type '{}'", type));
     }
+    form.check("arguments", engine::check_text_value(Table(arguments), "alternate-exchange"));
     form.check("arguments",
                engine::check_exchange_arguments(type, Table(arguments),
                                                 engine::describe(exchange_kind, name, host)));

@@ -39,6 +39,10 @@ class Queues : public Kind {
     }
     // A name that the broker made up for a durable queue may come back in its own export.
     form.check("name", engine::check_name(queue_kind, name, name.starts_with("amq.gen-")));
+    for (const Field& argument : arguments.view()) {
+      form.check("arguments", engine::check_queue_value(argument, argument.name));
+    }
+    form.check("arguments", engine::check_text_value(arguments.view(), "x-queue-type"));
     form.check("arguments", engine::check_queue_arguments(
                                 arguments.view(), engine::describe(queue_kind, name, host)));
     return describe(host, {name, form.flag("durable", true), false, form.flag("auto_delete", false),

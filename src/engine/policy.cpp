@@ -102,13 +102,9 @@ Result<> check_policy_definition(Table definition, bool by_operator) {
     const std::string argument =
         key == "alternate-exchange" ? "x-dead-letter-exchange" : argument_for(key, "x-");
     field.name = argument;
-    if (const std::string fault = fault_of_queue_argument(field); !fault.empty()) {
-      const std::string value =
-          field.is_text() ? fmt::format(R"(the text "{}")", field.value) : field.to_text();
-      auto failure = fail(Errc::malformed, "'{}' cannot be {}: {}", key,
-                          field.is_void() ? "null" : value, fault);
-      failure.error().field = fmt::format("/{}", key);
-      return failure;
+    if (auto checked = check_queue_value(field, key); !checked) {
+      checked.error().field = fmt::format("/{}", key);
+      return checked;
     }
   }
   return {};

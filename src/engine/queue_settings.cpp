@@ -88,27 +88,43 @@ Fault queue_type(const Field& field) {
 struct Rule {
   Bytes argument;
   Fault (*check)(const Field&);
+  Bytes wanted;  // in plain words
 };
 
+constexpr Bytes a_lease = "a whole number of milliseconds, from 1 up to ten years";
+constexpr Bytes a_count = "a whole number, 0 or more";
+constexpr Bytes a_name = "a text of at most 255 bytes";
+constexpr Bytes a_flag = "true or false";
+
 constexpr std::array queue_rules{
-    Rule{"x-expires", lease},
-    Rule{"x-message-ttl", lifetime},
-    Rule{"x-dead-letter-exchange", name},
-    Rule{"x-dead-letter-routing-key", name},
-    Rule{"x-max-length", count},
-    Rule{"x-max-length-bytes", count},
-    Rule{"x-max-priority", priority},
-    Rule{"x-overflow", overflow},
-    Rule{"x-single-active-consumer", flag},
-    Rule{"x-retry-policy", name},
-    Rule{"x-consumer-timeout", lease},
-    Rule{"x-deduplicate", deduplication},
-    Rule{"x-ingress-timestamp", flag},
-    Rule{"x-last-value-key", name},
+    Rule{"x-expires", lease, a_lease},
+    Rule{"x-message-ttl", lifetime, "a whole number of milliseconds, from 0 up to ten years"},
+    Rule{"x-dead-letter-exchange", name, a_name},
+    Rule{"x-dead-letter-routing-key", name, a_name},
+    Rule{"x-max-length", count, a_count},
+    Rule{"x-max-length-bytes", count, a_count},
+    Rule{"x-max-priority", priority, "a whole number from 0 to 255"},
+    Rule{"x-overflow", overflow, "drop-head, reject-publish or reject-publish-dlx"},
+    Rule{"x-single-active-consumer", flag, a_flag},
+    Rule{"x-retry-policy", name, a_name},
+    Rule{"x-consumer-timeout", lease, a_lease},
+    Rule{"x-deduplicate", deduplication, "id or content"},
+    Rule{"x-ingress-timestamp", flag, a_flag},
+    Rule{"x-last-value-key", name, a_name},
 };
 
 std::unexpected<Error> invalid(Bytes argument, Bytes subject, Bytes fault) {
   return fail(Errc::precondition_failed, "invalid arg '{}' for {}: {}", argument, subject, fault);
+}
+
+std::unexpected<Error> unwanted(Bytes spelling, const Field& field, Bytes wanted) {
+  std::string value = field.is_void() ? "null" : field.to_text();
+  if (field.is_text()) {
+    value = fmt::format(R"(the text "{}")", value);
+  } else if (field.type == 'A' || field.type == 'F') {
+    value = field.type == 'A' ? "a list" : "a table";
+  }
+  return fail(Errc::malformed, "'{}' cannot be {}: it must be {}", spelling, value, wanted);
 }
 
 Result<> check(const Rule& rule, Table arguments, Bytes subject) {
@@ -181,9 +197,15 @@ Result<> check_queue_arguments(Table arguments, Bytes subject) {
   return {};
 }
 
-std::string fault_of_queue_argument(const Field& argument) {
+Result<> check_queue_value(const Field& argument, Bytes spelling) {
   const auto* rule = std::ranges::find(queue_rules, argument.name, &Rule::argument);
-  return rule != queue_rules.end() ? rule->check(argument) : Fault();
+  const bool will_do = rule == queue_rules.end() || rule->check(argument).empty();
+  return will_do ? Result<>() : unwanted(spelling, argument, rule->wanted);
+}
+
+Result<> check_text_value(Table arguments, Bytes argument) {
+  const auto field = arguments.find(argument);
+  return !field || field->is_text() ? Result<>() : unwanted(argument, *field, "a text");
 }
 
 Result<> check_consumer_arguments(Table arguments, Bytes subject) {
@@ -194,11 +216,10 @@ Result<> check_consumer_arguments(Table arguments, Bytes subject) {
 
 Result<Selector> selector_in(Table arguments, Bytes envelope_prefix) {
   const Field text = arguments[asking::selector];
-  if (!text.is_text() && !text.is_void()) {
-    return fail(Errc::precondition_failed, "invalid arg '{}': {}", text.name, unacceptable(text));
-  }
+  Result<Selector> selector = text.is_text() || text.is_void()
+                                  ? Selector::parse(text.value, envelope_prefix)
+                                  : unwanted(asking::selector, text, "a text");
   // To a protocol, `malformed` would say that the frame itself was.
-  auto selector = Selector::parse(text.value, envelope_prefix);
   if (!selector) {
     selector.error().code = Errc::precondition_failed;
   }

@@ -36,8 +36,9 @@ struct QueueSettings {
 
 // `subject` is the queue as errors name it. Unknown arguments are let be.
 Result<> check_queue_arguments(Table arguments, Bytes subject);
-// Empty if the value will do.
-std::string fault_of_queue_argument(const Field& argument);
+// For definitions: these two say in plain words what the others say in RabbitMQ's.
+Result<> check_queue_value(const Field& argument, Bytes spelling);
+Result<> check_text_value(Table arguments, Bytes argument);
 Result<> check_consumer_arguments(Table arguments, Bytes subject);
 // That of a consumer or a binding, which is blank if it has none.
 Result<Selector> selector_in(Table arguments, Bytes envelope_prefix);

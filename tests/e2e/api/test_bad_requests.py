@@ -173,3 +173,26 @@ def test_binding_with_a_bad_selector_is_refused(own_api, selector):
     body = {"arguments": {"x-selector": selector}}
     answer = own_api.request("POST", "bindings/%2F/e/amq.topic/q/q", body).expect(400)
     assert answer["field"] == "/arguments"
+
+
+WRONG_VALUES = [
+    ("PUT queues/{}/new", "x-message-ttl", "5", 'the text "5": it must be a whole number of'),
+    ("PUT queues/{}/new", "x-max-length", -1, "-1: it must be a whole number, 0 or more"),
+    ("PUT queues/{}/new", "x-single-active-consumer", None, "null: it must be true or false"),
+    ("PUT queues/{}/new", "x-dead-letter-exchange", [], "a list: it must be a text"),
+    ("PUT queues/{}/new", "x-queue-type", 1, "1: it must be a text"),
+    ("PUT exchanges/{}/new", "alternate-exchange", True, "true: it must be a text"),
+    ("POST bindings/{}/e/amq.headers/q/q", "x-match", 1, "1: it must be a text"),
+    ("POST bindings/{}/e/amq.topic/q/q", "x-selector", {}, "a table: it must be a text"),
+    ("PUT policies/{}/new", "overflow", 1, "1: it must be drop-head, reject-publish or"),
+]
+
+
+@pytest.mark.waybill_only
+@pytest.mark.parametrize(("route", "name", "value", "words"), WRONG_VALUES)
+def test_wrong_argument_is_explained_in_plain_words(api, vhost, route, name, value, words):
+    api.add_queue(vhost, "q")
+    method, target = route.format(vhost).split()
+    given = {name: value}
+    body = POLICY | {"definition": given} if "policies" in route else {"arguments": given}
+    assert f"'{name}' cannot be {words}" in api.request(method, target, body).expect(400)["reason"]
