@@ -5,9 +5,9 @@
 
 #include <boost/json/parse.hpp>
 #include <boost/json/parser.hpp>
-#include <boost/json/serialize.hpp>
 
 #include "base/encodings.hpp"
+#include "transform/plain_json.hpp"
 
 namespace waybill {
 namespace {
@@ -117,7 +117,7 @@ json::value parse_own_json(Bytes text) {
 }
 
 std::string serialize_json(const json::value& value) {
-  return json::serialize(value);
+  return transform::plain_json(value);
 }
 
 json::object to_json(Table table) {

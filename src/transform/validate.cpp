@@ -1,4 +1,3 @@
-#include <boost/json/serialize.hpp>
 #include <libxml/parser.h>
 #include <libxml/xmlschemas.h>
 
@@ -6,6 +5,7 @@
 #include "transform/json_schema.hpp"
 #include "transform/json_text.hpp"
 #include "transform/makers.hpp"
+#include "transform/plain_json.hpp"
 #include "transform/xml_parser.hpp"
 
 namespace waybill::transform {
@@ -146,7 +146,7 @@ class Validate : public Step {
       xsd_ = options.take("xsd", Xsd::compile(*xsd));
     } else {
       const auto text =
-          schema->is_string() ? read_inlined(options, "json-schema") : json::serialize(*schema);
+          schema->is_string() ? read_inlined(options, "json-schema") : plain_json(*schema);
       json_schema_ = options.take("json-schema", JsonSchema::compile(text.value_or("")));
     }
   }

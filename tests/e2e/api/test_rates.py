@@ -76,3 +76,11 @@ def test_history_of_a_day_comes_in_the_steps_asked_for(api, vhost):
 )
 def test_impossible_range_is_refused(api, query, parameter):
     assert parameter in api.request("GET", f"overview?{query}").expect(400)["reason"]
+
+
+@pytest.mark.waybill_only
+def test_fractions_are_written_as_people_write_them(api, vhost):
+    queue = api.add_queue(vhost, "orders", {"mixed": [12.5, '1E0 "2E0\\', -0.25, 100.0, 7]})
+    text = api.request("GET", queue).text
+    assert '"messages_details":{"rate":0.0}' in text
+    assert r'[12.5,"1E0 \"2E0\\",-0.25,100.0,7]' in text

@@ -123,3 +123,9 @@ def test_csv_may_start_with_slashes(hub, shop, erp):
     hub.apply(route("- convert: {to: json, header: false}"))
     shop.send("//host/a,1\n//host/b,2\n", {"Content-Type": "text/plain"})
     assert erp.receive().json == [["//host/a", "1"], ["//host/b", "2"]]
+
+
+def test_limit_of_a_schema_is_quoted_as_it_was_written(hub, shop, erp):
+    hub.apply(route("- validate: {json-schema: {items: {maximum: 12.5}}}"))
+    shop.send("[13]")
+    assert "12.5" in shop.receive().logs[-1]["text"]
