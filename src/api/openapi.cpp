@@ -17,37 +17,45 @@ json::object content_of(json::object schema) {
 }
 
 // Names and types.
-std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
+using QueryParameters = std::vector<std::pair<Bytes, Bytes>>;
+
+// Those of respond_with_list() and respond_with_one().
+QueryParameters view_query_of(Handler handler) {
+  constexpr auto metered_lists = std::to_array<Handler>(
+      {list_hosts, list_connections, list_channels, list_exchanges, list_queues});
+  constexpr auto metered_things = std::to_array<Handler>(
+      {show_overview, show_host, show_connection, show_channel, show_exchange, show_queue});
   constexpr auto lists = std::to_array<Handler>(
-      {list_parked,      list_jobs,      list_nodes,     list_hosts,  list_connections,
-       list_channels,    list_consumers, list_exchanges, list_queues, list_bindings,
-       list_items,       list_limits,    list_users,     list_tokens, list_alerts,
-       list_alert_kinds, list_silences,  list_adapters,  list_groups, list_error_codes});
-  const Handler handler = route.handler;
-  if (std::ranges::count(lists, handler) > 0) {
-    std::vector<std::pair<Bytes, Bytes>> query{{"page", "integer"},  {"page_size", "integer"},
-                                               {"name", "string"},   {"use_regex", "boolean"},
-                                               {"sort", "string"},   {"sort_reverse", "boolean"},
-                                               {"columns", "string"}};
-    if (handler == list_alerts) {
-      query.emplace_back("kind", "string");
-    }
-    if (handler == list_alerts || handler == list_adapters) {
-      query.emplace_back("state", "string");
-    } else if (handler == list_groups || handler == list_error_codes) {
-      query.emplace_back(handler == list_groups ? "all" : "built_in", "boolean");
-    }
-    return query;
+      {list_parked, list_jobs, list_nodes, list_consumers, list_bindings, list_items, show_items,
+       list_limits, list_users, list_users_without_rights, list_tokens, list_alerts,
+       list_alert_kinds, list_silences, list_adapters, list_groups, list_error_codes,
+       list_nothing});
+  constexpr auto things =
+      std::to_array<Handler>({show_node, show_binding, show_item, show_user, show_adapter});
+  const auto is_among = [&](const auto& some) { return std::ranges::count(some, handler) > 0; };
+  QueryParameters query;
+  if (is_among(lists) || is_among(metered_lists)) {
+    query = {{"page", "integer"},      {"page_size", "integer"}, {"name", "string"},
+             {"use_regex", "boolean"}, {"sort", "string"},       {"sort_reverse", "boolean"}};
   }
-  if (handler == show_queue || handler == show_exchange || handler == show_host ||
-      handler == show_overview) {
-    return {{"columns", "string"},
-            {"msg_rates_age", "integer"},
-            {"msg_rates_incr", "integer"},
-            {"lengths_age", "integer"},
-            {"lengths_incr", "integer"}};
+  if (is_among(metered_things) || is_among(metered_lists)) {
+    for (const Bytes name : {"msg_rates_age", "msg_rates_incr", "lengths_age", "lengths_incr"}) {
+      query.emplace_back(name, "integer");
+    }
   }
-  static const std::map<Handler, std::vector<std::pair<Bytes, Bytes>>> others{
+  if (!query.empty() || is_among(things)) {
+    query.emplace_back("columns", "string");
+  }
+  return query;
+}
+
+QueryParameters query_of(const Route& route) {
+  static const std::map<Handler, QueryParameters> own{
+      {show_metrics, {{"queues", "integer"}}},
+      {list_alerts, {{"kind", "string"}, {"state", "string"}}},
+      {list_adapters, {{"state", "string"}}},
+      {list_groups, {{"all", "boolean"}}},
+      {list_error_codes, {{"built_in", "boolean"}}},
       {delete_queue, {{"if-empty", "boolean"}, {"if-unused", "boolean"}}},
       {delete_exchange, {{"if-unused", "boolean"}}},
       {settle_receipt, {{"requeue", "boolean"}}},
@@ -94,8 +102,14 @@ std::vector<std::pair<Bytes, Bytes>> query_of(const Route& route) {
       {list_versions, {{"kind", "string"}, {"name", "string"}}},
       {export_definitions, {{"secrets", "boolean"}, {"native", "boolean"}}},
       {import_definitions, {{"prune", "boolean"}, {"report", "boolean"}}}};
-  const auto found = others.find(handler);
-  return found != others.end() ? found->second : std::vector<std::pair<Bytes, Bytes>>();
+  QueryParameters query = view_query_of(route.handler);
+  if (const auto found = own.find(route.handler); found != own.end()) {
+    query.insert(query.end(), found->second.begin(), found->second.end());
+  }
+  if (takes_dry_run(route)) {
+    query.emplace_back("dry_run", "boolean");
+  }
+  return query;
 }
 
 json::object describe(const Route& route) {
@@ -108,11 +122,7 @@ json::object describe(const Route& route) {
                             {"schema", typed("string")}});
     }
   }
-  auto query = query_of(route);
-  if (takes_dry_run(route)) {
-    query.emplace_back("dry_run", "boolean");
-  }
-  for (const auto& [name, type] : query) {
+  for (const auto& [name, type] : query_of(route)) {
     parameters.push_back({{"name", name}, {"in", "query"}, {"schema", typed(type)}});
   }
   const json::object refusal{{"$ref", "#/components/responses/Refusal"}};

@@ -96,3 +96,27 @@ def test_documentation_lists_exactly_the_described_routes(api):
         for method in methods.split(", ")
     }
     assert documented == set(operations(api))
+
+
+def test_parameter_that_a_route_reads_is_described(own_api):
+    """A route shows that it reads a number or a flag by refusing a word in its place."""
+    listed = operations(own_api)
+    described = {
+        key: {each["name"]: each["schema"]["type"] for each in operation["parameters"]}
+        for key, operation in listed.items()
+    }
+    typed = {name for each in described.values() for name in each if each[name] != "string"}
+    # Any list or thing checks the range of samples, though few have samples to show.
+    probes = {name for name in typed if not name.endswith(("_age", "_incr"))} | {"queues"}
+    missing = []
+    for method, template in listed:
+        if method == "GET" and template != "backup":
+            target = template.replace("{}", "%2F", 1).replace("{}", "guest")
+            missing += [
+                (template, name)
+                for name in probes - set(described[method, template])
+                if f"the parameter '{name}'" in own_api.request("GET", f"{target}?{name}=x").text
+            ]
+    assert missing == []
+    assert {"columns", "lengths_age"} <= set(described["GET", "queues"])
+    assert "columns" in described["GET", "users/{}"]
