@@ -85,7 +85,7 @@ def test_stranger_and_group_hear_nothing_and_a_viewer_changes_nothing(hub, anna,
     ]
     assert all("expired" in each for each in vera.notices)
     refused = vera.say("/system").press(shop.address).press("Restart connectors").press("Yes")
-    assert "Not management user" in refused.text
+    assert "needs the tag administrator" in refused.text
     link = hub.api.get("telegram-bots/duty")["link"]
     assert [each["id"] for each in link["strangers"]] == [-5, 103]
 
