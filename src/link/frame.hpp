@@ -12,7 +12,7 @@ inline constexpr Bytes subprotocol = "waybill-link.1";
 enum class Frame : uint8_t {
   ping,
   pong,
-  goodbye,  // with the reason
+  goodbye,  // a Parting, and the reason in words
 
   // These are JSON.
   hello,    // the adapter's first
@@ -31,5 +31,7 @@ enum class Frame : uint8_t {
   file,
 };
 inline constexpr size_t frame_count = 14;
+
+enum class Parting : uint8_t { other, stopping };
 
 }  // namespace waybill::link

@@ -135,9 +135,11 @@ void Link::expel(const Error& why) {
   wind_up();
 }
 
-void Link::close(const std::string& why) {
+void Link::close(const std::string& why, Parting parting) {
   if (!ending_) {
-    send(Frame::goodbye, cut_between_characters(why, longest_reason));
+    std::string said(1, static_cast<char>(parting));
+    said += cut_between_characters(why, longest_reason);
+    send(Frame::goodbye, Bytes(said));
     ending_ = why;
     outlet_.close();
     resume();
@@ -237,6 +239,8 @@ Result<bool> Link::take(Frame type, Bytes payload) {
     return done(take_pong(payload));
   }
   if (type == Frame::goodbye) {
+    has_peer_stopped_ = payload.starts_with(static_cast<char>(Parting::stopping));
+    payload.remove_prefix(payload.empty() ? 0 : 1);
     ending_ = fmt::format("the {} says: {}", side_->is_hub() ? "adapter" : "hub",
                           to_valid_utf8(std::string(payload.substr(0, longest_reason))));
     outlet_.close();

@@ -84,7 +84,7 @@ class Link final : public net::Protocol, engine::Client::Connection {
   // Whatever had to wait is tried again, in a moment.
   void resume() override;
   // Tells the other end why. Neither the side nor an attachment is destroyed inside this call.
-  void close(const std::string& why);
+  void close(const std::string& why, Parting parting = Parting::other);
   // The same, and the side hears nothing more.
   void detach(const std::string& why);
 
@@ -97,11 +97,12 @@ class Link final : public net::Protocol, engine::Client::Connection {
   void guess_skew(Time peer_now) { skew_ = peer_now - client_.context().clock.now(); }
   Duration round_trip() const { return round_trip_; }
   Duration silence() const { return client_.context().clock.uptime() - heard_at_; }
+  bool has_peer_stopped() const { return has_peer_stopped_; }
 
   size_t receive(Bytes bytes) override;
   size_t appetite() const override { return 64 * kib; }
   bool sent() override;
-  void stop() override { close("it is stopping"); }
+  void stop() override { close("it is stopping", Parting::stopping); }
 
  private:
   friend class Receiver;
@@ -137,6 +138,7 @@ class Link final : public net::Protocol, engine::Client::Connection {
   Duration round_trip_{};
   Duration best_round_trip_ = 1h;
   std::optional<std::string> ending_;
+  bool has_peer_stopped_ = false;
   bool is_waiting_ = false;  // with a frame that could not be taken
 };
 

@@ -160,13 +160,11 @@ void Roster::connected(Station& station, const json::object& hello) {
   ask_for_alerts(*entry);
 }
 
-void Roster::disconnected(Station& station, const std::string& why) {
+void Roster::disconnected(Station& station, const std::string& why, bool has_stopped) {
   Entry* entry = find_in(entries_, station.address());
   if (entry == nullptr) {  // its system has been removed
     return;
   }
-  // As Link::stop() has it.
-  const bool has_stopped = why == "the adapter says: it is stopping";
   entry->health["adapter"].as_object()["state"] = has_stopped ? "down" : "unknown";
   entry->link["state"] = "down";
   entry->link["since"] = milliseconds_of(context_.clock.now());

@@ -35,7 +35,7 @@ class Roster final : Stations::Watcher {
 
   void connected(Station& station, const json::object& hello) override;
   void heard(Station& station, Frame type, const json::object& said) override;
-  void disconnected(Station& station, const std::string& why) override;
+  void disconnected(Station& station, const std::string& why, bool has_stopped) override;
 
   Result<Entry*> find(Bytes address) const;
   const Entry* entry_of(const bus::System& system) const;

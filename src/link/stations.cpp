@@ -48,11 +48,12 @@ void Station::cut(const std::string& why) {
 }
 
 void Station::ended(const std::string& why) {
+  const bool has_stopped = link_ != nullptr && link_->has_peer_stopped();
   link_ = nullptr;
   if (std::exchange(is_welcome_, false)) {
     log_info("the adapter of '{}' is gone: {}", address_, why);
     for (Stations::Watcher* watcher : stations_.watchers_) {
-      watcher->disconnected(*this, why);
+      watcher->disconnected(*this, why, has_stopped);
     }
   } else {
     log_warning("the adapter of '{}' was not let in: {}", address_, why);

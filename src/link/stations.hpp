@@ -69,7 +69,8 @@ class Stations {
     virtual void connected(Station& /*station*/, const json::object& /*hello*/) {}
     // A `health` or a `control` frame.
     virtual void heard(Station& /*station*/, Frame /*type*/, const json::object& /*said*/) {}
-    virtual void disconnected(Station& /*station*/, const std::string& /*why*/) {}
+    virtual void disconnected(Station& /*station*/, const std::string& /*why*/,
+                              bool /*has_stopped*/) {}
   };
 
   // After recovery.
