@@ -187,8 +187,7 @@ std::optional<Verdict> Inlet::send(const Sections& sections, Transactions::Open*
     return std::nullopt;
   }
   if (transaction != nullptr) {
-    auto counted = transactions_.count(*transaction);
-    return counted ? Verdict() : rejection_for(counted.error());
+    return Verdict();
   }
   // As in RabbitMQ. To JMS, a topic with no subscriber is no fault.
   const bool is_returned = to_.kind == jms::Destination::Kind::exchange && !sender_.was_routed();

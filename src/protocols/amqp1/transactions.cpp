@@ -61,7 +61,6 @@ std::optional<Verdict> Transactions::discharge(const Value& request) {
 void Transactions::conclude(const std::string& id, bool is_committed) {
   const std::unique_ptr<Open> transaction = std::move(open_.at(id));
   open_.erase(id);
-  bytes_ -= transaction->bytes;
   if (!is_committed) {
     transaction->work.rollback(engine::Outcome::release);
   } else if (!transaction->unsettled.empty()) {
@@ -70,20 +69,6 @@ void Transactions::conclude(const std::string& id, bool is_committed) {
   for (const auto& [outlet, delivery] : transaction->unsettled) {
     outlet->conclude(delivery, is_committed ? Descriptor::none : Descriptor::released);
   }
-}
-
-Result<> Transactions::count(Open& transaction) {
-  bytes_ -= std::exchange(transaction.bytes, transaction.work.session().uncommitted_bytes());
-  bytes_ += transaction.bytes;
-  const size_t limit = wire_.context().settings.max_transaction_size;
-  if (bytes_ <= limit) {
-    return {};
-  }
-  // It can no longer be committed, so it need not keep its messages.
-  std::ignore = transaction.work.session().rollback();
-  bytes_ -= std::exchange(transaction.bytes, 0);
-  return fail(Errc::precondition_failed,
-              "this connection's transactions are larger than configured max size {}", limit);
 }
 
 void Transactions::roll_back_those_of(const Endpoint& coordinator) {

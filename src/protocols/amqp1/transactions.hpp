@@ -17,7 +17,6 @@ class Transactions {
 
     jms::Transaction work;
     const Endpoint* coordinator;
-    size_t bytes = 0;  // when they were last counted
     // Those whose outcome the client has given, and left for the broker to settle.
     std::vector<std::pair<std::shared_ptr<Outlet>, pn_delivery_t*>> unsettled;
   };
@@ -28,8 +27,6 @@ class Transactions {
   std::optional<Verdict> control(const Endpoint& coordinator, const Value& request);
   Open* find(Bytes id) const { return find_in(open_, id); }
   static Condition unknown();
-  // After a send in it. The limit is for all of them together.
-  Result<> count(Open& transaction);
 
   void roll_back_those_of(const Endpoint& coordinator);
   void clear() { open_.clear(); }
@@ -42,7 +39,6 @@ class Transactions {
   Wire& wire_;
   TextMap<std::unique_ptr<Open>> open_;
   uint64_t last_id_ = 0;
-  size_t bytes_ = 0;
 };
 
 }  // namespace waybill::amqp1

@@ -86,17 +86,22 @@ Result<Step> Sender::send_one(const Destination& to, const Content& content,
     return fail(Errc::precondition_failed, "a message's properties take more than {} KiB",
                 max_properties_size / kib);
   }
+  const Bytes spelled = to.key.empty() ? to.exchange : to.key;
   if (transaction != nullptr) {
-    WAYBILL_TRY(transaction->check_room(message->encoded_size()));
-  } else if (!wire_.admit(message->encoded_size())) {
+    WAYBILL_TRY(publication_.take(*message));
+    auto step = publish(wire_, transaction->session(), publication_, spelled, &was_routed_);
+    WAYBILL_TRY(transaction->count());
+    return step;
+  }
+  if (!wire_.admit(message->encoded_size())) {
     return Step::wait;
-  } else if (!channel_) [[unlikely]] {
+  }
+  if (!channel_) [[unlikely]] {
     WAYBILL_TRY(wire_.check_room_for_channel());
     channel_ = std::make_unique<Channel>(wire_);
   }
   WAYBILL_TRY(publication_.take(*message));
-  return publish(wire_, transaction != nullptr ? transaction->session() : channel_->session(),
-                 publication_, to.key.empty() ? to.exchange : to.key, &was_routed_);
+  return publish(wire_, channel_->session(), publication_, spelled, &was_routed_);
 }
 
 }  // namespace waybill::jms

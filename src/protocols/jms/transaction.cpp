@@ -50,15 +50,18 @@ Transaction::~Transaction() {
   rollback();
 }
 
-Result<> Transaction::check_room(size_t size) {
+Result<> Transaction::count() {
+  wire_.uncommitted_bytes_ -= std::exchange(bytes_, session().uncommitted_bytes());
+  wire_.uncommitted_bytes_ += bytes_;
   const size_t most = wire_.context().settings.max_transaction_size;
-  if (wire_.uncommitted_bytes_ + size > most) {
-    return fail(Errc::precondition_failed,
-                "this connection's transactions are larger than configured max size {}", most);
+  if (wire_.uncommitted_bytes_ <= most) {
+    return {};
   }
-  wire_.uncommitted_bytes_ += size;
-  bytes_ += size;
-  return {};
+  // It can no longer be committed, so it need not keep its messages.
+  std::ignore = session().rollback();
+  wire_.uncommitted_bytes_ -= std::exchange(bytes_, 0);
+  return fail(Errc::precondition_failed,
+              "this connection's transactions are larger than configured max size {}", most);
 }
 
 Result<> Transaction::settle(Receiver& receiver, uint64_t tag, bool and_earlier, Outcome outcome) {

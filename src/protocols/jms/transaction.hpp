@@ -25,8 +25,8 @@ class Transaction : public Channel {
   // redelivers by itself, unless its receiver has been stopped.
   void rollback(std::optional<Outcome> outcome = std::nullopt);
 
-  // For Sender.
-  Result<> check_room(size_t size);
+  // For Sender, after a send. The limit is for all of the connection's transactions together.
+  Result<> count();
   void spoil(const Error& why) { spoiled_ = why; }
 
  private:

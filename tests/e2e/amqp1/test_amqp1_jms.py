@@ -206,3 +206,18 @@ def test_commit_that_a_full_queue_refuses_does_nothing(client, sender, receiver,
 def test_distributed_transaction_is_refused(client):
     with pytest.raises(Failed, match="not-implemented.*XA"):
         Transaction(client.sender(None, type=Terminus.COORDINATOR), global_id=b"xid")
+
+
+def test_transactions_share_one_limit_and_one_that_passes_it_holds_none(new_broker, dial_1):
+    client = dial_1(new_broker(config='limits.max_transaction_size = "100KiB"').start())
+    sender, kept, lost = client.sender("orders"), client.begin(), client.begin()
+    part = b"x" * 45_000
+    sender.send(part, transaction=kept)
+    sender.send(part, transaction=lost)
+    with pytest.raises(Failed, match="larger than configured max size 102400"):
+        sender.send(part, transaction=lost)
+    sender.send(part, transaction=kept)
+    kept.commit()
+    with pytest.raises(Failed, match="transaction:rollback"):
+        lost.commit()
+    assert client.receiver("orders").bodies() == [part, part]
