@@ -14,7 +14,6 @@
 namespace waybill::bus {
 namespace {
 
-constexpr Bytes error_type = "error";
 constexpr Duration review_interval = 1s;
 // The filter counts by the minute, so a storm that goes on is reported at least that often.
 constexpr Duration storm_quiet = 5min;

@@ -17,6 +17,8 @@ namespace waybill::bus {
 
 // The source of the bus's own messages, and the user in their journeys.
 inline constexpr Bytes own_address = "bus";
+// The data type of a report to a source that its message has failed.
+inline constexpr Bytes error_type = "error";
 
 // A message of the bus's own. It needs no route, and passes length limits.
 struct Notice {

@@ -79,6 +79,17 @@ Bytes field(const Fields& fields, Bytes name) {
   return found != fields.end() ? Bytes(found->second) : Bytes();
 }
 
+Result<> check_is_no_report(const Fields& fields) {
+  if (field(fields, "source") != bus::own_address ||
+      field(fields, "data-type") != bus::error_type) {
+    return {};
+  }
+  return fail(
+      Errc::precondition_failed,
+      "it is the bus's report of {} for the message '{}', and this recipient takes no reports",
+      field(fields, "error-code"), field(fields, "correlation-id"));
+}
+
 Result<std::string> fill_in(Bytes pattern, const std::function<std::string(Bytes name)>& value) {
   std::string text;
   for (size_t at = 0; (at = pattern.find_first_of("{}")) != Bytes::npos;) {

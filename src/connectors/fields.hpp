@@ -19,6 +19,9 @@ std::string completed(const bus::Bus& bus, Bytes properties, const Fields& field
 
 // Empty if there is none.
 Bytes field(const Fields& fields, Bytes name);
+// For a recipient that would not understand the bus's `error` reports. It fails on one, saying
+// what that reports.
+Result<> check_is_no_report(const Fields& fields);
 
 // A text in which "{data-type}" stands for that field, and "{{" and "}}" for braces. `value` is
 // asked for each name. It fails on a brace that is out of place.

@@ -126,6 +126,7 @@ class Writer final : public bus::Recipient {
 
   Result<Write> plan(const Message& message) const {
     const Fields fields = fields_of(bus_, message);
+    WAYBILL_TRY(check_is_no_report(fields));
     const Bytes action = field(fields, "data-action");
     const json::value* mapped = settings_.at("actions").as_object().if_contains(action);
     const auto* known =

@@ -38,6 +38,7 @@ json::object read_reply(Form& form) {
 json::object read_soap_recipient(Form& form) {
   json::object settings = SoapService::read_keys(form);
   settings["request"] = SoapService::read_xml_template(form, "request", "");
+  settings["reports"] = form.flag("reports", false);
   read_within(form, "reply", read_reply, settings);
   return settings;
 }
@@ -79,6 +80,9 @@ class SoapRecipient final : public bus::Recipient {
 
  private:
   Result<SoapService::Request> request_for(const Message& message, const Fields& fields) const {
+    if (settings_.at("reports") != true) {
+      WAYBILL_TRY(check_is_no_report(fields));
+    }
     const auto text = transform::text_of(
         {std::string(message.body), std::string(field(fields, "content-type"))}, {});
     WAYBILL_TRY(text);

@@ -228,3 +228,11 @@ def test_mistakes_are_refused_when_they_are_applied(new_site, base):
     ]:
         assert words in site.refuse(sources=[{"odata": base.settings | keys}])
     assert "one of" in site.refuse(recipient={"odata": base.settings | {"actions": {"a": "b"}}})
+
+
+def test_report_of_the_bus_is_parked_as_one(new_site, base):
+    source = {"odata": base.settings | {"entity": GOODS}, "data-type": "unrouted"}
+    base.save(GOODS)
+    site = new_site(sources=[source], recipient={"odata": base.settings})
+    site.queue.wait_for(parked=1)
+    assert "report of ADP-1404" in str(site.queue.only("parked"))

@@ -168,7 +168,7 @@ def test_response_is_on_disk_once_its_request_is_delivered(to_service, endpoint)
 
 
 def test_response_that_no_route_takes_is_parked_and_starts_no_loop(to_service, endpoint):
-    site = to_service(reply={})
+    site = to_service(reply={}, reports=True)
     deliver(site)
     assert endpoint.wait_for(2)[1]["data_type"] == "error"
     site.queue.wait_for()
@@ -231,3 +231,11 @@ def test_mistakes_are_refused_when_they_are_applied(new_site, endpoint):
         assert words in site.refuse(recipient={"soap": url | keys})
     unnamed = url | {"request": "<a/>", "confirm": {"request": "<b/>"}}
     assert "needs an 'id'" in site.refuse(sources=[{"soap": unnamed}])
+
+
+def test_report_of_the_bus_is_parked_and_not_sent(to_service, endpoint):
+    site = to_service(reply={})
+    deliver(site)
+    site.queue.wait_for(parked=1)
+    assert "report of ADP-1404" in str(site.queue.only("parked"))
+    assert len(endpoint.calls) == 1

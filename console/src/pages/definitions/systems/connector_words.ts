@@ -73,6 +73,7 @@ export const t = words({
   wsPassword: ["WS-Security password", "Пароль WS-Security"],
   wsDigest: ["Send the password's digest", "Передавать хеш пароля"],
   reply: ["Send the response as a message", "Отправлять ответ как сообщение"],
+  reports: ["Send it the bus's error reports", "Передавать отчёты шины об ошибках"],
   items: ["Path to the items", "Путь к элементам"],
   id: ["Path to an item's id", "Путь к идентификатору"],
   objectId: ["Path to its object id", "Путь к идентификатору объекта"],

@@ -115,6 +115,7 @@ export function recipients(): Case[] {
     text("data_action", shared.dataAction, { usual: "{data-action}" }),
     text("destination", shared.destination, { usual: "{source}", empty: "" }),
   ]);
+  const reports = flag("reports", t.reports);
   const letter = [
     text("from", t.from, required),
     list("to", t.to, required),
@@ -132,7 +133,7 @@ export function recipients(): Case[] {
     keyed("program", t.program, [program(), more([timeout(), ...pace("1")])]),
     keyed("postgresql", "PostgreSQL", database([statement, parameters()], pace("1"))),
     keyed("odata", t.odata, endpoint(writing, ODATA_URL)),
-    keyed("soap", "SOAP", soap([reply], [text("request", t.request, lines)])),
+    keyed("soap", "SOAP", soap([reply], [text("request", t.request, lines), reports])),
     keyed("mail", t.mail, server("smtp://mail.example", letter, [starttls, ...pace("1")])),
     keyed("amqp", t.amqp, server(AMQP_URL, publishing, [heartbeat(), ...pace("256")])),
   ];
