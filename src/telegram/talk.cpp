@@ -52,13 +52,13 @@ void Talk::call(operations::ApiRequest request, Then then, std::string if_missin
       return;
     }
     const std::string reason = verbatim(text_of(answer.body, "reason"));
-    const std::string tag = verbatim(text_of(answer.body, "needed_tag"));
+    const std::string tag = text_of(answer.body, "needed_tag");
     if (answer.status == 404 && !if_missing.empty()) {
       talk.show({{if_missing}});
     } else if (!tag.empty()) {
       talk.show({{talk.say({"⛔ Your user may not do this: it needs the tag {}",
                             "⛔ У вас нет на это прав: нужен тег {}"},
-                           tag)}});
+                           verbatim(tag))}});
     } else if (answer.status == 401) {
       talk.show({{talk.say({"⛔ Your user may not do this: {}", "⛔ У вас нет на это прав: {}"},
                            reason)}});
