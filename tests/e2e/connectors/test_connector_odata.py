@@ -232,7 +232,7 @@ def test_mistakes_are_refused_when_they_are_applied(new_site, base):
 
 def test_report_of_the_bus_is_parked_as_one(new_site, base):
     source = {"odata": base.settings | {"entity": GOODS}, "data-type": "unrouted"}
-    base.save(GOODS)
+    base.save(GOODS, Description="Молоко")
     site = new_site(sources=[source], recipient={"odata": base.settings})
     site.queue.wait_for(parked=1)
-    assert "report of ADP-1404" in str(site.queue.only("parked"))
+    assert "report of ADP-1404" in site.queue.only("parked")["cause"]

@@ -237,5 +237,5 @@ def test_report_of_the_bus_is_parked_and_not_sent(to_service, endpoint):
     site = to_service(reply={})
     deliver(site)
     site.queue.wait_for(parked=1)
-    assert "report of ADP-1404" in str(site.queue.only("parked"))
+    assert "report of ADP-1404" in site.queue.only("parked")["cause"]
     assert len(endpoint.calls) == 1
