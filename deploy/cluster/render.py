@@ -18,6 +18,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROLES = ("front", "node", "database", "store")
 PASSWORDS = ("waybill", "postgres", "replicator", "patroni", "minio")
+# As the package has it, since keys go there. Whoever installs it gives it the service's group.
+PRIVATE_FOLDER = "etc/waybill"
 
 Machines = dict[str, str]  # addresses, by name
 
@@ -106,7 +108,7 @@ def render(site: Site, out: Path) -> dict[str, str]:
                 target = out / name / source.relative_to(HERE / role)
                 if source.is_dir():
                     target.mkdir(parents=True, exist_ok=True)
-                    target.chmod(0o755)
+                    target.chmod(0o750 if target == out / name / PRIVATE_FOLDER else 0o755)
                     continue
                 template = source.read_text()
                 mode = 0o755 if template.startswith("#!") else 0o644

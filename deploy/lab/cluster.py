@@ -17,6 +17,7 @@ from ..cluster import render
 from .enclosure import run
 from .errors import LabError, wait_for
 from .machine import SWITCH, Machine, Socket
+from .unit import find_user
 
 T = TypeVar("T")
 
@@ -228,6 +229,10 @@ class Cluster:
                 machine.power_on()
         self.database_in_role("synchronous")
         for node in self.nodes:
+            # The package does this on a real machine.
+            os.chown(
+                self.folder / node.name / render.PRIVATE_FOLDER, 0, find_user("waybill").pw_gid
+            )
             node.power_on()
         self.wait_for_nodes()
         # Whichever node first held the main journal has made it.

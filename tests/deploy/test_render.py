@@ -28,6 +28,13 @@ def test_passwords_are_private_and_outlast_a_change_of_the_site(tmp_path):
         assert has_password == (file.stat().st_mode & 0o077 == 0), file
 
 
+def test_the_folder_for_keys_is_as_private_as_the_package_makes_it(tmp_path):
+    assert run_render(tmp_path, SITE).returncode == 0
+    etc = tmp_path / "out/node-1/etc"
+    modes = {each.name: each.stat().st_mode & 0o777 for each in (etc, *etc.iterdir())}
+    assert modes == {"etc": 0o755, "default": 0o755, "waybill": 0o750}
+
+
 @pytest.mark.parametrize(
     ("right", "wrong", "words"),
     [
