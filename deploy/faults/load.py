@@ -131,9 +131,8 @@ class Load:
         log = self._logs.enter_context((self._cluster.logs / f"stream.{name}.log").open("w"))
         stream = Stream(name, Checker(**promises), log)
         self.streams.append(stream)
-        for work in ((keep_sending, sender), (keep_receiving, receiver)):
-            self._threads.append(threading.Thread(None, work[0], None, (stream, work[1])))
-            self._threads[-1].daemon = True
+        for keep, session in ((keep_sending, sender), (keep_receiving, receiver)):
+            self._threads.append(threading.Thread(target=keep, args=(stream, session), daemon=True))
 
     def _add_queued(self, name: str, sender: Session, receiver: Session) -> None:
         # Or a receiver that reconnects would pass what its former connection still holds.

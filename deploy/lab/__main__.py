@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from .cluster import ADMINISTRATOR, PORTS, S3_BUCKET, S3_USER, UNITS, Cluster
+from .cluster import ADMINISTRATOR, PORTS, S3_BUCKET, S3_USER, Cluster
 from .enclosure import become_root, enclose
 from .errors import LabError
 
@@ -37,9 +37,8 @@ def open_doors(cluster: Cluster, doors: dict[int, socket.socket]) -> subprocess.
 
 
 def describe(cluster: Cluster, offset: int, own_id: int) -> None:
-    for name, address in cluster.site.machines.items():
-        roles = [role for role, machines in cluster.site.roles.items() if name in machines]
-        print(f"{name:9} {address:12} {', '.join(unit for role in roles for unit in UNITS[role])}")
+    for machine in cluster.machines.values():
+        print(f"{machine.name:9} {machine.address:12} {', '.join(machine.units)}")
     print(f"\n{'':9} {'Floating':18} From this machine")
     for name, port in PORTS.items():
         print(f"{name:9} {f'{cluster.floating}:{port}':18} {HOST}:{port + offset}")

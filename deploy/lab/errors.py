@@ -15,11 +15,11 @@ class LabError(Exception):
     """The text is for the user."""
 
 
-def wait_for(what: str, condition: Callable[[], T | None], patience_s: float = PATIENCE_S) -> T:
+def wait_for(what: str, condition: Callable[[], T | None]) -> T:
     """Returns the first true value of `condition`."""
-    deadline = time.monotonic() + patience_s
+    deadline = time.monotonic() + PATIENCE_S
     while not (result := condition()):
         if time.monotonic() > deadline:
-            raise LabError(f"gave up after {patience_s:g} s waiting for {what}")
+            raise LabError(f"gave up after {PATIENCE_S} s waiting for {what}")
         time.sleep(POLL_INTERVAL_S)
     return result

@@ -66,8 +66,8 @@ class Machine:
         self.name = name
         self.address = str(socket.address.ip)
         self.disk = folder / name / "disk"
+        self.units = units
         self._socket = socket
-        self._units = units
         self._folder = folder
         self._logs = logs
         self._keeper: subprocess.Popen[str] | None = None
@@ -92,7 +92,7 @@ class Machine:
             raise LabError(f"cannot make the machine {self.name}: {keeper.communicate()[1]}")
         self._keeper, self._init = keeper, int(outer_id)
         self._socket.plug(self._init)
-        for unit in self._units:
+        for unit in self.units:
             self.start(unit)
 
     def power_off(self) -> None:
