@@ -1,16 +1,13 @@
 """Sets up the data folder, and runs the hub, the adapters and the trade. `./dev demo` calls it."""
 
-import argparse
-import fcntl
 import logging
 import os
 import shlex
-import signal
-import subprocess
 from pathlib import Path
 from string import Template
 
-from loghub.supervisor import Program, Supervisor
+from loghub.launcher import apply_definitions, login_at, new_parser, write_env_sh
+from loghub.supervisor import Program, Supervisor, supervising
 from retail.bus import PUBLICATION_PATH
 from retail.chain import (
     EXAMPLE,
@@ -25,7 +22,6 @@ from retail.chain import (
 )
 from retail.trade import Clues, Trade
 
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 MOST_PORT_OFFSET = 3918  # the hub's OpenWire ports end there
 WELCOME = """
 The demo is running, with its files in {data}
@@ -64,14 +60,8 @@ Ctrl-C stops everything."""
 
 
 def parse_arguments() -> Chain:
-    parser = argparse.ArgumentParser("./dev demo", description="Runs a grocery chain until Ctrl-C.")
-    parser.add_argument("--port-offset", type=int, default=0, help="is added to every port")
-    parser.add_argument(
-        "--data",
-        type=Path,
-        default=EXAMPLE / "data",
-        help="the folder for all that it writes (default: %(default)s)",
-    )
+    description = "Runs a grocery chain until Ctrl-C."
+    parser = new_parser("./dev demo", description, "--data", EXAMPLE / "data")
     args = parser.parse_args()
     if not 0 <= args.port_offset <= MOST_PORT_OFFSET:
         parser.error(f"the port offset must be from 0 to {MOST_PORT_OFFSET}")
@@ -83,23 +73,13 @@ def hub(chain: Chain, waybill: str) -> Program:
     return Program("hub", [*command, "--port-offset", str(chain.port_offset)], " is ready")
 
 
-def set_up_hub(chain: Chain, waybill: str) -> None:
-    """Applies the definitions, and writes env.sh for the user's own shell."""
-    login = {
-        "WAYBILL_URL": url_of(chain.hub).replace("//", "//guest:guest@"),
-        "WAYBILL_TOKEN": "",  # one for another broker would outrank the login
-    }
+def set_up_hub(chain: Chain, waybill: Path) -> None:
+    login = login_at(url_of(chain.hub).replace("//", "//guest:guest@"))
     values = {"ERP_URL": url_of(chain.erp.publication, PUBLICATION_PATH)}
     for name in ("erp", "wms", "publication", *(chain.shop(number).user for number in SHOPS)):
         values[name.upper().replace("-", "_") + "_PASSWORD"] = chain.password(name)
-    command = [waybill, "apply", str(EXAMPLE / "definitions.yaml")]
-    environment = os.environ | login | values
-    if subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode != 0:
-        raise SystemExit("could not apply the definitions")
-    variables = login | {"DEMO": str(chain.data)}
-    lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
-    lines.append(f'waybill() {{ {shlex.quote(waybill)} "$@"; }}')
-    (chain.data / "env.sh").write_text("\n".join(lines) + "\n")
+    apply_definitions(waybill, EXAMPLE / "definitions.yaml", login | values)
+    write_env_sh(chain.data, login | {"DEMO": str(chain.data)}, waybill=waybill)
 
 
 def adapter(chain: Chain, waybill: str, site: Site, template: str, number: str = "") -> Program:
@@ -124,7 +104,7 @@ def start_all(chain: Chain, supervisor: Supervisor) -> Clues:
         site.folder.mkdir(exist_ok=True)
     trade = Trade(chain)
     supervisor.start(hub(chain, waybill))
-    set_up_hub(chain, waybill)
+    set_up_hub(chain, Path(waybill))
     adapters = [adapter(chain, waybill, chain.warehouse, "warehouse.toml")]
     for number in SHOPS:
         template = "pulling-shop.toml" if number in PULLING_SHOPS else "published-shop.toml"
@@ -151,39 +131,13 @@ def welcome(chain: Chain, clues: Clues) -> str:
     )
 
 
-def ignore_stop_signals() -> None:
-    """So that a Ctrl-C cannot cut the stopping short."""
-    for number in STOP_SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
-
-
-def interrupt(*_: object) -> None:
-    ignore_stop_signals()
-    raise KeyboardInterrupt
-
-
 def main() -> None:
     chain = parse_arguments()
-    os.umask(0o077)  # the folder holds passwords
-    chain.data.mkdir(parents=True, exist_ok=True)
-    with (chain.data / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SystemExit(f"a demo is already running in {chain.data}") from None
-        supervisor = Supervisor(chain.data)
+    with supervising(chain.data, "a demo") as supervisor:
         log = chain.data / "logs/systems.log"
         logging.basicConfig(filename=log, filemode="w", format="%(asctime)s %(message)s")
-        for number in STOP_SIGNALS:
-            signal.signal(number, interrupt)
-        try:
-            print(welcome(chain, start_all(chain, supervisor)), flush=True)
-            supervisor.watch()
-        except KeyboardInterrupt:
-            pass
-        finally:
-            ignore_stop_signals()
-            supervisor.stop()
+        print(welcome(chain, start_all(chain, supervisor)), flush=True)
+        supervisor.watch()
     print("\nThe demo has stopped.")
 
 

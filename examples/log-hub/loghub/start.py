@@ -1,22 +1,18 @@
 """Sets up the work folder, and runs the broker and everything around it. `run` calls this."""
 
-import argparse
-import fcntl
 import os
 import re
 import secrets
 import shlex
 import shutil
-import signal
-import subprocess
 import sys
 from pathlib import Path
 
+from loghub.launcher import apply_definitions, login_at, new_parser, write_env_sh
 from loghub.settings import EXAMPLE, HOST, Settings
-from loghub.supervisor import Program, Supervisor
+from loghub.supervisor import Program, Supervisor, supervising
 
 DEFINITIONS = EXAMPLE / "definitions.yaml"
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 WELCOME = """
 The log hub is running. Open the live page:
 
@@ -38,14 +34,7 @@ Ctrl-C stops everything."""
 
 
 def parse_arguments() -> Settings:
-    parser = argparse.ArgumentParser("run", description="Runs the whole log hub until Ctrl-C.")
-    parser.add_argument("--port-offset", type=int, default=0, help="is added to every port")
-    parser.add_argument(
-        "--work",
-        type=Path,
-        default=EXAMPLE / "data",
-        help="the folder for all that the hub writes (default: %(default)s)",
-    )
+    parser = new_parser("run", "Runs the whole log hub until Ctrl-C.", "--work", EXAMPLE / "data")
     args = parser.parse_args()
     return Settings(args.work.resolve(), args.port_offset)
 
@@ -71,21 +60,11 @@ def broker(settings: Settings, waybill: Path) -> Program:
 
 
 def set_up_broker(settings: Settings, waybill: Path) -> None:
-    """Applies the definitions, and writes env.sh for the user's own shell."""
     password = (settings.work / "broker/admin-password").read_text().strip()
-    login = {
-        "WAYBILL_URL": f"http://admin:{password}@{HOST}:{settings.port('http')}",
-        "WAYBILL_TOKEN": "",  # one for another broker would outrank the login
-    }
-    environment = os.environ | login | make_passwords(settings)
-    command = [str(waybill), "apply", str(DEFINITIONS)]
-    if subprocess.run(command, env=environment, stdout=subprocess.DEVNULL).returncode != 0:
-        raise SystemExit(f"could not apply {DEFINITIONS}")
+    login = login_at(f"http://admin:{password}@{HOST}:{settings.port('http')}")
+    apply_definitions(waybill, DEFINITIONS, login | make_passwords(settings))
     variables = settings.to_environment() | login | {"HUB_EXAMPLE": str(EXAMPLE)}
-    lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
-    for name, path in {"waybill": waybill, "hub": EXAMPLE / "hub"}.items():
-        lines.append(f'{name}() {{ {shlex.quote(str(path))} "$@"; }}')
-    (settings.work / "env.sh").write_text("\n".join(lines) + "\n")
+    write_env_sh(settings.work, variables, waybill=waybill, hub=EXAMPLE / "hub")
 
 
 def syslog_ng(settings: Settings) -> Program:
@@ -140,32 +119,12 @@ def welcome(settings: Settings) -> str:
     return WELCOME.format(page=page, env=shlex.quote(str(settings.work / "env.sh")))
 
 
-def interrupt(*_: object) -> None:
-    for number in STOP_SIGNALS:  # a second Ctrl-C must not cut the stopping short
-        signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt
-
-
 def main() -> None:
     settings = parse_arguments()
-    os.umask(0o077)  # the work folder holds passwords and logs
-    settings.work.mkdir(parents=True, exist_ok=True)
-    with (settings.work / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise SystemExit(f"a log hub is already running in {settings.work}") from None
-        supervisor = Supervisor(settings.work)
-        for number in STOP_SIGNALS:
-            signal.signal(number, interrupt)
-        try:
-            start_all(settings, supervisor)
-            print(welcome(settings), flush=True)
-            supervisor.watch()
-        except KeyboardInterrupt:
-            pass
-        finally:
-            supervisor.stop()
+    with supervising(settings.work, "a log hub") as supervisor:
+        start_all(settings, supervisor)
+        print(welcome(settings), flush=True)
+        supervisor.watch()
     print("\nThe log hub has stopped.")
 
 

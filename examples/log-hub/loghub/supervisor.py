@@ -1,14 +1,19 @@
 """Starts programs, starts them again when they end, and stops them. In production, systemd does."""
 
+import contextlib
+import fcntl
 import os
+import signal
 import subprocess
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
 START_TIMEOUT_S = 60
 STOP_TIMEOUT_S = 15
 RESTART_INTERVAL_S = 1
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 @dataclass(frozen=True)
@@ -80,3 +85,36 @@ class Supervisor:
 
     def _output(self, program: Program) -> str:
         return self._log(program).read_text(errors="replace")
+
+
+@contextlib.contextmanager
+def supervising(work: Path, what: str) -> Iterator[Supervisor]:
+    """Locks the folder. A stop signal ends the block quietly, and any end stops the programs."""
+    os.umask(0o077)  # the folder holds passwords and logs
+    work.mkdir(parents=True, exist_ok=True)
+    with (work / "lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise SystemExit(f"{what} is already running in {work}") from None
+        supervisor = Supervisor(work)
+        for number in STOP_SIGNALS:
+            signal.signal(number, _interrupt)
+        try:
+            yield supervisor
+        except KeyboardInterrupt:
+            pass
+        finally:
+            _ignore_stop_signals()
+            supervisor.stop()
+
+
+def _ignore_stop_signals() -> None:
+    """So that a Ctrl-C cannot cut the stopping short."""
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _interrupt(*_: object) -> None:
+    _ignore_stop_signals()
+    raise KeyboardInterrupt

@@ -19,7 +19,6 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Message:
     id: str
-    exchange: str
     key: str
     headers: dict[str, str]
     body: bytes
@@ -113,7 +112,6 @@ def _message(delivery: Any, properties: Any, body: bytes) -> Message:
     headers = {_text(name): _text(value) for name, value in (properties.headers or {}).items()}
     return Message(
         id=_text(properties.message_id or headers.get(ID_HEADER)),
-        exchange=_text(delivery.exchange),
         key=_text(delivery.routing_key),
         headers=headers,
         body=body,
