@@ -1,4 +1,5 @@
 // A verifying load generator for message brokers on loopback. See bench/README.md.
+// One thread runs everything in this folder.
 #include <sys/prctl.h>
 #include <sys/resource.h>
 

@@ -52,6 +52,7 @@ from .scenarios.scenario import positive
 
 ROOT = Path(__file__).resolve().parents[2]
 BROKER_SYNTAX = "NAME=PROTOCOL:PORT:COMMAND"
+# These need Waybill's HTTP API.
 API_SCENARIOS = {
     "journeys": journeys,
     "duplicates": duplicates,
@@ -67,6 +68,8 @@ API_SCENARIOS = {
     "adapter-storm": adapter_storm,
     "files": files,
     "backup": backup,
+    "metrics": metrics,
+    "alerts": alerts,
     "console": console,
 }
 SCENARIOS = {
@@ -82,8 +85,6 @@ SCENARIOS = {
 OWN_SCENARIOS = {
     "admin": admin,
     "features": features,
-    "metrics": metrics,
-    "alerts": alerts,
     "java-client": java_client,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,
@@ -97,7 +98,7 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
         "--build",
         type=Path,
         default=ROOT / "build/release",
-        help="the folder that holds waybill, bench/load and bench/relay",
+        help="the folder that holds waybill, and the programs in bench/",
     )
     parser.add_argument(
         "--folder",
@@ -112,7 +113,7 @@ def new_parser(name: str, description: str | None) -> argparse.ArgumentParser:
 def comparison_parser() -> argparse.ArgumentParser:
     parser = new_parser("./dev bench", __doc__)
     scenarios = ", ".join([*SCENARIOS, *OWN_SCENARIOS, "transform"])
-    parser.epilog = f"Long scenarios, each with its own --help: {scenarios}."
+    parser.epilog = f"Scenarios, each with its own --help: {scenarios}."
     parser.add_argument("workloads", nargs="*", default=["*"], help="names or patterns (all)")
     parser.add_argument(
         "--peers",

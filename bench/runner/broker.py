@@ -102,6 +102,9 @@ class Broker:
         shutil.rmtree(self.data)
         self.data.mkdir(mode=0o700)
 
+    def require_disk(self, size: int) -> None:
+        require(shutil.disk_usage(self.data).free > size, f"it needs {size >> 20} MiB of disk")
+
     def disk_bytes(self, subfolder: str = "") -> int:
         blocks = 0
         for folder, _, names in os.walk(self.data / subfolder):
@@ -117,10 +120,13 @@ class Broker:
         """Of all its threads. This is the clock that clock_getcpuclockid() names on Linux."""
         return time.clock_gettime(~self.pid << 3 | 2)
 
+    def proc_figure(self, file: str, field: str) -> int:
+        """From its `status`, in KiB, or from its `io`, in bytes."""
+        lines = Path(f"/proc/{self.pid}/{file}").read_text().splitlines()
+        return int(dict(line.split(":", 1) for line in lines)[field].split()[0])
+
     def anonymous_mib(self) -> float:
-        """0 while it is stopped."""
-        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-            for line in Path(f"/proc/{self.pid}/status").read_text().splitlines():
-                if line.startswith("RssAnon:"):
-                    return round(int(line.split()[1]) / 1024, 1)
+        """0 while it is stopped, or has ended and is not yet waited for."""
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError, KeyError):
+            return round(self.proc_figure("status", "RssAnon") / 1024, 1)
         return 0

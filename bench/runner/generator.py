@@ -4,6 +4,7 @@ import contextlib
 import json
 import shlex
 import subprocess
+import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,6 +63,16 @@ def next_line(process: subprocess.Popen[str]) -> Result:
         return {"ok": False, "error": f"the generator ended with status {process.wait()}"}
     result: Result = json.loads(line)
     return result
+
+
+def ticks(process: subprocess.Popen[str], every_s: float) -> Iterator[float]:
+    """The seconds so far: at once, and then at that interval until the process ends."""
+    began = time.monotonic()
+    while True:
+        yield time.monotonic() - began
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(every_s)
+            return
 
 
 @contextlib.contextmanager

@@ -1,7 +1,7 @@
 """Turns a comparison's results into a Markdown table of figures and ratios."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from .generator import Result, describe_faults
@@ -44,6 +44,16 @@ def figure(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
+def range_of(values: list[float]) -> str:
+    return f"[{figure(min(values))} to {figure(max(values))}]"
+
+
+def markdown(labels: list[str], columns: list[str], body: Iterable[list[str]]) -> str:
+    """The labels head the columns of words, which come before those of figures."""
+    rule = ["---"] * len(labels) + ["---:"] * len(columns)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (labels + columns, rule, *body))
+
+
 def values_of(runs: list[Result], measure: Measure) -> list[float]:
     """Nothing unless every run verified: a figure from a broker that lost messages is no figure."""
     if not all(run["ok"] for run in runs):
@@ -60,7 +70,7 @@ def cell(runs: list[Result], measure: Measure, ours: list[float]) -> str:
     median = statistics.median(values)
     text = figure(median)
     if len(values) > 1:
-        text += f" [{figure(min(values))} to {figure(max(values))}]"
+        text += f" {range_of(values)}"
     our_median = statistics.median(ours) if ours else 0
     if our_median > 0 and median > 0:
         ratio = our_median / median if measure.more_is_better else median / our_median
@@ -95,13 +105,8 @@ def remarks(results: list[Result]) -> Iterator[str]:
 
 def render(results: list[Result]) -> str:
     brokers = list(dict.fromkeys(result["broker"] for result in results))
-    table = [
-        ["workload", "measure", *brokers],
-        ["---", "---", *("---:" for _ in brokers)],
-        *rows(results, brokers),
-    ]
     paragraphs = [
-        "\n".join(f"| {' | '.join(row)} |" for row in table),
+        markdown(["workload", "measure"], brokers, rows(results, brokers)),
         "A ratio says how many times better Waybill did: above 1, it is ahead.",
         "\n".join(remarks(results)),
     ]

@@ -1,6 +1,6 @@
-"""Long runs on one AMQP broker. Each module has `add_arguments(parser)` and `run(generator, args)`.
+"""Runs with a purpose of their own, and the parts that they share. `__main__.py` lists them.
 
-A scenario prints what it measures, and raises BenchError if the broker breaks a promise.
-`journeys`, `duplicates`, `retries`, `parked` and the `bus_` and `adapter_` ones need Waybill.
-`admin` compares two brokers, so it starts them itself, and its `run` takes only `args`.
+A scenario has `add_arguments(parser)` and `run(generator, args)`, whose generator has a running
+broker. One that starts its brokers itself takes only `args`. It prints what it measures, and raises
+BenchError if a broker breaks a promise.
 """

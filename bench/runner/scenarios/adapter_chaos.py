@@ -147,7 +147,7 @@ def stir(
     chance = random.Random(args.seed)
     faults: Counter[str] = Counter()
     caught = 0
-    for round in range(args.faults):
+    for share in range(args.faults):
         fault = chance.choice(FAULTS)
         line.round_trip_s = chance.choice(ROUND_TRIPS_S)
         wait_for_link(hub)
@@ -155,8 +155,8 @@ def stir(
         if fault == "answers lost":
             chance.choice([line.up, line.down]).is_silent = True
         for stream in streams:
-            stream.allowed = args.count * (round + 1) // args.faults
-        moment = int(2 * (args.count * (round + chance.random()) // args.faults))
+            stream.allowed = args.count * (share + 1) // args.faults
+        moment = int(2 * (args.count * (share + chance.random()) // args.faults))
         wait_until_sent(streams, moment)
         time.sleep(chance.uniform(0, line.round_trip_s))
         caught += shown(hub, SOURCE, "messages_unacknowledged") > 0

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import shutil
 import signal
 import statistics
 import time
@@ -80,8 +79,7 @@ def require_lists(adapter: Adapter, lists: int) -> None:
 
 def run(generator: Generator, args: argparse.Namespace) -> None:
     hub, shops = generator.broker, args.shops
-    needed = shops * FOLDER_BYTES
-    require(shutil.disk_usage(hub.data).free > needed, f"it needs {needed >> 20} MiB of disk")
+    hub.require_disk(shops * FOLDER_BYTES)
     names = [f"shop-{number}" for number in range(shops)]
     systems = [{"address": name, "user": name, "groups": ["shops"]} for name in names]
     start_afresh(hub, [], [])

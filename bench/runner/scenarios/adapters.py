@@ -1,13 +1,11 @@
 """What the adapter's scenarios share: its process, and batches for it."""
 
 import contextlib
-import json
 import random
 import re
 import signal
 import socket
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from .. import lineup
 from ..broker import Broker
@@ -85,8 +83,7 @@ class Adapter(Broker):
 
     def memory_mib(self, field: str = "VmRSS") -> float:
         """VmHWM is the peak since its start."""
-        lines = Path(f"/proc/{self.pid}/status").read_text().splitlines()
-        return int(dict(line.split(":", 1) for line in lines)[field].split()[0]) / 1024
+        return self.proc_figure("status", field) / 1024
 
     def stop_cleanly(self) -> None:
         require(self.is_running(), f"an adapter has ended; its output is in {self.log}")
@@ -101,12 +98,6 @@ class Adapter(Broker):
         )
         down, up = SUMMARY.findall(self.log.read_text())[-1]
         return int(down), int(up)
-
-
-def item(body: str, **headers: str) -> bytes:
-    """One message of a batch. A keyword is a field of the envelope."""
-    named = {"x-gmt-" + key.replace("_", "-"): value for key, value in headers.items()}
-    return json.dumps({"headers": named, "body": body}, ensure_ascii=False).encode()
 
 
 def send_batch(client: Client, data_type: str, items: Iterable[bytes], **more: str) -> Answer:

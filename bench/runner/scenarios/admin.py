@@ -12,7 +12,7 @@ from ..broker import START_TIMEOUT_S, Broker, install
 from ..errors import BenchError, require
 from ..generator import Generator, verified
 from ..management import call
-from ..table import figure
+from ..table import figure, markdown, range_of
 from ..workloads import DURABLE_1K
 from . import login_storm
 from .scenario import positive, show
@@ -104,12 +104,12 @@ def time_api(broker: Broker, count: int, repeat: int) -> Timings:
 
 
 def print_timings(ours: Timings, peers: dict[str, Timings]) -> None:
-    table = [["ms", lineup.WAYBILL, *peers], ["---", "---:", *("---:" for _ in peers)]]
+    rows = []
     for label, our_ms in ours.items():
         theirs = [timings[label] for timings in peers.values()]
         cells = [f"{figure(ms)} (**{figure(ms / our_ms)}×**)" for ms in theirs]
-        table.append([label, figure(our_ms), *cells])
-    print(*(f"| {' | '.join(row)} |" for row in table), "", sep="\n", flush=True)
+        rows.append([label, figure(our_ms), *cells])
+    print(markdown(["ms"], [lineup.WAYBILL, *peers], rows), end="\n\n", flush=True)
 
 
 def poll(broker: Broker, done: threading.Event) -> None:
@@ -141,7 +141,7 @@ def measure_polling(generator: Generator, args: argparse.Namespace) -> None:
             rates[polled].append(durable_rate(generator, options, polled))
     medians = {polled: statistics.median(runs) for polled, runs in rates.items()}
     for polled, runs in rates.items():
-        unit = f"messages/s [{figure(min(runs))} to {figure(max(runs))}]"
+        unit = f"messages/s {range_of(runs)}"
         show(f"durable-1k {'with' if polled else 'without'} polling", medians[polled], unit)
     require(medians[False] > 0, "durable-1k delivered nothing in the time measured")
     show("cost of polling", 100 * (1 - medians[True] / medians[False]), "%")

@@ -4,9 +4,9 @@ import argparse
 import statistics
 import time
 
-from .. import lineup
 from ..broker import Broker
 from ..errors import require
+from ..generator import Generator
 from ..management import call
 from .metrics import fill
 from .scenario import open_channel, positive, round_trip_s, show
@@ -32,13 +32,11 @@ def show_round_trips(broker: Broker, label: str, repeat: int) -> None:
     show(f"{label}: a round trip, worst", max(times), "ms")
 
 
-def run(args: argparse.Namespace) -> None:
-    entrant = lineup.with_http(lineup.waybill(args.build, lineup.free_offset()))
-    with Broker(entrant, args.folder) as broker:
-        broker.start()
-        fill(broker, args.queues, args.shops)
-        show_round_trips(broker, "a look every 5 s", args.repeat)
-        call(broker, "PUT", f"alert-rules/{KIND}", {"after": "1s"})
-        kinds = call(broker, "GET", f"alert-kinds?name={KIND}").json()
-        require(kinds[0]["after"] == 1000, "the rule is not in force")
-        show_round_trips(broker, "a look every 0.1 s", args.repeat)
+def run(generator: Generator, args: argparse.Namespace) -> None:
+    broker = generator.broker
+    fill(broker, args.queues, args.shops)
+    show_round_trips(broker, "a look every 5 s", args.repeat)
+    call(broker, "PUT", f"alert-rules/{KIND}", {"after": "1s"})
+    kinds = call(broker, "GET", f"alert-kinds?name={KIND}").json()
+    require(kinds[0]["after"] == 1000, "the rule is not in force")
+    show_round_trips(broker, "a look every 0.1 s", args.repeat)

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -117,8 +116,7 @@ def restore(generator: Generator, args: argparse.Namespace, file: Path) -> None:
 
 def run(generator: Generator, args: argparse.Namespace) -> None:
     broker = generator.broker
-    needed = COPIES * STORED_BYTES * args.count
-    require(shutil.disk_usage(broker.data).free > needed, f"it needs {needed >> 20} MiB of disk")
+    broker.require_disk(COPIES * STORED_BYTES * args.count)
     backlog = f"{BACKLOG} {NO_TIME_LIMIT} --name kept --count {args.count}"
     verified(generator.run(f"{backlog} --mode publish"), "filling")
     with tempfile.TemporaryDirectory(dir=broker.data.parent) as folder:

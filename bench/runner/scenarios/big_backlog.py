@@ -14,7 +14,7 @@ from .scenario import (
     MemoryPeak,
     open_channel,
     positive,
-    round_trip_s,
+    round_trips_during,
     show,
     worst_round_trip_s,
 )
@@ -72,9 +72,7 @@ def purge_beside_a_client(broker: Broker, expected: int, watch_s: float) -> None
         queue = channel.queue_declare("", exclusive=True).method.queue
         before_s = worst_round_trip_s(channel, queue, watch_s)
         purging = pool.submit(purge, broker, expected)
-        worst_s = 0.0
-        while not purging.done():
-            worst_s = max(worst_s, round_trip_s(channel, queue))
+        worst_s = max(round_trips_during(purging, channel, queue))
         # A broker may answer first and do the work afterwards.
         worst_s = max(worst_s, worst_round_trip_s(channel, queue, watch_s))
     show("purge", purging.result(), "s")

@@ -36,8 +36,7 @@ def price_list(number: int) -> bytes:
 
 def written_bytes(broker: Broker) -> int:
     """By its write calls. The folder's size would not do: segments are made whole, and reused."""
-    lines = Path(f"/proc/{broker.pid}/io").read_text().splitlines()
-    return int(dict(line.split(": ") for line in lines)["wchar"])
+    return broker.proc_figure("io", "wchar")
 
 
 def most_copies(folder: Path, lists: int) -> int:

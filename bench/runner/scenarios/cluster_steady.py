@@ -2,13 +2,12 @@
 
 import argparse
 import subprocess
-import time
 from typing import NamedTuple
 
 from deploy.lab.enclosure import enclose
 from deploy.lab.machine import Machine
 
-from ..generator import next_line, verified
+from ..generator import next_line, ticks, verified
 from ..workloads import DURABLE
 from .cluster_lab import Lab, Stopwatch
 from .scenario import positive, show
@@ -46,16 +45,11 @@ def take_sample(lab: Lab, primary: Machine) -> Sample:
 def follow(lab: Lab, process: subprocess.Popen[str], every_s: float) -> list[Sample]:
     primary = lab.database_in_role("primary")
     samples: list[Sample] = []
-    began = time.monotonic()
-    while True:
+    for elapsed_s in ticks(process, every_s):
         samples.append(sample := take_sample(lab, primary))
         sizes = f"{sample.journeys / 2**20:8.1f} MiB of journeys {sample.rest_mib:8.1f} MiB besides"
-        print(f"{time.monotonic() - began:7.0f} s {sizes}", flush=True)
-        try:
-            process.wait(every_s)
-        except subprocess.TimeoutExpired:
-            continue
-        return [*samples, take_sample(lab, primary)]
+        print(f"{elapsed_s:7.0f} s {sizes}", flush=True)
+    return [*samples, take_sample(lab, primary)]
 
 
 def run(args: argparse.Namespace) -> None:

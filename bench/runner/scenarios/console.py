@@ -16,7 +16,7 @@ from ..table import figure
 from . import admin
 from .bus_client import SOURCE, logged_in, route, start_afresh, wait_for_none
 from .queue_states import STREAM, reject_all, require_counts
-from .scenario import open_channel, positive, round_trip_s, show, show_under
+from .scenario import open_channel, positive, round_trips_during, show, show_under
 
 USABLE_LIMIT_MS = 500
 SIZE_LIMIT_KIB = 250
@@ -122,18 +122,13 @@ def origin_of(broker: Broker) -> str:
     return f"http://127.0.0.1:{broker.entrant.ports['http']}"
 
 
-def processor_ms(broker: Broker) -> float:
-    threads = Path(f"/proc/{broker.pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e6
-
-
 def visit(tab: Tab, broker: Broker, page: str) -> Visit:
     """As by a link from elsewhere: the document is loaded anew."""
     tab.call("goto", "about:blank")
-    before_ms = processor_ms(broker)
+    before_s = broker.processor_s()
     tab.call("goto", f"{origin_of(broker)}/#{page}")
     seen = tab.evaluate("() => usable")
-    broker_ms = processor_ms(broker) - before_ms
+    broker_ms = (broker.processor_s() - before_s) * 1000
     require(seen["title"] not in DEAD_ENDS, f"{page} says: {seen['title']}")
     for each in seen["calls"]:
         require(each["status"] < 400, f"on {page}, {each['url']} gave {each['status']}")
@@ -149,11 +144,7 @@ def worst_stall(broker: Broker, targets: set[str], repeat: int) -> tuple[float, 
         queue = channel.queue_declare("", exclusive=True).method.queue
 
         def stall_s(target: str) -> float:
-            answer = pool.submit(call, broker, "GET", target)
-            worst = round_trip_s(channel, queue)
-            while not answer.done():
-                worst = max(worst, round_trip_s(channel, queue))
-            return worst
+            return max(round_trips_during(pool.submit(call, broker, "GET", target), channel, queue))
 
         return max(
             (statistics.median(stall_s(target) for _ in range(repeat)), target)

@@ -7,7 +7,7 @@ import time
 from ..broker import Broker
 from ..errors import require
 from ..management import call
-from ..table import Measure, figure
+from ..table import Measure, range_of
 from .bus_client import (
     KIB,
     SINK,
@@ -105,7 +105,7 @@ def measure(broker: Broker, dead_count: int, args: argparse.Namespace) -> Figure
 
 def compare(what: Measure, alone: list[float], beside: list[float], dead_count: int) -> None:
     for label, runs in (("alone", alone), (f"beside {dead_count} dead endpoints", beside)):
-        unit = f"{what.label} [{figure(min(runs))} to {figure(max(runs))}]"
+        unit = f"{what.label} {range_of(runs)}"
         show(f"{what.key} {label}", statistics.median(runs), unit)
     median = statistics.median(beside)
     # Two medians are never equal, so "no slower" allows for how the runs alone differ.

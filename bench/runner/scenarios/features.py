@@ -10,7 +10,7 @@ from .. import lineup
 from ..broker import Broker, install
 from ..errors import require
 from ..features import amqp, others
-from ..table import figure
+from ..table import figure, markdown
 from .scenario import positive
 
 Job = Callable[[Broker, int], None]
@@ -63,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     ]
     require(bool(jobs), "no job has such a name")
     ours = measure(lineup.waybill(args.build, lineup.free_offset()), jobs, args)
-    head = ["job", "seconds", "broker's processor, ms", "growth"]
+    head = ["seconds", "broker's processor, ms", "growth"]
     rows = [
         [job.__name__, *map(figure, (cost.seconds, cost.processor_s * 1000, cost.growth))]
         for job, cost in zip(jobs, ours, strict=True)
@@ -74,5 +74,4 @@ def run(args: argparse.Namespace) -> None:
         for row, our, their in zip(rows, ours, theirs, strict=True):
             ratios = (their.seconds / our.seconds, their.processor_s / our.processor_s)
             row += [f"{figure(ratio)}×" for ratio in ratios]
-    for row in [head, ["---", *("---:" for _ in head[1:])], *rows]:
-        print(f"| {' | '.join(row)} |")
+    print(markdown(["job"], head, rows))

@@ -5,12 +5,12 @@ import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from .. import lineup
 from ..broker import Broker
 from ..errors import require
+from ..generator import Generator
 from ..management import call
 from . import admin
-from .scenario import open_channel, positive, round_trip_s, show, show_under
+from .scenario import open_channel, positive, round_trips_during, show, show_under
 
 LIMIT_MS = 100
 PAUSE_S = 0.1
@@ -39,29 +39,28 @@ def scrape_ms(broker: Broker, series: int, repeat: int) -> list[float]:
     return times
 
 
-def run(args: argparse.Namespace) -> None:
-    entrant = lineup.with_http(lineup.waybill(args.build, lineup.free_offset()))
-    series = args.queues + args.shops
-    with Broker(entrant, args.folder) as broker:
-        broker.start()
-        fill(broker, args.queues, args.shops)
-        text = call(broker, "GET", f"metrics?queues={series}").body
-        listed = text.count(b"\nwaybill_queue_messages_ready{")
-        require(listed == series, f"it listed {listed} of {series} queues")
-        require(b"\nwaybill_messages_ready %d\n" % args.queues in text, "it miscounted messages")
-        show("size", len(text) / 2**20, "MiB")
-        times = scrape_ms(broker, series, args.repeat)
-        show_under("a scrape, median", statistics.median(times), "ms", LIMIT_MS)
-        show_under("a scrape, worst", max(times), "ms", LIMIT_MS)
+def show_delays(broker: Broker, series: int, repeat: int) -> None:
+    with open_channel(broker) as channel, ThreadPoolExecutor(1) as pool:
+        for label, work in (
+            ("without scrapes", lambda: time.sleep(PAUSE_S * repeat)),
+            ("during scrapes", lambda: scrape_ms(broker, series, repeat)),
+        ):
+            running = pool.submit(work)
+            worst_s = max(round_trips_during(running, channel, "probe"))
+            running.result()
+            show(f"another client's worst round trip, {label}", worst_s * 1000, "ms")
 
-        with open_channel(broker) as channel, ThreadPoolExecutor(1) as pool:
-            for label, work in (
-                ("without scrapes", lambda: time.sleep(PAUSE_S * args.repeat)),
-                ("during scrapes", lambda: scrape_ms(broker, series, args.repeat)),
-            ):
-                running = pool.submit(work)
-                worst_s = 0.0
-                while not running.done():
-                    worst_s = max(worst_s, round_trip_s(channel, "probe"))
-                running.result()
-                show(f"another client's worst round trip, {label}", worst_s * 1000, "ms")
+
+def run(generator: Generator, args: argparse.Namespace) -> None:
+    broker = generator.broker
+    series = args.queues + args.shops
+    fill(broker, args.queues, args.shops)
+    text = call(broker, "GET", f"metrics?queues={series}").body
+    listed = text.count(b"\nwaybill_queue_messages_ready{")
+    require(listed == series, f"it listed {listed} of {series} queues")
+    require(b"\nwaybill_messages_ready %d\n" % args.queues in text, "it miscounted messages")
+    show("size", len(text) / 2**20, "MiB")
+    times = scrape_ms(broker, series, args.repeat)
+    show_under("a scrape, median", statistics.median(times), "ms", LIMIT_MS)
+    show_under("a scrape, worst", max(times), "ms", LIMIT_MS)
+    show_delays(broker, series, args.repeat)

@@ -6,6 +6,7 @@ import statistics
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future
 from typing import Any, Self
 
 import pika
@@ -88,6 +89,14 @@ def worst_round_trip_s(channel: Any, queue: str, seconds: float) -> float:
     while time.monotonic() < end:
         worst = max(worst, round_trip_s(channel, queue))
     return worst
+
+
+def round_trips_during(work: Future[Any], channel: Any, queue: str) -> list[float]:
+    """The seconds of each, and at least one."""
+    trips = [round_trip_s(channel, queue)]
+    while not work.done():
+        trips.append(round_trip_s(channel, queue))
+    return trips
 
 
 class MemoryPeak:

@@ -3,7 +3,6 @@
 import argparse
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from typing import Any
 
 from ..broker import Broker
@@ -17,7 +16,7 @@ from .scenario import (
     open_channel,
     positive,
     publish_one,
-    round_trip_s,
+    round_trips_during,
     show,
     show_under,
     worst_round_trip_s,
@@ -36,8 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def read_mib(broker: Broker) -> float:
     """All that the broker has read, from the page cache too."""
-    lines = Path(f"/proc/{broker.pid}/io").read_text().splitlines()
-    return int(dict(line.split(": ") for line in lines)["rchar"]) / 2**20
+    return broker.proc_figure("io", "rchar") / 2**20
 
 
 def add_match(broker: Broker, body: bytes) -> None:
@@ -69,9 +67,7 @@ def run(generator: Generator, args: argparse.Namespace) -> None:
 
         read_before, began = read_mib(broker), time.monotonic()
         finding = pool.submit(expect, deliveries, b"first")
-        trips = [round_trip_s(other, queue)]
-        while not finding.done():
-            trips.append(round_trip_s(other, queue))
+        trips = round_trips_during(finding, other, queue)
         tag, scan_s, read_after = finding.result(), time.monotonic() - began, read_mib(broker)
         show(f"finding one message behind {args.count:,}", scan_s, "s")
         show("read for that", read_after - read_before, "MiB")

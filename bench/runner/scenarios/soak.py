@@ -2,10 +2,9 @@
 
 import argparse
 import subprocess
-import time
 from typing import NamedTuple
 
-from ..generator import Generator, next_line, verified
+from ..generator import Generator, next_line, ticks, verified
 from ..workloads import DURABLE
 from .scenario import NO_TIME_LIMIT, positive, show
 
@@ -26,21 +25,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def follow(generator: Generator, process: subprocess.Popen[str], every_s: float) -> list[Sample]:
     samples = []
-    began = time.monotonic()
     next_line_s = 0.0
-    while True:
+    for elapsed_s in ticks(process, SAMPLE_INTERVAL_S):
         sample = Sample(generator.broker.anonymous_mib(), generator.broker.disk_mib())
         samples.append(sample)
-        elapsed_s = time.monotonic() - began
         if elapsed_s >= next_line_s:
             next_line_s += every_s
             memory = f"{sample.anonymous_mib:8.1f} MiB anonymous"
             print(f"{elapsed_s:7.0f} s {memory} {sample.disk_mib:9.1f} MiB on disk", flush=True)
-        try:
-            process.wait(SAMPLE_INTERVAL_S)
-        except subprocess.TimeoutExpired:
-            continue
-        return samples
+    return samples
 
 
 def run(generator: Generator, args: argparse.Namespace) -> None:
