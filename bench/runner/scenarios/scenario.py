@@ -96,6 +96,7 @@ def round_trips_during(work: Future[Any], channel: Any, queue: str) -> list[floa
     trips = [round_trip_s(channel, queue)]
     while not work.done():
         trips.append(round_trip_s(channel, queue))
+    work.result()  # work that failed must not pass for quick
     return trips
 
 
