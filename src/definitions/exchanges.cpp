@@ -100,6 +100,12 @@ class Exchanges : public Kind {
     std::string arguments;
     if (const engine::Exchange* exchange = find_exchange(check.engine, item)) {
       WAYBILL_TRY(exchange->check_equivalent(exchange_of(item, arguments)));
+    } else if (item.at("type") != check.current->at("type")) {
+      // A built-in one of a new virtual host. Its bindings are checked by the type that is given.
+      return fault_at("type",
+                      {Errc::precondition_failed,
+                       fmt::format("'{}' is built in, and its type is {}", text_at(item, "name"),
+                                   text_at(*check.current, "type"))});
     }
     item = *check.current;
     return {};
