@@ -227,7 +227,8 @@ Message Composer::copy(Message retained, const Addressee& addressee, std::option
   if (life) {
     Properties properties;
     ensure(properties.decode(retained.properties));
-    const std::string expiration = std::to_string(life->count());
+    // It has grown if the clock has been set back.
+    const std::string expiration = std::to_string(std::min(life->count(), engine::max_ttl_ms));
     properties.set(Property::expiration, expiration);
     properties_ = properties.encode();
     retained.properties = properties_;
