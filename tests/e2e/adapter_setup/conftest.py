@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 from harness.broker import HOST, accepts
+from harness.certificates import Authority
 from harness.waiting import wait_until
-from network.network_tools import TLS, Authority, https_port
+from network.network_tools import TLS, https_port
 
 
 @pytest.fixture

@@ -7,8 +7,9 @@ import threading
 
 import pytest
 from harness.broker import HOST
+from harness.certificates import Authority
 from harness.waiting import wait_until
-from network.network_tools import TLS, Authority
+from network.network_tools import TLS
 
 pytestmark = pytest.mark.waybill_only
 

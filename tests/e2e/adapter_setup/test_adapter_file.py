@@ -7,7 +7,8 @@ from harness.adapter import further
 from harness.api import Api
 from harness.broker import HOST
 from harness.bus import System
-from network.network_tools import Authority, ask, call, secure
+from harness.certificates import Authority
+from network.network_tools import ask, call, secure
 
 pytestmark = pytest.mark.waybill_only
 

@@ -11,9 +11,9 @@ from harness import mail
 from harness.alerts import add_receiver, hurry, park, told
 from harness.api import path
 from harness.care import wait_for_alerts
+from harness.certificates import CURVE, Authority
 from harness.telegram import TOKEN, RefusalError
 from harness.waiting import wait_until
-from network.network_tools import CURVE, Authority
 
 pytestmark = [pytest.mark.waybill_only, pytest.mark.filterwarnings("ignore:::aiosmtpd")]
 

@@ -2,9 +2,9 @@
 
 import base64
 import json
-import subprocess
 
 import pytest
+from harness.certificates import self_signed
 
 pytestmark = pytest.mark.waybill_only
 
@@ -20,11 +20,7 @@ WITH_SECRET = {
 
 
 def key_pair(folder, name):
-    """Writes NAME.pem and NAME.key."""
-    options = ["req", "-x509", "-noenc", "-subj", "/CN=bus", "-newkey", "ed25519"]
-    files = ["-out", f"{name}.pem", "-keyout", f"{name}.key"]
-    subprocess.run(["openssl", *options, *files], cwd=folder, check=True, capture_output=True)
-    return (folder / f"{name}.pem").read_text(), (folder / f"{name}.key").read_text()
+    return [file.read_text() for file in self_signed(folder, name, "bus")]
 
 
 def stored(hub):

@@ -5,25 +5,23 @@ import os
 import signal
 import socket
 import ssl
-import subprocess
 from contextlib import closing, suppress
 from dataclasses import replace
 
 import pytest
 from harness.amqp import get, publish
 from harness.broker import HOST
+from harness.certificates import self_signed
 from harness.speakers import ID, RECEIVERS, SENDERS, Letter
 from harness.waiting import PATIENCE_S, wait_until
 
 pytestmark = [pytest.mark.waybill_only, pytest.mark.timeout(180)]
 
 
-def make_certificate(folder, name, subject, kind="ed25519"):
-    """One file, with the key. It is its own authority."""
-    file = folder / f"{name}.pem"
-    command = ["openssl", "req", "-x509", "-noenc", "-newkey", kind, "-subj", f"/CN={subject}"]
-    command += ["-addext", f"subjectAltName=IP:{HOST}", "-keyout", "-", "-out", "-"]
-    file.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+def make_certificate(folder, name, subject):
+    """One file, with the key."""
+    file, key = self_signed(folder, name, subject)
+    file.write_text(key.read_text() + file.read_text())
     return file
 
 

@@ -1,13 +1,13 @@
 """The URL, logins, HTTPS and exit codes."""
 
 import socket
-import subprocess
 from urllib.parse import quote
 
 import pytest
 from harness.amqp import unique
 from harness.api import Api
 from harness.broker import HOST
+from harness.certificates import self_signed
 
 pytestmark = pytest.mark.waybill_only
 
@@ -128,10 +128,7 @@ def test_misuse_exits_with_2_and_says_why(waybill, arguments, cause):
 
 def test_https_checks_both_certificates(waybill, new_broker, tmp_path):
     for name in ["server", "client"]:
-        command = "openssl req -x509 -newkey ed25519 -nodes -days 1"
-        command += f" -subj /CN={name} -addext subjectAltName=IP:{HOST}"
-        command += f" -keyout {name}.key -out {name}.pem"
-        subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+        self_signed(tmp_path, name, name)
     config = """[tls]
         certificate = "../server.pem"
         key = "../server.key"

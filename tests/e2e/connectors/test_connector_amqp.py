@@ -9,10 +9,11 @@ from harness import amqp
 from harness.adapter import to_toml
 from harness.broker import HOST
 from harness.bus import texts
+from harness.certificates import Authority
 from harness.relay import Relay
 from harness.site import ENVELOPE
 from harness.waiting import wait_until
-from network.network_tools import Authority, amqps_port
+from network.network_tools import amqps_port
 
 HEADERS = {"число": 7, "цена": Decimal("19.90"), "вложено": {"да": True, "список": [1, "2"]}}
 PROPERTIES = {"content_type": "text/csv", "correlation_id": "c", "reply_to": "r", "app_id": "a"}

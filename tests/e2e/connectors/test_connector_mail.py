@@ -3,9 +3,9 @@
 import ssl
 
 import pytest
+from harness.certificates import Authority
 from harness.mail import PASSWORD, USER, Server
 from harness.waiting import wait_until
-from network.network_tools import Authority
 
 pytestmark = [pytest.mark.waybill_only, pytest.mark.filterwarnings("ignore:::aiosmtpd")]
 

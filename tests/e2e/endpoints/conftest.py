@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 from harness.bus import Hub, System
+from harness.certificates import Authority
 from harness.waiting import wait_until
-from network.network_tools import Authority
 
 
 @dataclass

@@ -7,9 +7,9 @@ import ssl
 from urllib.parse import parse_qsl
 
 import pytest
+from harness.certificates import Authority
 from harness.endpoint import Reply
 from harness.waiting import wait_until
-from network.network_tools import Authority
 
 pytestmark = pytest.mark.waybill_only
 

@@ -3,12 +3,12 @@
 import json
 import random
 import ssl
-import subprocess
 import threading
 from contextlib import closing
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
+from harness.certificates import self_signed
 from harness.endpoint import Reply
 from harness.files import MIB, NOT_FOUND, Bucket, Objects, fetch_from_store
 from harness.waiting import PATIENCE_S, wait_until
@@ -103,10 +103,7 @@ def test_the_bucket_may_be_in_the_host_name(hub, tmp_path):
 
 
 def test_a_store_over_tls_must_have_a_trusted_certificate(hub, objects, new_endpoint, tmp_path):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    command = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=store"]
-    command += ["-addext", "subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
-    subprocess.run(command, check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path, "store", "store")
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     origin = f"https://127.0.0.1:{new_endpoint(objects.forward, context).port}"

@@ -15,6 +15,7 @@ from harness import amqp
 from harness.api import Api
 from harness.broker import HOST
 from harness.bulk import TRANSIENT, Publisher
+from harness.certificates import self_signed
 from harness.metrics import scrape
 from harness.trace_log import read_lines
 from harness.waiting import wait_until
@@ -81,13 +82,11 @@ def test_graylogs_own_reader_puts_chunks_together(new_broker, host_of, run_serve
 
 
 def test_an_adapters_lines_wait_for_graylog_and_go_over_tls(shop, new_adapter, cleanup, tmp_path):
-    key = "-newkey ec -pkeyopt ec_paramgen_curve:P-256 -noenc -keyout key.pem -out own.pem"
-    command = f"openssl req -x509 {key} -subj /CN=graylog -addext subjectAltName=IP:{HOST}"
-    subprocess.run(command.split(), cwd=tmp_path, check=True, capture_output=True)
+    certificate, key = self_signed(tmp_path, "graylog", "graylog")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(tmp_path / "own.pem", tmp_path / "key.pem")
+    tls.load_cert_chain(certificate, key)
     graylog = cleanup.enter_context(closing(GelfInput(tls)))
-    settings = {"log": {"graylog": {"url": graylog.url, "ca-file": tmp_path / "own.pem"}}}
+    settings = {"log": {"graylog": {"url": graylog.url, "ca-file": certificate}}}
     adapter = new_adapter(shop, settings).start().wait_for_link()
     adapter.wait_for_log("lines wait for graylog")
     graylog.start()

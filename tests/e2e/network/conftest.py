@@ -1,5 +1,6 @@
 import pytest
-from network_tools import TLS, Authority
+from harness.certificates import Authority
+from network_tools import TLS
 
 
 @pytest.fixture

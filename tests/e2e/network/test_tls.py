@@ -11,19 +11,17 @@ import pytest
 from harness.amqp import PERSISTENT, Connection, Consumer, depth, get, new_queue, publish
 from harness.api import Api
 from harness.broker import HOST, accepts
+from harness.certificates import RSA, Authority, openssl
 from harness.waiting import wait_until
 from network_tools import (
     GUEST,
-    RSA,
     TLS,
     WHOAMI,
-    Authority,
     amqps_port,
     ask,
     call,
     https_port,
     move_to,
-    openssl,
     post,
     read_to_end,
     secure,

@@ -6,7 +6,7 @@ import pytest
 from harness import jms
 from harness.api import Api
 from harness.broker import HOST
-from network_tools import openssl
+from harness.certificates import openssl
 
 pytestmark = pytest.mark.waybill_only
 

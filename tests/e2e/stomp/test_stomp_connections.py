@@ -4,8 +4,9 @@ import socket
 import pytest
 from harness.amqp import depth, queue_exists
 from harness.api import Api, assert_fields, path
+from harness.certificates import Authority
 from harness.waiting import let_pass, wait_until
-from network.network_tools import TLS, Authority, secure
+from network.network_tools import TLS, secure
 from stomp_tools import Stomp
 
 pytestmark = pytest.mark.waybill_only
