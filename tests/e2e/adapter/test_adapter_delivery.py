@@ -1,9 +1,7 @@
 """From the hub through an adapter to its system: failures, outages, expiry and pauses."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
-from harness.bus import texts
+from harness.bus import in_seconds, texts
 from harness.endpoint import Reply, refusal
 from harness.waiting import let_pass, wait_until
 
@@ -60,10 +58,6 @@ def told(source, id, code, action="failed"):
         action,
     )
     return error
-
-
-def in_seconds(seconds):
-    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
 
 
 def test_refused_message_is_retried_there_and_parked_at_the_hub(hub, shop, erp, push, publication):

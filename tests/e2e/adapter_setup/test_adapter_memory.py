@@ -1,7 +1,5 @@
 """What an adapter must not spend memory on. The benchmark has the whole figure."""
 
-from pathlib import Path
-
 import pytest
 
 pytestmark = pytest.mark.waybill_only
@@ -10,8 +8,7 @@ pytestmark = pytest.mark.waybill_only
 def test_library_of_the_remote_commands_is_not_loaded(shop, trade, new_adapter):
     adapter = new_adapter(shop).start()
     trade(adapter.system)
-    mapped = Path(f"/proc/{adapter._process.pid}/maps").read_text()
-    assert "libsqlite3" in mapped and "libcurl" not in mapped
+    assert adapter.has_loaded("libsqlite3") and not adapter.has_loaded("libcurl")
 
 
 def test_wrong_password_costs_no_hash(shop, new_adapter):

@@ -1,9 +1,7 @@
 """What a source is told when its message finally fails, and what an operator is."""
 
-from datetime import UTC, datetime, timedelta
-
 import pytest
-from harness.bus import texts
+from harness.bus import in_seconds, texts
 from harness.endpoint import refusal
 from harness.host import HOURLY
 from harness.waiting import wait_until
@@ -11,10 +9,6 @@ from harness.waiting import wait_until
 pytestmark = pytest.mark.waybill_only
 
 NO_ITEM = {"code": "ERP-0042", "text": {"en": "No such item", "ru": "Нет товара"}, "retry": False}
-
-
-def in_seconds(seconds):
-    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
 
 
 @pytest.mark.parametrize("way", ["pull", "push"])

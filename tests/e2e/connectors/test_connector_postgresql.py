@@ -1,7 +1,6 @@
 """PostgreSQL, on a real server: an outbox table in, and a statement out."""
 
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 from harness.bus import texts
@@ -217,8 +216,7 @@ def test_a_slow_statement_times_out(give):
 
 def test_libpq_is_loaded_only_when_it_is_needed(new_site, database):
     site = new_site()
-    maps = Path(f"/proc/{site.process._process.pid}/maps")
-    assert "libpq" not in maps.read_text()
+    assert not site.process.has_loaded("libpq")
     site.define(sources=[{"postgresql": database.settings | {"table": "outbox"}}])
     site.wait_for("ok")
-    assert "libpq" in maps.read_text()
+    assert site.process.has_loaded("libpq")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness.bus import texts
+from harness.processes import state_of
 from harness.site import ENVELOPE
 from harness.waiting import wait_until
 
@@ -49,13 +50,6 @@ def run(new_site, tmp_path, notes):
         return new_site(local, **connectors)
 
     return start
-
-
-def is_running(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
 
 
 def test_the_example_quotes_orders(anywhere, new_site):
@@ -163,6 +157,6 @@ def test_a_program_inherits_nothing_and_ends_with_its_connector(run, notes, way)
     site = run(script, sources=[PROGRAM])
     ((pid, descriptors, system),) = notes(1)
     assert (descriptors, system) == ([0, 1, 2], site.shop.address)
-    assert is_running(pid)
+    assert state_of(pid)
     {"kill": site.process.kill, "stop": site.process.stop, "undefine": site.define}[way]()
-    wait_until(lambda: not is_running(pid), "the program to end")
+    wait_until(lambda: not state_of(pid), "the program to end")

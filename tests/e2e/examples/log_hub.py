@@ -16,6 +16,7 @@ from typing import Any
 import pytest
 from harness.api import Api, path
 from harness.broker import AMQP_PORT, HTTP_PORT, claim_port_offset, executable
+from harness.processes import state_of
 from harness.waiting import PATIENCE_S, wait_until
 
 EXAMPLE = Path(__file__).resolve().parents[3] / "examples/log-hub"
@@ -140,12 +141,3 @@ class Hub:
             return None
 
         return wait_until(find, f"a mail about {message_id}")
-
-
-def state_of(pid: int) -> str | None:
-    """The letter that ps shows, or None once the process has ended."""
-    try:
-        state = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
-    except (FileNotFoundError, ProcessLookupError):
-        return None
-    return None if state == "Z" else state

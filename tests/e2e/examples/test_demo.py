@@ -10,8 +10,8 @@ import pytest
 from demo import START_PATIENCE_S, Demo
 from harness.api import path
 from harness.broker import accepts
+from harness.processes import state_of
 from harness.waiting import wait_until
-from log_hub import state_of
 
 pytestmark = [pytest.mark.waybill_only, pytest.mark.timeout(3 * START_PATIENCE_S)]
 

@@ -5,8 +5,9 @@ import socket
 import subprocess
 
 from harness.broker import HOST, accepts
+from harness.processes import state_of
 from harness.waiting import wait_until
-from log_hub import EXAMPLE, MARKS, PAGE_PORT, state_of
+from log_hub import EXAMPLE, MARKS, PAGE_PORT
 
 pytestmark = MARKS
 

@@ -111,9 +111,6 @@ class Adapter(Broker):
             raise AssertionError(self._describe("has no link" if up else "is linked")) from None
         return self
 
-    def wait_for_log(self, words: str) -> None:
-        wait_until(lambda: words in self.stderr, f"the adapter to log '{words}'")
-
     def cut(self) -> None:
         """Takes the network away, and waits until the adapter has noticed."""
         self.relay.cut()
@@ -122,12 +119,6 @@ class Adapter(Broker):
     def mend(self) -> None:
         self.relay.mend()
         self.wait_for_link()
-
-    def resident_bytes(self) -> int:
-        return self._memory_bytes("VmRSS")
-
-    def peak_resident_bytes(self) -> int:
-        return self._memory_bytes("VmHWM")
 
     def _arguments(self) -> list[str]:
         return ["adapter", *self.arguments]

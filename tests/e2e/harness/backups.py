@@ -1,6 +1,5 @@
 """Backups as files, and schedules as the API has them."""
 
-import ctypes
 import http.client
 import struct
 import subprocess
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from harness.api import Api, path
 from harness.broker import HOST, executable
+from harness.checksum import xxh3
 from harness.host import Json
 from harness.waiting import PATIENCE_S, wait_until
 
@@ -55,8 +55,6 @@ def run_schedule(api: Api, name: str) -> Json:
 def forge(entries: list[tuple[int, int, bytes, bytes]], formats: tuple[int, int] = (1, 1)) -> bytes:
     """An archive with true checksums, as docs/backups.md has it. Each entry is an area, a
     journal, a name and less than one block of content."""
-    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    xxh3.argtypes, xxh3.restype = [ctypes.c_char_p, ctypes.c_size_t], ctypes.c_uint64
     blocks = []
     for area, journal, name, content in entries:
         blocks += [struct.pack("<BBQ54s", area, journal, len(content), name), content]
@@ -64,6 +62,6 @@ def forge(entries: list[tuple[int, int, bytes, bytes]], formats: tuple[int, int]
     blocks.insert(0, b"WAYBILL BACKUP\r\n" + struct.pack("<IIQqQQ", *formats, size, 0, 0, 0))
     archive, check = b"", 0
     for block in blocks:
-        check = (xxh3(block, len(block)) + check * 0x9E3779B97F4A7C15) % 2**64
+        check = (xxh3(block) + check * 0x9E3779B97F4A7C15) % 2**64
         archive += block + struct.pack("<Q", check)
     return archive

@@ -104,6 +104,11 @@ class Broker:
         self._process: subprocess.Popen[bytes] | None = None
 
     @property
+    def pid(self) -> int:
+        assert self._process, "the broker is not running"
+        return self._process.pid
+
+    @property
     def stdout(self) -> str:
         """What the latest run has printed so far."""
         return self._stdout_file.read_text(errors="replace")
@@ -130,15 +135,17 @@ class Broker:
         assert code > 0, self._describe(f"should have refused to start, but exited with {code}")
         return self.stderr
 
+    def wait_for_log(self, words: str) -> None:
+        wait_until(lambda: words in self.stderr, f"'{words}' in {self._stderr_file}")
+
     def send_signal(self, number: signal.Signals) -> None:
         assert self._process, "the broker is not running"
         self._process.send_signal(number)
 
     @contextmanager
     def frozen(self) -> Iterator[None]:
-        assert self._process, "the broker is not running"
         self.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, self._process.pid, os.WSTOPPED)
+        os.waitid(os.P_PID, self.pid, os.WSTOPPED)
         try:
             yield
         finally:
@@ -190,9 +197,14 @@ class Broker:
     def anonymous_memory_bytes(self) -> int:
         return self._memory_bytes("RssAnon")
 
+    def peak_resident_bytes(self) -> int:
+        return self._memory_bytes("VmHWM")
+
+    def has_loaded(self, library: str) -> bool:
+        return library in Path(f"/proc/{self.pid}/maps").read_text()
+
     def _memory_bytes(self, field: str) -> int:
-        assert self._process, "the broker is not running"
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        status = Path(f"/proc/{self.pid}/status").read_text()
         match = re.search(rf"{field}:\s+(\d+) kB", status)
         assert match, self._describe("has exited")
         return int(match[1]) * 1024

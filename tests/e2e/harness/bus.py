@@ -15,6 +15,7 @@ import re
 import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 from xml.etree import ElementTree
@@ -41,6 +42,11 @@ def to_bytes(value: Any) -> bytes:
 def envelope(prefix: str = PREFIX, /, **fields: Any) -> dict[str, Any]:
     """Names the fields as headers."""
     return {prefix + k.replace("_", "-"): v for k, v in fields.items() if v is not None}
+
+
+def in_seconds(seconds: float) -> str:
+    """A time as an envelope has it."""
+    return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")
 
 
 def complaint(

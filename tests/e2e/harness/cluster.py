@@ -49,11 +49,6 @@ class Node(Broker):
     def is_up(self) -> bool:
         return self._process is not None and self._process.poll() is None and not self._is_frozen
 
-    @property
-    def pid(self) -> int:
-        assert self._process, "the node is not running"
-        return self._process.pid
-
     def readiness(self) -> Response:
         with closing(http.client.HTTPConnection(HOST, self.http_port, PATIENCE_S)) as connection:
             connection.request("GET", "/ready")
@@ -84,9 +79,6 @@ class Node(Broker):
                 self._describe("is not ready" if is_ready else "is ready")
             ) from None
         return self
-
-    def wait_for_log(self, words: str) -> None:
-        wait_until(lambda: words in self.stderr, f"{self.name} to log '{words}'")
 
     def start(self) -> Self:
         return self.launch().wait_for_ready()

@@ -1,11 +1,12 @@
 """The journal's files as docs/durability.md describes them, so that tests can aim their damage."""
 
-import ctypes
 import hashlib
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from harness.checksum import xxh3
 
 FILE_HEADER_SIZE = 40
 RECORD_HEADER_SIZE = 16
@@ -52,13 +53,10 @@ def flip_bit(file: Path, offset: int) -> None:
 
 def set_format(file: Path, version: int) -> None:
     """Leaves a valid header, as a later release would write it."""
-    xxh3 = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
-    xxh3.argtypes = [ctypes.c_char_p, ctypes.c_size_t]
-    xxh3.restype = ctypes.c_uint64
     content = bytearray(file.read_bytes())
     struct.pack_into("<I", content, 8, version)
     checked = FILE_HEADER_SIZE - 8
-    struct.pack_into("<Q", content, checked, xxh3(bytes(content[:checked]), checked))
+    struct.pack_into("<Q", content, checked, xxh3(bytes(content[:checked])))
     file.write_bytes(content)
 
 

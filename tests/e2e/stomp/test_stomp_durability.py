@@ -1,5 +1,6 @@
 import pytest
 from harness.amqp import drain
+from harness.strace import strace
 from stomp_tools import encode
 
 pytestmark = pytest.mark.waybill_only
@@ -13,8 +14,7 @@ def broker(new_broker, tmp_path):
     """Its writes are slow, so a kill loses whatever a receipt has not waited for."""
     # Only each thread's first ones: the main thread makes hundreds as it starts.
     slow = ["--trace=pwrite64", "--inject=pwrite64:delay_enter=25ms:when=1..24"]
-    strace = ["strace", "--daemonize", "--follow-forks", f"--output={tmp_path / 'calls'}"]
-    broker = new_broker(wrapper=[*strace, *slow]).start()
+    broker = new_broker(wrapper=strace(tmp_path / "calls", *slow)).start()
     broker.wrapper = ()
     return broker
 
