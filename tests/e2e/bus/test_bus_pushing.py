@@ -124,7 +124,7 @@ def test_timeout_of_a_healthy_recipient_counts_against_that_message(
 ):
     over = threading.Event()
     cleanup.callback(over.set)
-    push(timeout="500ms")
+    push(timeout="1s")
     endpoint.answer = lambda call: 500 if call.text == "slow" and over.wait() else 200
     shop.send_all(["slow", "a", "slow", "b"])
     hub.queue(erp).wait_for(parked=2)

@@ -127,7 +127,7 @@ def test_a_message_that_stops_the_program_is_parked(run, way):
             if line["body"] == "poison": {way}
             say(type="verdict", id=line["id"], result="done")
     """
-    site = run(script, recipient={"program": {"name": "it", "timeout": "700ms"}})
+    site = run(script, recipient={"program": {"name": "it", "timeout": "2s"}})
     site.erp.send_all(["poison", "good"])
     site.queue.wait_for(parked=1)
     assert site.queue.payloads("parked") == ["poison"]

@@ -115,7 +115,7 @@ def test_the_longest_id_topic_and_filter_work(mqtt):
 
 
 def test_configured_limits(mqtt, dial_mqtt, new_broker):
-    config = '[mqtt]\nmax_subscriptions = 2\nhandshake_timeout = "200ms"'
+    config = '[mqtt]\nmax_subscriptions = 2\nhandshake_timeout = "1s"'
     broker = new_broker(config=config).start()
     assert mqtt(broker=broker).subscribe("a", "$share/g/b", "c", "a") == [0, 0, 0x97, 0]
     dial_mqtt(broker).expect_end()

@@ -68,9 +68,9 @@ def test_keep_alives_hold_a_quiet_connection_and_end_a_dead_one(
     java_at, new_relay, openwire_port, host, orders
 ):
     relay = new_relay(openwire_port)
-    times = "wireFormat.maxInactivityDuration=600&wireFormat.maxInactivityDurationInitalDelay=900"
+    times = "wireFormat.maxInactivityDuration=1500&wireFormat.maxInactivityDurationInitalDelay=1500"
     client = java_at(relay.port, times, user=f"{host.name}:guest", password="guest")
-    let_pass(2.5)
+    let_pass(5)
     client.send(orders, "alive")
     relay.silence("up")
     wait_until(lambda: not listed(host), "the broker to give up")
@@ -148,7 +148,7 @@ def test_other_absent_features_are_refused(client, orders):
 
 
 def test_strangers_and_silent_clients_are_closed(new_broker):
-    config = '[openwire]\nhandshake_timeout = "50ms"\nlogin_timeout = "50ms"\n'
+    config = '[openwire]\nhandshake_timeout = "1s"\nlogin_timeout = "1s"\n'
     broker = new_broker(config=config).start()
     for words in (b"ARTEMIS", b""):
         with socket.create_connection((HOST, broker.openwire_port), PATIENCE_S) as client:

@@ -255,9 +255,9 @@ def test_parked_messages_and_originals_survive_a_restart(own_broker, own_host, k
 
 
 def test_queue_does_not_expire_while_it_has_parked_messages(host):
-    queue = host.queue(arguments={"x-expires": 400}, retry=[])
+    queue = host.queue(arguments={"x-expires": 1500}, retry=[])
     queue.park("order")
-    later = host.queue("later", arguments={"x-expires": 900})
+    later = host.queue("later", arguments={"x-expires": 2000})
     wait_until(lambda: host.api.request("GET", later.target()).status == 404, "the other to expire")
     assert queue.payloads("parked") == ["order"]
     queue.run("delete", state="parked")

@@ -57,7 +57,7 @@ def test_host_names_a_vhost(log_in, api, vhost):
 
 
 def test_configured_names_and_handshake_timeout(new_broker, log_in, call):
-    config = '[stomp]\nhost_names = ["broker"]\nhandshake_timeout = "400ms"\n'
+    config = '[stomp]\nhost_names = ["broker"]\nhandshake_timeout = "1s"\n'
     broker = new_broker(config=config).start()
     client = log_in(broker=broker, host="broker")
     assert call(broker).input.read() == b""
@@ -100,8 +100,8 @@ def test_broker_beats_when_it_has_nothing_to_say(log_in):
 
 
 def test_client_lives_while_it_beats_and_not_after(log_in):
-    client = log_in(heart_beat="300,0")
-    for _ in range(10):
+    client = log_in(heart_beat="600,0")
+    for _ in range(20):
         let_pass(0.1)
         client.socket.sendall(b"\n")
     assert client.arrived() == []

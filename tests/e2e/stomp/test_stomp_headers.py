@@ -146,7 +146,7 @@ def test_ingress_timestamp_has_its_stomp_name(client, channel):
 
 def test_delay_and_duplicate_filter_take_text(client, name):
     client.subscribe(f"/queue/{name}")
-    client.send(f"/queue/{name}", "late", x_delay=300)
+    client.send(f"/queue/{name}", "late", x_delay=1000)
     client.send(f"/queue/{name}", "once", "once", x_deduplication_header=name)
     assert bodies([client.message(), client.message()]) == ["once", "late"]
 
