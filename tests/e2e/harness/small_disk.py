@@ -20,7 +20,8 @@ class SmallDisk:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        assert self._holder.stdout.readline() == b"mounted\n", "user namespaces must be allowed"
+        is_mounted = self._holder.stdout.readline() == b"mounted\n"
+        assert is_mounted, "user namespaces must be allowed, and Linux refuses them in a chroot"
         pid = self._holder.pid
         # A command sees the disk at `mount_point` behind this wrapper, and the test at `_outside`.
         self.wrapper = ["nsenter", f"--target={pid}", "--user", "--mount", "--preserve-credentials"]
