@@ -177,4 +177,5 @@ class Machine:
 
     @property
     def _entrance(self) -> list[str]:
-        return ["nsenter", f"--target={self._init}", *NAMESPACES]
+        # Without its root, entering a mount namespace would lead out of a chroot.
+        return ["nsenter", f"--target={self._init}", *NAMESPACES, "--root", "--wdns=/"]
