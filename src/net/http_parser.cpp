@@ -13,7 +13,6 @@ namespace {
 
 namespace http = boost::beast::http;
 using boost::beast::error_code;
-using boost::beast::iequals;
 using Text = boost::beast::string_view;
 
 constexpr size_t usual_header_count = 16;
@@ -96,7 +95,7 @@ class BeastParser final : public http::basic_parser<is_request> {
     if (this->is_header_done()) {
       return;  // a trailer
     }
-    has_other_coding |= field == http::field::transfer_encoding && !iequals(value, "chunked");
+    has_other_coding |= field == http::field::transfer_encoding && !is_same_word(value, "chunked");
     owner_.take_field(field, name, value);
   }
 
@@ -243,7 +242,7 @@ class RequestReader final : public Reader<RequestParser, RequestReader> {
   void take_field(http::field field, Bytes name, Bytes value) {
     request.headers.emplace_back(name, value);
     expects_continue |=
-        field == http::field::expect && !is_version_10 && iequals(value, "100-continue");
+        field == http::field::expect && !is_version_10 && is_same_word(value, "100-continue");
   }
 
  private:
@@ -253,7 +252,7 @@ class RequestReader final : public Reader<RequestParser, RequestReader> {
     const Bytes whole = take_until(query, '?');
     Bytes path = whole;
     for (const Bytes scheme : {"http://", "https://"}) {
-      if (iequals(whole.substr(0, scheme.size()), scheme)) {
+      if (is_same_word(whole.substr(0, scheme.size()), scheme)) {
         const size_t start = whole.find('/', scheme.size());
         path = start == Bytes::npos ? "/" : whole.substr(start);
       }
@@ -335,8 +334,10 @@ HttpResponse response_to(const HttpRefusal& refusal) {
           fmt::format(R"({{"error":"{}","reason":"{}"}})", refusal.error, refusal.reason)};
 }
 
+// Beast's iequals, in Boost 1.81, reads a byte past the end of words that differ in case.
 bool is_same_word(Bytes one, Bytes other) {
-  return one.size() == other.size() && iequals(one, other);
+  const auto lower = [](char code) { return code >= 'A' && code <= 'Z' ? code - 'A' + 'a' : code; };
+  return std::ranges::equal(one, other, {}, lower, lower);
 }
 
 std::string_view http_status_text(unsigned status) {
