@@ -22,8 +22,7 @@ set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile files in batches")
 option(WAYBILL_TESTS "Build the tests and the benchmark" OFF)
 option(WAYBILL_FUZZ "Link the fuzz targets with libFuzzer (needs Clang)" OFF)
 if(WAYBILL_FUZZ)
-  # Later Clangs name some templates otherwise than the GCC that built Debian's libfmt.
-  add_compile_options(-fclang-abi-compat=17 -Wno-deprecated-declarations)
+  add_compile_options(-Wno-deprecated-declarations) # libstdc++ 12 uses what it deprecates
   add_compile_options("-fsanitize-ignorelist=${CMAKE_SOURCE_DIR}/tests/fuzz/ignored.txt")
 endif()
 

@@ -32,7 +32,8 @@ std::string to_header_value(Bytes text) {
     if (is_plain(text[at]) && (text[at] != ' ' || (at > 0 && at + 1 < text.size()))) {
       value += text[at];
     } else {
-      fmt::format_to(std::back_inserter(value), "%{:02X}", static_cast<uint8_t>(text[at]));
+      // With format_to, the fuzz targets would not link: Clang names it otherwise than GCC.
+      value += fmt::format("%{:02X}", static_cast<uint8_t>(text[at]));
     }
   }
   return value;
