@@ -106,6 +106,10 @@ Result<> Channel::cancel(MethodFields& fields) {
   const Bytes tag = fields.short_string();
   const auto [no_wait] = fields.flags<1>();
   WAYBILL_TRY(fields.finish());
+  // In a cluster the answer comes behind what the consumer is owed, which a cancel would overtake.
+  if (const engine::Consumer* consumer = find_in(session_.consumers(), tag)) {
+    WAYBILL_TRY(consumer->queue->take_census(wire_.client()));
+  }
   session_.cancel(tag);
   if (!no_wait) {
     wire_.hold_until_done_everywhere();

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pika
@@ -21,7 +22,9 @@ from harness.amqp import (
     wait_for_depth,
 )
 from harness.api import path
+from harness.raw_amqp import RawClient, header_frame, method_frame
 from harness.waiting import wait_until
+from pika.spec import Basic
 
 KEPT = {"delivery_mode": 2}
 
@@ -63,6 +66,19 @@ def test_a_binding_that_is_confirmed_on_one_node_holds_on_all(cluster, connect):
         binder.queue_delete(queue)
         with pytest.raises(pika.exceptions.UnroutableError):
             publisher.basic_publish(exchange, "key", b"lost", mandatory=True)
+
+
+def test_a_cancel_does_not_overtake_what_was_published_before_it(cluster):
+    with closing(RawClient(cluster.nodes[0].amqp_port)) as client:
+        client.handshake()
+        for queue in cluster.queue_on_each_journal():
+            client.call(Basic.Consume(queue=queue, consumer_tag="leaving"), Basic.ConsumeOk)
+            message = method_frame(Basic.Publish(routing_key=queue)) + header_frame(0)
+            client.write(10 * message + method_frame(Basic.Cancel("leaving")))
+            for _ in range(10):
+                client.expect(Basic.Deliver)
+                client.read_content()
+            client.expect(Basic.CancelOk)
 
 
 def test_a_consumer_and_a_publisher_outlive_their_queues_node(cluster, connect):
