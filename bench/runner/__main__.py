@@ -33,6 +33,8 @@ from .scenarios import (
     cluster_failover,
     cluster_rates,
     cluster_steady,
+    commands,
+    connectors,
     console,
     crash,
     duplicates,
@@ -71,6 +73,7 @@ API_SCENARIOS = {
     "metrics": metrics,
     "alerts": alerts,
     "console": console,
+    "commands": commands,
 }
 SCENARIOS = {
     "soak": soak,
@@ -85,6 +88,7 @@ SCENARIOS = {
 OWN_SCENARIOS = {
     "admin": admin,
     "features": features,
+    "connectors": connectors,
     "java-client": java_client,
     "cluster-rates": cluster_rates,
     "cluster-failover": cluster_failover,

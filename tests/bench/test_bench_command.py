@@ -56,6 +56,18 @@ def test_every_feature_is_timed(tmp_path: Path) -> None:
     assert "| headers_exchange | " in done.stdout and "| http_definitions | " in done.stdout
 
 
+def test_every_connector_is_timed(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "connectors", "--count=100")
+    assert done.returncode == 0, done.stderr
+    assert "| folder_source | 1,000 | " in done.stdout and "| mail_recipient | " in done.stdout
+
+
+def test_every_command_is_timed(tmp_path: Path) -> None:
+    done = run_bench(tmp_path, "commands", "--count=100")
+    assert done.returncode == 0, done.stderr
+    assert "| consume | 1,000 | " in done.stdout and "| routes | " in done.stdout
+
+
 def test_a_trace_log_that_cannot_be_written_gives_no_figure(tmp_path: Path) -> None:
     offset = lineup.free_offset()
     # A folder has the log's name, so the log cannot be opened.

@@ -30,6 +30,10 @@ def route(data_type: str, *recipients: str, **more: Any) -> Definition:
     return {"name": data_type, "when": {"data_type": data_type}, "to": list(recipients), **more}
 
 
+def define(broker: Broker, **kinds: list[Definition]) -> None:
+    call(broker, "POST", "definitions", kinds)
+
+
 def start_afresh(
     broker: Broker, systems: list[Definition], routes: list[Definition], **more: Any
 ) -> None:
@@ -38,8 +42,7 @@ def start_afresh(
     broker.start()
     systems = [{"address": SOURCE, "user": SOURCE}, *systems]
     users = [{"name": each["user"], "password": PASSWORD} for each in systems if "user" in each]
-    document = {"users": users, "systems": systems, "routes": routes, **more}
-    call(broker, "POST", "definitions", document)
+    define(broker, users=users, systems=systems, routes=routes, **more)
     for user in users:
         # Only a first login has its password hashed, and that is not what is measured.
         with logged_in(broker, user["name"]) as client:
@@ -107,7 +110,7 @@ def logged_in(broker: Broker, user: str) -> Iterator[Client]:
         yield Client(connection, user)
 
 
-def fill(broker: Broker, data_type: str, count: int, objects: int = 0) -> None:
+def fill(broker: Broker, data_type: str, count: int, objects: int = 0, form: str = "%s") -> None:
     """Sends 1 KiB messages, which take turns among that many object ids if there are any."""
 
     def message(number: int) -> Definition:
@@ -115,13 +118,19 @@ def fill(broker: Broker, data_type: str, count: int, objects: int = 0) -> None:
         headers = {"x-gmt-message-id": message_id}
         if objects:
             headers["x-gmt-object-id"] = f"object-{number % objects}"
-        return {"headers": headers, "body": text_of(KIB, message_id)}
+        return {"headers": headers, "body": form % text_of(KIB, message_id)}
 
     defaults = envelope(data_type) | {"Content-Type": "application/json"}
     with logged_in(broker, SOURCE) as source:
         for first in range(0, count, FILL_BATCH):
             batch = [message(number) for number in range(first, min(first + FILL_BATCH, count))]
             source.ask("POST", "messages/batch", defaults, json.dumps(batch).encode())
+
+
+def fill_queue(broker: Broker, address: str, count: int) -> None:
+    """Defines a system, and leaves it that many JSON objects of the data type of that name."""
+    define(broker, systems=[{"address": address}], routes=[route(address, address)])
+    fill(broker, address, count, form='{"text": "%s"}')
 
 
 def wait_for_none(left: Callable[[], int], what: str) -> None:

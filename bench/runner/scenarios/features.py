@@ -1,21 +1,18 @@
 """Times many features with ordinary client libraries, at two sizes, here and in RabbitMQ."""
 
 import argparse
-import fnmatch
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from .. import lineup
 from ..broker import Broker, install
-from ..errors import require
 from ..features import amqp, others
 from ..table import figure, markdown
-from .scenario import positive
+from .growth import GROWTH, add_job_arguments, chosen
 
 Job = Callable[[Broker, int], None]
 WEB_MQTT_PORTS = {lineup.WAYBILL: lineup.HTTP_PORT, "rabbitmq": 15675}
-GROWTH = 10
 
 
 @dataclass(frozen=True)
@@ -28,8 +25,7 @@ class Cost:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("jobs", nargs="*", default=["*"], help="names or patterns (all)")
-    parser.add_argument("--count", type=positive, default=2000, help="of the smaller run (2,000)")
+    add_job_arguments(parser)
     parser.add_argument("--peers", choices=["rabbitmq", "none"], default="rabbitmq")
 
 
@@ -55,13 +51,7 @@ def measure(entrant: lineup.Entrant, jobs: list[Job], args: argparse.Namespace) 
 
 
 def run(args: argparse.Namespace) -> None:
-    require(args.count % 100 == 0, "--count must be a multiple of 100")
-    jobs: list[Job] = [
-        job
-        for job in (*amqp.JOBS, *others.JOBS)
-        if any(fnmatch.fnmatch(job.__name__, pattern) for pattern in args.jobs)
-    ]
-    require(bool(jobs), "no job has such a name")
+    jobs: list[Job] = chosen((*amqp.JOBS, *others.JOBS), args)
     ours = measure(lineup.waybill(args.build, lineup.free_offset()), jobs, args)
     head = ["seconds", "broker's processor, ms", "growth"]
     rows = [
