@@ -1,5 +1,9 @@
 #include "bus/directory.hpp"
 
+#include <algorithm>
+#include <ranges>
+#include <unordered_set>
+
 namespace waybill::bus {
 
 bool fits(Bytes pattern, Bytes text) {
@@ -113,12 +117,12 @@ void Directory::resolve(Route& route) const {
   for (const definitions::Route::Leg& defined : route.defined->legs) {
     route.legs.push_back({&route, &defined});
   }
-  for (const System& system : systems_) {
-    const auto last = std::find_if(route.legs.rbegin(), route.legs.rend(), [&](const Leg& leg) {
-      return system.is_among(leg.defined->to);
-    });
-    if (last != route.legs.rend()) {
-      last->recipients.push_back(&system);
+  // A system that several legs name belongs to the last.
+  std::unordered_set<const System*> taken;
+  for (Leg& leg : route.legs | std::views::reverse) {
+    leg.recipients = find_systems(leg.defined->to);
+    if (route.legs.size() > 1) {
+      std::erase_if(leg.recipients, [&](const System* one) { return !taken.insert(one).second; });
     }
   }
 }
@@ -130,7 +134,20 @@ const Route* Directory::find_route(Bytes name) const {
 }
 
 Systems Directory::find_systems(std::span<const std::string> patterns) const {
+  const auto is_address = [](Bytes pattern) {
+    return !pattern.contains('*') && !pattern.starts_with(definitions::group_prefix);
+  };
   Systems found;
+  if (std::ranges::all_of(patterns, is_address)) {
+    for (const std::string& address : patterns) {
+      if (const System* system = find_system(address)) {
+        found.push_back(system);
+      }
+    }
+    std::ranges::sort(found);  // as they lie in `systems_`
+    found.erase(std::ranges::unique(found).begin(), found.end());
+    return found;
+  }
   for (const System& system : systems_) {
     if (system.is_among(patterns)) {
       found.push_back(&system);

@@ -197,13 +197,15 @@ std::vector<std::string> queues_of_route(const Item& item) {
 std::vector<const engine::Queue*> open_queues_of_route(engine::Engine& engine, const Item& item) {
   const std::string own = queue_name(item);
   std::vector<const engine::Queue*> found;
-  for (const auto& [name, queue] : engine.find_host(engine::bus_host)->queues()) {
-    if (name.starts_with(own) && (name.size() == own.size() || name[own.size()] == ':') &&
-        queue->serves_bus()) {
-      found.push_back(queue.get());
-    }
+  const auto& queues = engine.find_host(engine::bus_host)->bus_queues();
+  if (const auto place = queues.find(own); place != queues.end()) {
+    found.push_back(place->second);
   }
-  std::ranges::sort(found, {}, &engine::Queue::name);
+  const std::string prefix = own + ':';
+  for (auto place = queues.lower_bound(prefix);
+       place != queues.end() && place->first.starts_with(prefix); ++place) {
+    found.push_back(place->second);
+  }
   return found;
 }
 

@@ -210,8 +210,11 @@ Queue& VirtualHost::add_queue(uint64_t id, const QueueDeclaration& declaration,
   if (Client* owner = find_in(context_.clients, belonging.owner)) {
     owner->own(*queue);
   }
-  if (queue->serves_bus() && bus_queue_count_++ == 0) {
-    add_exchange({.name = bus_exchange, .type = bus_mark, .durable = true});
+  if (queue->serves_bus()) {
+    bus_queues_[queue->name()] = queue.get();
+    if (bus_queue_count_++ == 0) {
+      add_exchange({.name = bus_exchange, .type = bus_mark, .durable = true});
+    }
   }
   return *queue;
 }
@@ -318,6 +321,7 @@ void VirtualHost::remove(Queue& queue, Bytes user) {
     context_.define(removal_of(document_of(queue)));
   }
   ++context_.topology_version;
+  bus_queues_.erase(queue.name());
   const auto place = queues_.find(queue.name());
   if (queue.close(user)) {
     closed_queues_[queue.id()] = std::move(place->second);

@@ -47,6 +47,8 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   // For taking messages out of it.
   Result<Queue*> queue_to_read(Bytes name, const Client& client) const;
   const TextMap<std::unique_ptr<Queue>>& queues() const { return queues_; }
+  // Those of them that serve the bus, in order of name.
+  const std::map<std::string, Queue*>& bus_queues() const { return bus_queues_; }
 
   const TextMap<std::unique_ptr<Exchange>>& exchanges() const { return exchanges_; }
 
@@ -126,6 +128,7 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   Policies policies_;
   size_t bus_queue_count_ = 0;
   TextMap<std::unique_ptr<Queue>> queues_;
+  std::map<std::string, Queue*> bus_queues_;
   TextMap<std::unique_ptr<Exchange>> exchanges_;
   std::map<uint64_t, std::unique_ptr<Queue>> closed_queues_;
   Matches matches_;
