@@ -1,5 +1,6 @@
 // The three ways to learn what has changed in a base: an exchange plan, a field that grows, and a
 // comparison of every object's DataVersion.
+#include <deque>
 #include <set>
 #include <unordered_map>
 
@@ -370,7 +371,7 @@ class Versions final : public Poll {
   }
 
   std::unordered_map<uint64_t, Known> known_;  // checksums: of a key, and of the version sent
-  std::vector<std::string> changed_;
+  std::deque<std::string> changed_;
   uint32_t sweep_ = 0;
   size_t listed_ = 0;
   bool is_listed_ = false;
