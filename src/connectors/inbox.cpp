@@ -18,8 +18,10 @@
 namespace waybill::connectors {
 namespace {
 
-// Only the first of a full folder are watched, so that it takes little memory.
-constexpr size_t most_watched = 4096;
+// Only the first of a full folder are watched, so that it takes little memory. But a share of a
+// huge one is, or the listings that drain it would take quadratic time.
+constexpr size_t usually_watched = 4096;
+constexpr size_t one_watched_in = 8;
 constexpr size_t most_files_in_batch = 128;
 constexpr int64_t most_file_bytes_in_batch = mib;
 constexpr const char* leaving_name = ".waybill-leaving";
@@ -96,7 +98,7 @@ bool Inbox::is_wanted(const std::string& name) const {
          (terms_.patterns.empty() || std::ranges::any_of(terms_.patterns, fits));
 }
 
-Result<std::vector<Inbox::File>> Inbox::list(const OpenFolder& folder) const {
+Result<std::vector<Inbox::File>> Inbox::list(const OpenFolder& folder) {
   const std::unique_ptr<DIR, int (*)(DIR*)> entries(
       opendir(fmt::format("/proc/self/fd/{}", folder.number()).c_str()), closedir);
   if (!entries) {
@@ -105,6 +107,8 @@ Result<std::vector<Inbox::File>> Inbox::list(const OpenFolder& folder) const {
   const auto place = [&](const File& file) {
     return std::pair(terms_.is_by_name ? 0 : file.stamp.modified_ns, Bytes(file.name));
   };
+  const size_t most_watched =
+      std::max(usually_watched, std::exchange(waiting_, 0) / one_watched_in);
   std::vector<File> first;  // a heap, with the last of them on top
   // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread has this listing
   while (const dirent* entry = readdir(entries.get())) {
@@ -112,6 +116,7 @@ Result<std::vector<Inbox::File>> Inbox::list(const OpenFolder& folder) const {
     if (const auto facts = is_wanted(name) ? folder.look_at(name) : std::nullopt) {
       first.push_back({std::move(name), Stamp::of(*facts)});
       std::ranges::push_heap(first, {}, place);
+      ++waiting_;
     }
     if (first.size() > most_watched) {
       std::ranges::pop_heap(first, {}, place);

@@ -60,7 +60,7 @@ class Inbox {
   };
 
   bool is_wanted(const std::string& name) const;
-  Result<std::vector<File>> list(const OpenFolder& folder) const;
+  Result<std::vector<File>> list(const OpenFolder& folder);
   Result<> scan(const OpenFolder& folder, Batch& batch);
   Result<bool> read(const OpenFolder& folder, File& file);
   Result<> clear_away(const OpenFolder& folder, const File& file);
@@ -71,6 +71,7 @@ class Inbox {
 
   const Terms terms_;
   std::map<std::string, Sighting> sightings_;
+  size_t waiting_ = 0;  // at the last listing
   std::deque<File> settled_;
   std::map<std::string, File> stuck_;  // answered, but they could not be cleared away
 

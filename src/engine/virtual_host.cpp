@@ -212,7 +212,7 @@ Queue& VirtualHost::add_queue(uint64_t id, const QueueDeclaration& declaration,
   }
   if (queue->serves_bus()) {
     bus_queues_[queue->name()] = queue.get();
-    if (bus_queue_count_++ == 0) {
+    if (bus_queues_.size() == 1) {
       add_exchange({.name = bus_exchange, .type = bus_mark, .durable = true});
     }
   }
@@ -230,7 +230,7 @@ void VirtualHost::open_bus_queue(Bytes name) {
 void VirtualHost::close_bus_queue(Bytes name, Bytes user) {
   if (Queue* queue = find_queue(name); queue != nullptr && queue->serves_bus()) {
     remove(*queue, user);
-    if (--bus_queue_count_ == 0) {
+    if (bus_queues_.empty()) {
       remove_exchanges({std::string(bus_exchange)});
     }
   }

@@ -126,7 +126,6 @@ class VirtualHost : public std::enable_shared_from_this<VirtualHost> {
   const std::string name_;
   HostSettings settings_;
   Policies policies_;
-  size_t bus_queue_count_ = 0;
   TextMap<std::unique_ptr<Queue>> queues_;
   std::map<std::string, Queue*> bus_queues_;
   TextMap<std::unique_ptr<Exchange>> exchanges_;
