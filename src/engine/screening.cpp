@@ -166,7 +166,7 @@ std::string keys_with_origin(Bytes keys, MessageId origin) {
 
 void allow_resend(Context& context, const Message& message, MessageId id) {
   const Bytes given = message.annotations.text(annotation::filter_keys);
-  if (given.empty()) {
+  if (given.size() < sizeof(Key)) {  // they may come from an adapter
     return;
   }
   const std::string whole = keys_with_origin(given, origin_of(message, id));
