@@ -74,7 +74,7 @@ def test_links_need_their_rights_and_a_refusal_spares_the_connection(
 
 
 def test_withdrawn_rights_end_the_link_and_a_deleted_user_the_connection(
-    new_client, new_user, api, host, orders
+    new_client, new_user, api, host, orders, request
 ):
     user = new_user(vhost=host.name)
     client = new_client(**user.login)
@@ -83,7 +83,9 @@ def test_withdrawn_rights_end_the_link_and_a_deleted_user_the_connection(
     with pytest.raises(Failed, match="may no longer read"):
         receiver.take()
     api.delete(path("users", user.user))
-    with pytest.raises(Failed, match="connection:forced"):
+    # In a cluster, a queue's node may drop the user before it has vouched for the close.
+    is_node = request.config.getoption("--shared-only")
+    with pytest.raises(Failed, match="connection:forced" + ("|aborted" if is_node else "")):
         client.wait(lambda: False)
 
 
