@@ -1,4 +1,6 @@
 // AMQP 0-9-1 with one channel a connection, and the same frames through the relay.
+#include <utility>
+
 #include <fmt/core.h>
 
 #include "generator/amqp_frames.hpp"
@@ -257,15 +259,15 @@ class AmqpClient : public Client {
   }
 
   void on_body(Bytes part) {
-    if (!partial_.empty() || part.size() < body_size_) {
-      partial_ += part;
-      if (partial_.size() < body_size_) {
+    if (arrival_.size == 0 && part.size() >= body_size_) {
+      ledger_.deliver(subscription_, part);
+    } else {
+      ledger_.add_part(arrival_, part);
+      if (arrival_.size < body_size_) {
         return;
       }
-      part = partial_;
+      ledger_.deliver(subscription_, std::exchange(arrival_, {}));
     }
-    ledger_.deliver(subscription_, part);
-    partial_.clear();
     if (options_.ack_every > 0 && !leaving) {
       ++unacked_;
       if (unacked_ == options_.ack_every) {
@@ -286,7 +288,7 @@ class AmqpClient : public Client {
   uint64_t tag_ = 0;
   uint64_t body_size_ = 0;
   uint64_t unacked_ = 0;
-  std::string partial_;
+  Ledger::Arrival arrival_;
 };
 
 // Producers write ready-made deliveries, so a relay that only copies bytes can stand in for a

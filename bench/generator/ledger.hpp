@@ -38,6 +38,14 @@ class Ledger {
     std::vector<uint64_t> waiting;  // ring of send times; 0 once settled
   };
 
+  // A body that comes in parts. Each is checked where it lies, since putting them together would
+  // make the generator the limit.
+  struct Arrival {
+    Stamp stamp;
+    size_t size = 0;
+    bool is_intact = true;
+  };
+
   explicit Ledger(const Options& options)
       : producers(options.producers),
         body(options.size, 0),
@@ -88,9 +96,29 @@ class Ledger {
     }
   }
 
+  void add_part(Arrival& arrival, Bytes part) const {
+    if (arrival.size < sizeof(Stamp)) {
+      size_t count = part.copy(reinterpret_cast<char*>(&arrival.stamp) + arrival.size,
+                               sizeof(Stamp) - arrival.size);
+      arrival.size += count;
+      part.remove_prefix(count);
+    }
+    arrival.is_intact = arrival.is_intact && Bytes(body).substr(arrival.size).starts_with(part);
+    arrival.size += part.size();
+  }
+
   void deliver(uint64_t subscription, Bytes bytes) {
-    Stamp stamp;
-    if (!read_stamp(bytes, stamp)) {
+    Arrival arrival{.size = bytes.size()};
+    if (bytes.size() == body.size()) {
+      std::memcpy(&arrival.stamp, bytes.data(), sizeof(Stamp));
+      arrival.is_intact = bytes.substr(sizeof(Stamp)) == Bytes(body).substr(sizeof(Stamp));
+    }
+    deliver(subscription, arrival);
+  }
+
+  void deliver(uint64_t subscription, const Arrival& arrival) {
+    const Stamp& stamp = arrival.stamp;
+    if (!arrival.is_intact || arrival.size != body.size() || !was_sent(stamp)) {
       ++corrupt;
       return;
     }
@@ -178,13 +206,7 @@ class Ledger {
     uint64_t reached = 0;
   };
 
-  // Returns whether these bytes are a message that was sent.
-  bool read_stamp(Bytes bytes, Stamp& stamp) const {
-    if (bytes.size() != body.size() ||
-        bytes.substr(sizeof stamp) != Bytes(body).substr(sizeof stamp)) {
-      return false;
-    }
-    std::memcpy(&stamp, bytes.data(), sizeof stamp);
+  bool was_sent(const Stamp& stamp) const {
     return stamp.producer() < producers.size() &&
            stamp.sequence() < producers[stamp.producer()].sent;
   }
