@@ -241,28 +241,6 @@ void Socket::flush() {
   }
 }
 
-// The last byte is left to flush(), which pushes out what is held back here, and meets any error.
-size_t Socket::send_past_output(Bytes bytes) {
-  if (tls_ || state_ != State::open || broken_ || awaiting_write_ || is_lent_ ||
-      output_limit_ != UINT64_MAX) {
-    return 0;
-  }
-  char* const start = const_cast<char*>(bytes.data());
-  std::array pieces{iovec{output_.data(), output_.size()}, iovec{start, bytes.size() - 1}};
-  msghdr message{};
-  message.msg_iov = pieces.data();
-  message.msg_iovlen = pieces.size();
-  const size_t count = std::max<ssize_t>(
-      ::sendmsg(socket_.native_handle(), &message, MSG_DONTWAIT | MSG_NOSIGNAL | MSG_MORE), 0);
-  const size_t of_output = std::min(count, output_.size());
-  output_.consume(of_output);
-  bytes_sent_ += count;
-  if (count - of_output < bytes.size() - 1) {
-    await(TcpSocket::wait_write, &Socket::awaiting_write_, &Socket::flush);
-  }
-  return count - of_output;
-}
-
 ssize_t Socket::send(int descriptor, TlsConnection* tls, Bytes bytes) {
   const ssize_t count =
       tls != nullptr ? tls->send(bytes)

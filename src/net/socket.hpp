@@ -85,7 +85,6 @@ class Socket final : public Stream,
   void take_up();
 
   void schedule_flush() override;
-  size_t send_past_output(Bytes bytes) override;
   // Runs the action once the current handler has returned, unless the socket is finished by then.
   void later(void (Socket::*action)());
   void await(TcpSocket::wait_type what, bool Socket::* awaiting, void (Socket::*action)());

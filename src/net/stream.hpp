@@ -62,16 +62,6 @@ class Stream {
     }
     return output_;
   }
-  // As put_bytes(), into room that is reserved in output(). Of a large piece, what the network
-  // takes at once is never copied.
-  char* put_body(char* to, Bytes bytes) {
-    if (bytes.size() >= worth_a_send) [[unlikely]] {
-      output_.commit(to);
-      bytes.remove_prefix(send_past_output(bytes));
-      to = output_.reserve(bytes.size());
-    }
-    return put_bytes(to, bytes);
-  }
   size_t unsent() const { return output_.size(); }
   uint64_t bytes_sent() const { return bytes_sent_; }
   uint64_t bytes_received() const { return bytes_received_; }
@@ -112,8 +102,6 @@ class Stream {
 
  protected:
   virtual void schedule_flush() = 0;
-  // Sends the output and then some of the bytes, if it can now. Returns how many of those went.
-  virtual size_t send_past_output(Bytes /*bytes*/) { return 0; }
 
   Buffer output_;
   uint64_t output_limit_ = UINT64_MAX;
@@ -121,10 +109,6 @@ class Stream {
   uint64_t bytes_received_ = 0;
   bool flush_due_ = false;
   bool paused_ = false;
-
- private:
-  // A system call costs about as much as copying this.
-  static constexpr size_t worth_a_send = 32 * kib;
 };
 
 using ProtocolFactory = std::function<std::unique_ptr<Protocol>(Stream&)>;

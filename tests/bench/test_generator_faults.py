@@ -103,6 +103,23 @@ def test_counts_delivery_faults(
         assert session.faults() == expected
 
 
+def in_three_frames(record: bytes) -> bytes:
+    """The first cut is inside the stamp."""
+    body = record[-1 - SIZE : -1]
+    parts = (body[:5], body[5:40], body[40:])
+    frames = (struct.pack(">BHI", 3, 1, len(part)) + part + b"\xce" for part in parts)
+    return record[: -8 - SIZE] + b"".join(frames)
+
+
+def test_checks_a_body_that_comes_in_parts() -> None:
+    with generator(f"--count {2 * COUNT}") as session:
+        own, other = session.published(0), session.published(1)
+        own[7] = flip_a_bit(own[7])
+        session.deliver(0, [in_three_frames(record) for record in own])
+        session.deliver(1, other)
+        assert session.faults() == {"corrupt": 1, "lost": 1}
+
+
 def test_counts_refused_repeated_and_missing_confirms() -> None:
     with generator(f"--count {2 * COUNT} --mode publish {DURABLE}", consumers=0) as session:
         session.published(0)

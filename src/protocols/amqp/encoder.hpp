@@ -52,9 +52,8 @@ inline void write_method(Buffer& out, uint16_t channel, Method method) {
   const MethodWriter writer(out, channel, method);
 }
 
-// The header frame and the body frames that follow a method. `put_body` stands for put_bytes().
-void write_content(Buffer& out, uint16_t channel, const Message& message, size_t frame_max,
-                   const auto& put_body) {
+// The header frame and the body frames that follow a method.
+inline void write_content(Buffer& out, uint16_t channel, const Message& message, size_t frame_max) {
   constexpr size_t header_front_size = 12;
   const size_t header_size = header_front_size + message.properties.size();
   const size_t most_frames = 2 + message.body.size() / (least_frame_max / 2);
@@ -65,15 +64,10 @@ void write_content(Buffer& out, uint16_t channel, const Message& message, size_t
   for (Bytes rest = message.body; !rest.empty();) {
     const size_t size = std::min(rest.size(), frame_max - frame_overhead);
     to = put_frame_front(to, FrameType::body, channel, size);
-    to = put(put_body(to, Bytes(rest.data(), size)), frame_end);
+    to = put(put_bytes(to, Bytes(rest.data(), size)), frame_end);
     rest.remove_prefix(size);
   }
   out.commit(to);
-}
-
-inline void write_content(Buffer& out, uint16_t channel, const Message& message, size_t frame_max) {
-  write_content(out, channel, message, frame_max,
-                [](char* to, Bytes part) { return put_bytes(to, part); });
 }
 
 void write_heartbeat(Buffer& out);

@@ -25,8 +25,7 @@ class Wire : public protocols::Line {
   MethodWriter method(uint16_t channel, Method method) { return {output(), channel, method}; }
 
   void content(uint16_t channel, const Message& message) {
-    write_content(output(), channel, message, negotiated_.frame_max,
-                  [this](char* to, Bytes part) { return stream().put_body(to, part); });
+    write_content(output(), channel, message, negotiated_.frame_max);
     note_delivery();
   }
 

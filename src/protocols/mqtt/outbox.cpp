@@ -279,7 +279,7 @@ bool Outbox::write(const Message& message, const Marks& marks, const Terms& term
   if (version_ == Version::v5) {
     to = put_bytes(put_varint(to, properties.size()), properties.view());
   }
-  out.commit(line_.stream().put_body(to, message.body));
+  out.commit(put_bytes(to, message.body));
   line_.note_delivery();
   return true;
 }

@@ -42,12 +42,8 @@ class FrameWriter {
   }
 
   void finish(Bytes body = {}) {
-    finish(body, [](char* to, Bytes all) { return put_bytes(to, all); });
-  }
-  // `put_body` stands for put_bytes().
-  void finish(Bytes body, const auto& put_body) {
     char* to = put(out_.reserve(body.size() + 2), '\n');
-    out_.commit(put(put_body(to, body), '\0'));
+    out_.commit(put(put_bytes(to, body), '\0'));
   }
 
  private:

@@ -78,8 +78,7 @@ void Subscription::deliver(const engine::Consumer& /*consumer*/, const engine::D
     writer.encoded("redelivered:false\n");
   }
   write_properties(writer, message);
-  writer.finish(message.body,
-                [this](char* to, Bytes body) { return wire_.stream().put_body(to, body); });
+  writer.finish(message.body);
   wire_.note_delivery();
 }
 
