@@ -84,7 +84,7 @@ def test_withdrawn_rights_end_the_link_and_a_deleted_user_the_connection(
         receiver.take()
     api.delete(path("users", user.user))
     # In a cluster, a queue's node may drop the user before it has vouched for the close.
-    is_node = request.config.getoption("--shared-only")
+    is_node = request.config.getoption("--shared-only", False)
     with pytest.raises(Failed, match="connection:forced" + ("|aborted" if is_node else "")):
         client.wait(lambda: False)
 
